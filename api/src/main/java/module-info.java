@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The Gatun API. */
+@NullMarked
+module io.gatun {
+    requires static transitive org.jspecify;
+    requires transitive io.gatun.core;
+    requires transitive io.gatun.collectives;
+    requires io.gatun.shm;
+    requires io.gatun.tcp;
+    requires io.gatun.verbs;
+}

@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Collective algorithms on the public primitives of core. */
+@NullMarked
+module io.gatun.collectives {
+    requires static transitive org.jspecify;
+    requires transitive io.gatun.core;
+}

@@ -1,0 +1,100 @@
+package io.gatun.core;
+
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A group of ranks with a tag space of its own: the primitives that communicators and collectives are made of. Any
+ * thread may call at any time. Two messages from one sender that both match a receive arrive in the order sent.
+ *
+ * <p>A buffer is {@code count} elements of {@code type}, starting {@code offset} bytes into any segment.
+ */
+public interface Channel extends AutoCloseable {
+    int ANY_SOURCE = -1;
+    int ANY_TAG = -1;
+
+    /** A rank to and from which every transfer ends at once, and moves nothing. */
+    int NO_RANK = -2;
+
+    /** This process's rank in {@link #group()}. */
+    int rank();
+
+    int size();
+
+    Group group();
+
+    /** The processes that sources and destinations refer to: {@link #group()}, unless {@link #open} gave another. */
+    Group remoteGroup();
+
+    ProcessId self();
+
+    Settings settings();
+
+    /** A number shared by exactly those ranks that share memory with {@code rank}. All ranks see the same numbers. */
+    int nodeOf(int rank);
+
+    /** Whether this node runs more ranks than it has CPUs for them. Ranks of one node may see different answers. */
+    boolean isCrowded();
+
+    /** A thread-safe arena of library memory, which the node's other ranks and the adapter can reach. */
+    Arena newArena();
+
+    /** Zeroed library memory that is freed once it is unreachable. */
+    MemorySegment allocate(long bytes);
+
+    /** Returns when the buffer may be used again. Ignores interrupts. */
+    void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag);
+
+    /** Waits for a message and returns its length in bytes. An interrupt ends the call if nothing has matched yet. */
+    long receive(
+            MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status);
+
+    Request startSend(MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode);
+
+    Request startReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag);
+
+    Sender newSender();
+
+    Receiver newReceiver();
+
+    /** Waits for a message and describes it without receiving it. */
+    Status probe(int from, int tag);
+
+    @Nullable
+    Status tryProbe(int from, int tag);
+
+    /** Waits for a message and reserves it for the caller. */
+    Message take(int from, int tag);
+
+    @Nullable
+    Message tryTake(int from, int tag);
+
+    Task newTask(Steps steps);
+
+    /** Starts to set up a region. All ranks must be on one node, and ask for the same sizes in the same order. */
+    NodeRegion newRegion(long bytes);
+
+    /** A channel of the same ranks with a private tag space. It sends nothing; all ranks call in the same order. */
+    Channel duplicate();
+
+    /**
+     * A context id for {@link #open} that depends only on this channel and {@code key}, so ranks that pass the same key
+     * agree without a message. Use each key once.
+     */
+    long deriveContext(long key);
+
+    /** A context id for {@link #open} that no other call in any process returns, for one rank to tell the others. */
+    long newContext();
+
+    /** Opens the channel with this context id. {@code group} holds this process; {@code remote} is usually the same. */
+    Channel open(long context, Group group, Group remote);
+
+    /** Makes every unmatched and later operation on this channel fail, on all of its ranks. */
+    void revoke();
+
+    /** Frees the channel in this rank. What is in flight still ends. An unreachable channel is freed too. */
+    @Override
+    void close();
+}

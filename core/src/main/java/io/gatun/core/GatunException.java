@@ -1,0 +1,53 @@
+package io.gatun.core;
+
+import org.jspecify.annotations.Nullable;
+
+/** Any failure of a Gatun call. The message names the values involved; {@link #kind()} is for programs. */
+public class GatunException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** What went wrong. */
+    public enum Kind {
+        /** A buffer is closed, read-only, too small for its count, or belongs to another thread. */
+        BUFFER,
+        COUNT,
+        TYPE,
+        TAG,
+        RANK,
+        ROOT,
+        GROUP,
+        OP,
+        TOPOLOGY,
+        /** Any other bad argument or setting. */
+        ARGUMENT,
+        /** A message was longer than the buffer that received it. */
+        TRUNCATED,
+        /** Ranks passed arguments that do not agree to one collective. */
+        MISMATCH,
+        /** A rank that the call needs has died, has closed, or cannot be reached. */
+        PEER,
+        REVOKED,
+        /** The job, communicator or request is closed or otherwise in the wrong state for the call. */
+        STATE,
+        INTERRUPTED,
+        /** The job could not be started or joined. */
+        STARTUP,
+        /** The operating system or a device refused a resource. */
+        RESOURCE
+    }
+
+    private final Kind kind;
+
+    public GatunException(Kind kind, String message) {
+        this(kind, message, null);
+    }
+
+    public GatunException(Kind kind, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.kind = kind;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+}

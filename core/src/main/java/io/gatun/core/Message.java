@@ -1,0 +1,11 @@
+package io.gatun.core;
+
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+
+/** A message that a probe has taken out of matching, so that no other receive can get it. Receive it once. */
+public interface Message {
+    Status status();
+
+    Request startReceive(MemorySegment data, long offset, long count, Datatype type);
+}

@@ -1,0 +1,42 @@
+package io.gatun.core;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Zeroed, page-aligned memory that all ranks of a one-node {@link Channel} map. Apart from {@link #close()}, use it
+ * only inside {@link Steps#advance()}. A flag is an aligned long that one rank writes and that only grows.
+ */
+public interface NodeRegion extends AutoCloseable {
+    /** What {@link #lend} returns for memory that peers cannot map. */
+    long NOT_SHARED = 0;
+
+    /** A handle's low bits are the buffer's offset in the memory that {@link #resolve} returns. */
+    long OFFSET_MASK = (1L << 40) - 1;
+
+    /** Continues the set-up. The other methods may be used once it has returned true. */
+    boolean isReady();
+
+    MemorySegment memory();
+
+    /** Sets a flag, after every earlier read and write of this thread, and wakes the ranks that sleep. */
+    void signal(long offset, long value);
+
+    /**
+     * Whether the flag that {@code writer} sets is at least {@code value}. If so, what the writer wrote before is
+     * visible. Throws if it never will be, because the writer has left.
+     */
+    boolean reached(int writer, long offset, long value);
+
+    /**
+     * Lets the other ranks reach a library buffer in place, and keeps it from being reused until the running task ends.
+     * Returns a handle to pass to them, or {@link #NOT_SHARED} for any other memory.
+     */
+    long lend(MemorySegment buffer, long offset, long bytes);
+
+    /** The memory in which a buffer that {@code owner} lent lies, at {@code handle & OFFSET_MASK}. */
+    MemorySegment resolve(int owner, long handle);
+
+    /** Unmaps the region in this rank only. Closing the channel does it too. */
+    @Override
+    void close();
+}

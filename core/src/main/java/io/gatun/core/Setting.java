@@ -1,0 +1,17 @@
+package io.gatun.core;
+
+import java.util.Locale;
+
+/**
+ * One setting, declared once with its default and help. The setting {@code ring.bytes} is read from the system property
+ * {@code gatun.ring.bytes} and the environment variable {@code GATUN_RING_BYTES}.
+ */
+public record Setting(String name, String defaultValue, String help) {
+    public String property() {
+        return "gatun." + name;
+    }
+
+    public String variable() {
+        return property().toUpperCase(Locale.ROOT).replace('.', '_');
+    }
+}

@@ -1,0 +1,50 @@
+package io.gatun.core;
+
+import io.gatun.core.GatunException.Kind;
+import java.util.Map;
+
+/** The settings of one rank: explicit values first, then system properties, then the environment. Immutable. */
+public final class Settings {
+    private final Map<String, String> explicit;
+    private final Map<String, String> environment;
+
+    /** Takes explicit values by {@link Setting#name()}, over this process's environment. */
+    public Settings(Map<String, String> explicit) {
+        this(explicit, System.getenv());
+    }
+
+    public Settings(Map<String, String> explicit, Map<String, String> environment) {
+        this.explicit = Map.copyOf(explicit);
+        this.environment = environment;
+    }
+
+    public Map<String, String> environment() {
+        return environment;
+    }
+
+    public String text(Setting setting) {
+        String value = explicit.get(setting.name());
+        if (value == null) {
+            String inherited = environment.getOrDefault(setting.variable(), setting.defaultValue());
+            value = System.getProperty(setting.property(), inherited);
+        }
+        return value.strip();
+    }
+
+    public long number(Setting setting, long least, long most) {
+        NumberFormatException cause = null;
+        try {
+            long value = Long.parseLong(text(setting));
+            if (value >= least && value <= most) {
+                return value;
+            }
+        } catch (NumberFormatException e) {
+            cause = e;
+        }
+        throw new GatunException(
+                Kind.ARGUMENT,
+                "%s is '%s', but must be a whole number from %d to %d"
+                        .formatted(setting.variable(), text(setting), least, most),
+                cause);
+    }
+}

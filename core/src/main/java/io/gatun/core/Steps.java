@@ -1,0 +1,17 @@
+package io.gatun.core;
+
+/**
+ * A resumable state machine, which a {@link Task} turns into a request. Its methods never run at the same time as each
+ * other or as any other steps of the same rank, so steps need no locks among themselves.
+ */
+@FunctionalInterface
+public interface Steps {
+    /**
+     * Does what can be done without waiting and returns true at the end. It may start sends, receives and other tasks
+     * and ask {@link Request#isDone()}, but must not block. An exception ends the task and abandons what it started.
+     */
+    boolean advance();
+
+    /** Runs once after a successful end, on the thread that learns of it: the place to copy into confined memory. */
+    default void finish() {}
+}

@@ -1,0 +1,22 @@
+package io.gatun.core.transport;
+
+import io.gatun.core.ProcessId;
+import io.gatun.core.Settings;
+
+/** What a transport gets from the engine that it serves. */
+public interface TransportHost {
+    ProcessId self();
+
+    Settings settings();
+
+    /** How many ranks the job has. */
+    int jobSize();
+
+    long nanoTime();
+
+    /** Reports a link whose other end has proved who it is. Either end may have asked for it. */
+    LinkListener connected(ProcessId peer, Link link);
+
+    /** Reports that {@link Transport#connect} failed. The engine then tries the next transport. */
+    void unreachable(Transport transport, ProcessId peer, String reason);
+}

@@ -1,0 +1,28 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Memory, datatypes, matching, protocols, progress, bootstrap and affinity. */
+@NullMarked
+@SuppressWarnings("module") // The modules that the qualified exports name are built later.
+module io.gatun.core {
+    requires static transitive org.jspecify;
+    requires io.gatun.bindings;
+    requires org.agrona;
+    requires org.jctools.core.jdk11;
+    requires org.slf4j;
+
+    exports io.gatun.core;
+    exports io.gatun.core.data;
+    exports io.gatun.core.bootstrap to
+            io.gatun,
+            io.gatun.launcher;
+    exports io.gatun.core.memory to
+            io.gatun,
+            io.gatun.shm,
+            io.gatun.tcp,
+            io.gatun.verbs;
+    exports io.gatun.core.transport to
+            io.gatun,
+            io.gatun.shm,
+            io.gatun.tcp,
+            io.gatun.verbs;
+}

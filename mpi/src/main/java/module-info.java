@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The API of Open MPI's Java bindings on Gatun. */
+@NullMarked
+module io.gatun.mpi {
+    requires static transitive org.jspecify;
+    requires io.gatun;
+}
