@@ -1,0 +1,36 @@
+package io.gatun.core.data;
+
+/**
+ * The values that datatypes are made of, as they lie in a packed stream: in native byte order and without padding. A
+ * complex number is its real part and then its imaginary part; a pair is its value and then an {@code int} index.
+ */
+public enum Basic {
+    BYTE(1),
+    UNSIGNED_BYTE(1),
+    /** One byte: 0 is false, anything else true. */
+    BOOLEAN(1),
+    CHAR(2),
+    SHORT(2),
+    INT(4),
+    LONG(8),
+    FLOAT(4),
+    DOUBLE(8),
+    FLOAT_COMPLEX(8),
+    DOUBLE_COMPLEX(16),
+    SHORT_INT(6),
+    INT_INT(8),
+    LONG_INT(12),
+    FLOAT_INT(8),
+    DOUBLE_INT(12);
+
+    private final int size;
+
+    Basic(int size) {
+        this.size = size;
+    }
+
+    /** The bytes of one value in a packed stream. */
+    public int size() {
+        return size;
+    }
+}
