@@ -2,6 +2,15 @@ import org.jspecify.annotations.NullMarked;
 
 /** Foreign function bindings to libc, libibverbs and librdmacm. */
 @NullMarked
+@SuppressWarnings("module") // The modules that the qualified exports name are built later.
 module io.gatun.bindings {
     requires static transitive org.jspecify;
+
+    exports io.gatun.bindings.linux to
+            io.gatun,
+            io.gatun.core,
+            io.gatun.launcher,
+            io.gatun.shm,
+            io.gatun.tcp,
+            io.gatun.verbs;
 }

@@ -1,0 +1,54 @@
+package io.gatun.bindings.linux;
+
+import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import io.gatun.bindings.generated.libc.Libc;
+import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+
+/** Error numbers, and the per-thread memory into which downcalls capture {@code errno}. Any thread may call. */
+public final class Errno {
+    public static final int EAGAIN = Libc.EAGAIN();
+    public static final int ECONNREFUSED = Libc.ECONNREFUSED();
+    public static final int ECONNRESET = Libc.ECONNRESET();
+    public static final int EINTR = Libc.EINTR();
+    public static final int EINVAL = Libc.EINVAL();
+    public static final int ENODEV = Libc.ENODEV();
+    public static final int ENOMEM = Libc.ENOMEM();
+    public static final int ENOSYS = Libc.ENOSYS();
+    public static final int EPERM = Libc.EPERM();
+    public static final int EPIPE = Libc.EPIPE();
+    public static final int ESRCH = Libc.ESRCH();
+
+    /** Links a handle so that it takes {@link #state()} before the function's own arguments. */
+    public static final Linker.Option CAPTURE = Linker.Option.captureCallState("errno");
+
+    private static final long OFFSET = Linker.Option.captureStateLayout().byteOffset(groupElement("errno"));
+    private static final ThreadLocal<MemorySegment> STATE = new ThreadLocal<>() {
+        @Override
+        protected MemorySegment initialValue() {
+            return Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
+        }
+    };
+
+    private Errno() {}
+
+    /** The calling thread's capture memory. */
+    public static MemorySegment state() {
+        return STATE.get();
+    }
+
+    /** What the calling thread's latest capturing downcall left in {@code errno}. */
+    public static int last() {
+        return state().get(JAVA_INT, OFFSET);
+    }
+
+    /** For example {@code "Invalid argument (errno 22)"}. */
+    public static String describe(int errno) {
+        // Not a constant: CFunction's initialiser needs this class's to be complete.
+        long text = CFunction.returningLong("strerror").invoke(errno, 0, 0, 0, 0, 0);
+        return RawMemory.ALL.getString(text) + " (errno " + errno + ")";
+    }
+}

@@ -1,0 +1,85 @@
+package io.gatun.bindings.linux;
+
+import io.gatun.bindings.generated.libc.Libc;
+import java.lang.foreign.Arena;
+
+/** Anonymous files of fixed size that processes share. Any thread may call; callers own what they get. */
+public final class MemoryFiles {
+    /** A hint about a mapping. */
+    public enum Advice {
+        /** Back it with huge pages where the system allows. */
+        HUGE_PAGES(Libc.MADV_HUGEPAGE()),
+        /** Fault its pages in now. */
+        POPULATE(Libc.MADV_POPULATE_WRITE()),
+        /** Leave it out of core dumps. */
+        DONT_DUMP(Libc.MADV_DONTDUMP()),
+        /** Leave it out of child processes. */
+        DONT_FORK(Libc.MADV_DONTFORK());
+
+        private final int code;
+
+        Advice(int code) {
+            this.code = code;
+        }
+    }
+
+    private static final int SEALS = Libc.F_SEAL_SHRINK() | Libc.F_SEAL_GROW() | Libc.F_SEAL_SEAL();
+    private static final CFunction MEMFD_CREATE = CFunction.returningInt("memfd_create");
+    private static final CFunction FTRUNCATE = CFunction.returningInt("ftruncate");
+    private static final CFunction LSEEK = CFunction.returningLong("lseek");
+    private static final CFunction MMAP = CFunction.returningLong("mmap");
+    private static final CFunction MUNMAP = CFunction.returningInt("munmap");
+    private static final CFunction FALLOCATE = CFunction.returningInt("fallocate");
+    private static final CFunction MADVISE = CFunction.returningInt("madvise");
+
+    private MemoryFiles() {}
+
+    /** Creates a zeroed file whose size can never change, and returns its descriptor. The name is only a label. */
+    public static int create(String name, long bytes) {
+        int file;
+        try (Arena arena = Arena.ofConfined()) {
+            int flags = Libc.MFD_CLOEXEC() | Libc.MFD_ALLOW_SEALING();
+            file = (int) MEMFD_CREATE.call(arena.allocateFrom(name).address(), flags, 0);
+        }
+        try {
+            FTRUNCATE.call(file, bytes, 0);
+            Descriptors.FCNTL.call(file, Libc.F_ADD_SEALS(), SEALS);
+            return file;
+        } catch (ErrnoException e) {
+            Descriptors.close(file);
+            throw e;
+        }
+    }
+
+    /**
+     * The size of a file from {@link #create}, in any process.
+     *
+     * @throws IllegalArgumentException if its size is not sealed, so that a mapping of it could raise SIGBUS
+     */
+    public static long sealedSize(int file) {
+        long seals = Descriptors.FCNTL.attempt(file, Libc.F_GET_SEALS(), 0);
+        if (seals < 0 || (seals & SEALS) != SEALS) {
+            throw new IllegalArgumentException("descriptor " + file + " is not a memory file of sealed size");
+        }
+        return LSEEK.call(file, 0, Libc.SEEK_END());
+    }
+
+    /** Maps part of a file, shared and writable, and returns its address. The mapping outlives the descriptor. */
+    public static long map(int file, long offset, long bytes) {
+        return MMAP.call(0, bytes, Libc.PROT_READ() | Libc.PROT_WRITE(), Libc.MAP_SHARED(), file, offset);
+    }
+
+    public static void unmap(long address, long bytes) {
+        MUNMAP.call(address, bytes, 0);
+    }
+
+    /** Zeroes a range and gives its whole pages back to the system. */
+    public static void punchHole(int file, long offset, long bytes) {
+        FALLOCATE.call(file, Libc.FALLOC_FL_PUNCH_HOLE() | Libc.FALLOC_FL_KEEP_SIZE(), offset, bytes, 0, 0);
+    }
+
+    /** Returns whether the kernel took the hint. {@code address} is at the start of a page. */
+    public static boolean advise(long address, long bytes, Advice advice) {
+        return MADVISE.attempt(address, bytes, advice.code) == 0;
+    }
+}

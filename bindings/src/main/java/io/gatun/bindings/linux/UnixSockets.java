@@ -1,0 +1,198 @@
+package io.gatun.bindings.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gatun.bindings.generated.libc.Libc;
+import io.gatun.bindings.generated.libc.cmsghdr;
+import io.gatun.bindings.generated.libc.iovec;
+import io.gatun.bindings.generated.libc.msghdr;
+import io.gatun.bindings.generated.libc.sockaddr_un;
+import io.gatun.bindings.generated.libc.ucred;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/**
+ * Non-blocking Unix sockets that keep message boundaries, pass descriptors and have abstract names, which leave no
+ * file behind. Any thread may call; callers own the descriptors that they get.
+ */
+public final class UnixSockets {
+    /** Returned by {@link #connect} when nothing listens on the name. */
+    public static final int REFUSED = -3;
+
+    /** Who was at the other end when a connection was made. The process id is 0 if it is in another namespace. */
+    public record Credentials(int pid, int uid) {}
+
+    private static final int FLAGS = Libc.SOCK_NONBLOCK() | Libc.SOCK_CLOEXEC();
+    private static final CFunction SOCKET = CFunction.returningInt("socket");
+    private static final CFunction BIND = CFunction.returningInt("bind");
+    private static final CFunction LISTEN = CFunction.returningInt("listen");
+    private static final CFunction ACCEPT = CFunction.returningInt("accept4");
+    private static final CFunction CONNECT = CFunction.returningInt("connect");
+    private static final CFunction GETSOCKOPT = CFunction.returningInt("getsockopt");
+    private static final CFunction GETEUID = CFunction.returningInt("geteuid");
+    private static final CFunction SENDMSG = CFunction.returningLong("sendmsg");
+    private static final CFunction RECVMSG = CFunction.returningLong("recvmsg");
+
+    private UnixSockets() {}
+
+    /** Returns a socket that listens on an abstract name of at most 107 bytes. */
+    public static int listen(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment address = address(arena, name);
+            int socket = open();
+            try {
+                BIND.call(socket, address.address(), address.byteSize());
+                LISTEN.call(socket, Libc.SOMAXCONN(), 0);
+                return socket;
+            } catch (ErrnoException e) {
+                Descriptors.close(socket);
+                throw e;
+            }
+        }
+    }
+
+    /** Returns the next connection, or {@link Descriptors#WOULD_BLOCK}. */
+    public static int accept(int listener) {
+        long result = ACCEPT.attempt(listener, 0, 0, FLAGS, 0, 0);
+        return result == -Libc.ECONNABORTED() ? Descriptors.WOULD_BLOCK : Descriptors.outcome(ACCEPT, result);
+    }
+
+    /** Returns a connected socket, {@link #REFUSED}, or {@link Descriptors#WOULD_BLOCK} if the backlog is full. */
+    public static int connect(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment address = address(arena, name);
+            int socket = open();
+            long result = CONNECT.attempt(socket, address.address(), address.byteSize());
+            if (result == 0) {
+                return socket;
+            }
+            Descriptors.close(socket);
+            return result == -Errno.ECONNREFUSED ? REFUSED : Descriptors.outcome(CONNECT, result);
+        }
+    }
+
+    public static Credentials peer(int socket) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment peer = ucred.allocate(arena);
+            MemorySegment length = arena.allocateFrom(JAVA_INT, (int) peer.byteSize());
+            GETSOCKOPT.call(socket, Libc.SOL_SOCKET(), Libc.SO_PEERCRED(), peer.address(), length.address(), 0);
+            return new Credentials(ucred.pid(peer), ucred.uid(peer));
+        }
+    }
+
+    /** The user that {@link #peer} reports to the other end. */
+    public static int ownUid() {
+        return (int) GETEUID.invoke(0, 0, 0, 0, 0, 0);
+    }
+
+    /**
+     * Sends a non-empty segment of any kind as one message, with copies of the descriptors.
+     *
+     * @return its length, {@link Descriptors#WOULD_BLOCK} or {@link Descriptors#END_OF_STREAM}
+     */
+    public static int send(int socket, MemorySegment bytes, int... descriptors) {
+        if (bytes.byteSize() == 0) {
+            throw new IllegalArgumentException("an empty message would read as the end of the stream");
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment control = control(arena, descriptors.length);
+            if (descriptors.length > 0) {
+                cmsghdr.cmsg_len(control, control.byteSize());
+                cmsghdr.cmsg_level(control, Libc.SOL_SOCKET());
+                cmsghdr.cmsg_type(control, Libc.SCM_RIGHTS());
+                for (int i = 0; i < descriptors.length; i++) {
+                    control.set(JAVA_INT, descriptorOffset(i), descriptors[i]);
+                }
+            }
+            MemorySegment header =
+                    header(arena, arena.allocate(bytes.byteSize()).copyFrom(bytes), control);
+            return Descriptors.outcome(SENDMSG, SENDMSG.attempt(socket, header.address(), Libc.MSG_NOSIGNAL()));
+        }
+    }
+
+    /**
+     * Receives one message into a segment of any kind. The descriptors that came with it fill {@code descriptors} from
+     * the start, and the rest of that array is set to -1.
+     *
+     * @return its length, {@link Descriptors#WOULD_BLOCK} or {@link Descriptors#END_OF_STREAM}
+     * @throws ErrnoException if the message or its descriptors did not fit, in which case it is dropped
+     */
+    public static int receive(int socket, MemorySegment into, int[] descriptors) {
+        Arrays.fill(descriptors, -1);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment buffer = arena.allocate(into.byteSize());
+            MemorySegment control = control(arena, descriptors.length);
+            MemorySegment header = header(arena, buffer, control);
+            long result = RECVMSG.attempt(socket, header.address(), Libc.MSG_CMSG_CLOEXEC());
+            if (result == -Errno.ECONNRESET) {
+                // A peer that closed with unread input causes this once, ahead of the messages that it had sent.
+                result = RECVMSG.attempt(socket, header.address(), Libc.MSG_CMSG_CLOEXEC());
+            }
+            int length = Descriptors.outcome(RECVMSG, result);
+            if (length < 0) {
+                return length;
+            }
+            int passed = 0;
+            while (msghdr.msg_controllen(header) > 0 && descriptorOffset(passed) < cmsghdr.cmsg_len(control)) {
+                descriptors[passed] = control.get(JAVA_INT, descriptorOffset(passed));
+                passed++;
+            }
+            int flags = msghdr.msg_flags(header);
+            if (length > 0 && (flags & (Libc.MSG_TRUNC() | Libc.MSG_CTRUNC())) == 0) {
+                MemorySegment.copy(buffer, 0, into, 0, length);
+                return length;
+            }
+            for (int i = 0; i < passed; i++) {
+                Descriptors.close(descriptors[i]);
+                descriptors[i] = -1;
+            }
+            if (length == 0) {
+                return Descriptors.END_OF_STREAM;
+            }
+            // The kernel also cuts the descriptors short when this process may open no more.
+            boolean tableFull = (flags & Libc.MSG_CTRUNC()) != 0 && passed < descriptors.length;
+            throw new ErrnoException("recvmsg", tableFull ? Libc.EMFILE() : Libc.EMSGSIZE());
+        }
+    }
+
+    private static int open() {
+        return (int) SOCKET.call(Libc.AF_UNIX(), Libc.SOCK_SEQPACKET() | FLAGS, 0);
+    }
+
+    /** An abstract name starts with a zero byte and ends where the address does. */
+    private static MemorySegment address(Arena arena, String name) {
+        byte[] bytes = name.getBytes(UTF_8);
+        long start = sockaddr_un.sun_path$offset() + 1;
+        if (start + bytes.length > sockaddr_un.sizeof()) {
+            throw new IllegalArgumentException("the socket name '" + name + "' is longer than 107 bytes");
+        }
+        MemorySegment address = arena.allocate(start + bytes.length, Long.BYTES);
+        sockaddr_un.sun_family(address, (short) Libc.AF_UNIX());
+        address.asSlice(start).copyFrom(MemorySegment.ofArray(bytes));
+        return address;
+    }
+
+    /** Not padded, so that the kernel passes no more descriptors than asked for. */
+    private static MemorySegment control(Arena arena, int descriptors) {
+        return arena.allocate(descriptors == 0 ? 0 : descriptorOffset(descriptors), Long.BYTES);
+    }
+
+    private static long descriptorOffset(int index) {
+        return cmsghdr.sizeof() + (long) index * Integer.BYTES;
+    }
+
+    private static MemorySegment header(Arena arena, MemorySegment data, MemorySegment control) {
+        MemorySegment vector = iovec.allocate(arena);
+        vector.set(JAVA_LONG, iovec.iov_base$offset(), data.address());
+        iovec.iov_len(vector, data.byteSize());
+        MemorySegment header = msghdr.allocate(arena);
+        header.set(JAVA_LONG, msghdr.msg_iov$offset(), vector.address());
+        msghdr.msg_iovlen(header, 1);
+        header.set(JAVA_LONG, msghdr.msg_control$offset(), control.address());
+        msghdr.msg_controllen(header, control.byteSize());
+        return header;
+    }
+}
