@@ -3,6 +3,7 @@ package io.gatun.core;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,12 @@ public interface Channel extends AutoCloseable {
     Message tryTake(int from, int tag);
 
     Task newTask(Steps steps);
+
+    /**
+     * Makes progress until {@code condition} holds, for example until any of several requests is done. The condition
+     * runs on this thread, under the rules of {@link Steps#advance()}. An interrupt ends the wait.
+     */
+    void awaitUntil(BooleanSupplier condition);
 
     /** Starts to set up a region. All ranks must be on one node, and ask for the same sizes in the same order. */
     NodeRegion newRegion(long bytes);

@@ -14,4 +14,7 @@ public interface Steps {
 
     /** Runs once after a successful end, on the thread that learns of it: the place to copy into confined memory. */
     default void finish() {}
+
+    /** Runs a few times a second while a thread waits for the task in vain. The rules of {@link #advance()} apply. */
+    default void stalled(long waitedNanos) {}
 }

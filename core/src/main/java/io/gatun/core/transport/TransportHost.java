@@ -14,6 +14,9 @@ public interface TransportHost {
 
     long nanoTime();
 
+    /** Asks for a {@link Transport#poll()} within about a millisecond, because a link holds frames back. Cheap. */
+    void pollSoon();
+
     /** Reports a link whose other end has proved who it is. Either end may have asked for it. */
     LinkListener connected(ProcessId peer, Link link);
 
