@@ -20,6 +20,11 @@ module io.gatun.core {
             io.gatun.shm,
             io.gatun.tcp,
             io.gatun.verbs;
+    exports io.gatun.core.network to
+            io.gatun,
+            io.gatun.launcher,
+            io.gatun.tcp,
+            io.gatun.verbs;
     exports io.gatun.core.transport to
             io.gatun,
             io.gatun.shm,

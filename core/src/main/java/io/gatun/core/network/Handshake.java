@@ -1,0 +1,194 @@
+package io.gatun.core.network;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.gatun.core.ProcessId;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.Arrays;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/**
+ * One end of the exchange by which two processes prove that they share a secret, without sending it.
+ *
+ * <pre>
+ * greeting, from the listener:  magic(8) version(4) nonce(16)
+ * hello, from the dialer:       magic(8) version(4) nonce(16) from(12) to(12) terms proof(32)
+ * answer, from the listener:    verdict(4) terms proof(32)
+ *
+ * terms:                        timeout(4) offer(64)
+ * </pre>
+ *
+ * A proof is the HMAC-SHA256 of the transport's name and of every byte exchanged before it. Every message has a fixed
+ * size, so no length is ever read from a stranger, and the listener proves nothing until the dialer has.
+ */
+final class Handshake {
+    static final int VERSION = 1;
+    static final int OFFER_BYTES = 64;
+
+    private static final long MAGIC = 0x8947_6174_756e_0d0aL;
+    private static final String ALGORITHM = "HmacSHA256";
+    private static final int NONCE_BYTES = 16;
+    private static final int PROOF_BYTES = 32;
+    private static final int ID_BYTES = Long.BYTES + Integer.BYTES;
+    private static final int TERMS_BYTES = Integer.BYTES + OFFER_BYTES;
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    static final int PREAMBLE_BYTES = Long.BYTES + Integer.BYTES;
+    static final int GREETING_BYTES = PREAMBLE_BYTES + NONCE_BYTES;
+    static final int HELLO_BYTES = GREETING_BYTES + 2 * ID_BYTES + TERMS_BYTES + PROOF_BYTES;
+    static final int ANSWER_BYTES = Integer.BYTES + TERMS_BYTES + PROOF_BYTES;
+
+    private static final int WELCOME = 0;
+    private static final int NOT_WELCOME = 1;
+
+    /** What each end tells the other: its deadline for a cut link, and its transport's own limits. */
+    record Terms(int timeoutSeconds, ByteBuffer offer) {}
+
+    /** The other end is not who it should be. */
+    static final class Refusal extends Exception {
+        private static final long serialVersionUID = 1;
+
+        private final String reason;
+
+        Refusal(String reason) {
+            super(reason, null, false, false);
+            this.reason = reason;
+        }
+
+        String reason() {
+            return reason;
+        }
+    }
+
+    private final String transport;
+    private final ProcessId self;
+    private final Membership membership;
+    private final Terms terms;
+    private final ByteBuffer transcript = ByteBuffer.allocate(GREETING_BYTES + HELLO_BYTES + ANSWER_BYTES);
+    private ProcessId peer;
+    private Terms peerTerms;
+
+    Handshake(String transport, ProcessId self, Membership membership, Terms terms) {
+        this.transport = transport;
+        this.self = self;
+        this.membership = membership;
+        this.terms = terms;
+        this.peer = self;
+        this.peerTerms = terms;
+    }
+
+    ByteBuffer greeting() {
+        putOpening();
+        return since(0);
+    }
+
+    ByteBuffer hello(ByteBuffer greeting, ProcessId wanted) throws Refusal {
+        checkPreamble(greeting);
+        peer = wanted;
+        transcript.put(greeting);
+        putOpening();
+        transcript.putLong(self.job()).putInt(self.rank()).putLong(peer.job()).putInt(peer.rank());
+        putTermsAndProof();
+        return since(GREETING_BYTES);
+    }
+
+    void checkHello(ByteBuffer hello) throws Refusal {
+        checkPreamble(hello);
+        ByteBuffer fields = hello.slice(GREETING_BYTES, HELLO_BYTES - GREETING_BYTES);
+        peer = new ProcessId(fields.getLong(), fields.getInt());
+        ProcessId wanted = new ProcessId(fields.getLong(), fields.getInt());
+        if (!wanted.equals(self) || peer.equals(self) || peer.rank() < 0) {
+            throw new Refusal("it asked for another process");
+        }
+        checkProofAndTerms(hello);
+    }
+
+    ByteBuffer welcome() throws Refusal {
+        transcript.putInt(WELCOME);
+        putTermsAndProof();
+        return since(GREETING_BYTES + HELLO_BYTES);
+    }
+
+    /** The answer to any hello that was refused. It tells a stranger nothing. */
+    static ByteBuffer rebuff() {
+        return ByteBuffer.allocate(ANSWER_BYTES).putInt(0, NOT_WELCOME);
+    }
+
+    void checkAnswer(ByteBuffer answer) throws Refusal {
+        if (answer.getInt(0) != WELCOME) {
+            throw new Refusal("another process listens there, or it has another job secret");
+        }
+        checkProofAndTerms(answer);
+    }
+
+    /** Needs only the first {@link #PREAMBLE_BYTES}, which no version may change. */
+    static void checkPreamble(ByteBuffer message) throws Refusal {
+        if (message.getLong(0) != MAGIC) {
+            throw new Refusal("it does not speak Gatun's protocol");
+        }
+        int version = message.getInt(Long.BYTES);
+        if (version != VERSION) {
+            throw new Refusal("it speaks version " + version + " of Gatun's protocol, and this rank " + VERSION);
+        }
+    }
+
+    ProcessId peer() {
+        return peer;
+    }
+
+    Terms peerTerms() {
+        return peerTerms;
+    }
+
+    /** After the answer: a value that both ends know, and that nobody who listened in does. */
+    byte[] token() throws Refusal {
+        return Arrays.copyOf(proof(), NONCE_BYTES);
+    }
+
+    private void putOpening() {
+        byte[] nonce = new byte[NONCE_BYTES];
+        RANDOM.nextBytes(nonce);
+        transcript.putLong(MAGIC).putInt(VERSION).put(nonce);
+    }
+
+    private void putTermsAndProof() throws Refusal {
+        transcript.putInt(terms.timeoutSeconds()).put(terms.offer().duplicate());
+        transcript.put(proof());
+    }
+
+    private void checkProofAndTerms(ByteBuffer message) throws Refusal {
+        int proofAt = message.limit() - PROOF_BYTES;
+        byte[] claimed = new byte[PROOF_BYTES];
+        message.get(proofAt, claimed);
+        transcript.put(message.slice(0, proofAt));
+        if (!MessageDigest.isEqual(proof(), claimed)) {
+            throw new Refusal("it did not prove the job secret");
+        }
+        transcript.put(claimed);
+        peerTerms = new Terms(message.getInt(proofAt - TERMS_BYTES), message.slice(proofAt - OFFER_BYTES, OFFER_BYTES));
+    }
+
+    private byte[] proof() throws Refusal {
+        byte[] secret = membership.secret(peer.job());
+        if (secret == null) {
+            throw new Refusal("its job has not joined this one");
+        }
+        try {
+            Mac mac = Mac.getInstance(ALGORITHM);
+            mac.init(new SecretKeySpec(secret, ALGORITHM));
+            mac.update(transport.getBytes(US_ASCII));
+            mac.update(since(0));
+            return mac.doFinal();
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("every Java platform has " + ALGORITHM, e);
+        }
+    }
+
+    private ByteBuffer since(int start) {
+        return transcript.slice(start, transcript.position() - start);
+    }
+}

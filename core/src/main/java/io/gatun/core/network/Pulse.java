@@ -1,0 +1,60 @@
+package io.gatun.core.network;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.gatun.bindings.linux.TcpSocket;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a cut link from a paused peer, by whether the peer's kernel is still heard.
+ *
+ * <p>The kernel ends an idle connection itself when its keepalive probes go unanswered. With data waiting it sends
+ * none, and retries for a quarter of an hour. TCP_USER_TIMEOUT would shorten that, but would also end a connection to a
+ * paused peer whose buffers are full. Such a peer's kernel keeps sending its own probes, so we count packets instead.
+ */
+final class Pulse {
+    private static final int PROBES_PER_TIMEOUT = 5;
+    /** A longer gap between looks means that this process was paused, and says nothing about the peer. */
+    private static final long LONGEST_STEP = SECONDS.toNanos(1);
+
+    private final TcpSocket socket;
+    private int timeoutSeconds;
+    private int packets;
+    private long lookedAt;
+    private long silentNanos;
+    private long watchedNanos;
+
+    Pulse(TcpSocket socket, int timeoutSeconds, long now) {
+        this.socket = socket;
+        this.lookedAt = now;
+        setTimeout(timeoutSeconds);
+    }
+
+    void setTimeout(int seconds) {
+        timeoutSeconds = seconds;
+        int interval = Math.max(1, seconds / PROBES_PER_TIMEOUT);
+        socket.keepAlive(interval, seconds / interval - 1);
+    }
+
+    /** Why the link counts as cut, or null. Call it at least once a second. */
+    @Nullable
+    String lost(long now) {
+        long step = Math.min(now - lookedAt, LONGEST_STEP);
+        lookedAt = now;
+        watchedNanos += step;
+        int before = packets;
+        packets = socket.packetsReceived();
+        // While we leave data unread the peer may have data waiting too, and then neither kernel probes often.
+        silentNanos = packets != before || socket.unreadBytes() > 0 ? 0 : silentNanos + step;
+        return silentNanos < SECONDS.toNanos(timeoutSeconds) ? null : silence();
+    }
+
+    /** The connection's age, less any time for which this process was paused. */
+    long watchedNanos() {
+        return watchedNanos;
+    }
+
+    String silence() {
+        return "its host has not answered for " + timeoutSeconds + " s (" + Switchboard.TIMEOUT.variable() + ")";
+    }
+}

@@ -1,0 +1,216 @@
+package io.gatun.core.network;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.TcpSocket;
+import io.gatun.core.ProcessId;
+import io.gatun.core.Setting;
+import io.gatun.core.network.Handshake.Refusal;
+import io.gatun.core.transport.TransportHost;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.agrona.collections.Int2ObjectHashMap;
+
+/**
+ * Makes a network transport's {@link Connection}s: exactly one for each pair, to members only.
+ *
+ * <p>If both ends have said hello at once, the call of the lower process wins. That process keeps the other call
+ * waiting until its own is answered, since a network may connect in one direction only.
+ *
+ * <p>Only the thread that owns the engine may call. No method blocks, and only {@link #service()} calls back.
+ */
+public final class Switchboard implements AutoCloseable {
+    public static final Setting TIMEOUT = new Setting(
+            "network.timeout", "20", "Seconds without a packet from a peer's host after which its link counts as cut");
+
+    /** Hears how dials end, and of members who dial in. */
+    public interface Handler {
+        /** Hands over a connection, which the handler must close in the end. */
+        void connected(Connection connection);
+
+        void unreachable(ProcessId peer, String reason);
+    }
+
+    private static final int MAX_TIMEOUT_SECONDS = 86_400;
+    private static final int EVENTS_PER_TURN = 64;
+    private static final int SPARE_STRANGERS = 64;
+    private static final long CHECK_INTERVAL = MILLISECONDS.toNanos(50);
+
+    private final String transport;
+    private final TransportHost host;
+    private final Membership membership;
+    private final Handler handler;
+    private final Handshake.Terms terms;
+    private final Interfaces interfaces;
+    private final Epoll epoll;
+    private final Reception reception;
+    private final Endpoints endpoints;
+    private final Int2ObjectHashMap<Runnable> readers = new Int2ObjectHashMap<>();
+    private final Map<ProcessId, Dial> dials = new HashMap<>();
+    private final Map<ProcessId, Connection> connections = new HashMap<>();
+    private long checkedAt;
+
+    /**
+     * Starts to listen, or throws a GatunException that says why it cannot.
+     *
+     * @param offer at most 64 bytes for every peer's {@link Connection#peerOffer()}
+     */
+    public Switchboard(String transport, TransportHost host, Membership membership, byte[] offer, Handler handler) {
+        this.transport = transport;
+        this.host = host;
+        this.membership = membership;
+        this.handler = handler;
+        int timeout = (int) host.settings().number(TIMEOUT, 3, MAX_TIMEOUT_SECONDS);
+        terms = new Handshake.Terms(
+                timeout, ByteBuffer.allocate(Handshake.OFFER_BYTES).put(0, offer));
+        interfaces = Interfaces.of(host.settings());
+        List<Interfaces.Address> addresses = interfaces.toListenOn(membership.spansHosts());
+        String hostKey = HostKey.local();
+        checkedAt = host.nanoTime();
+        reception = new Reception(this, host.jobSize() + SPARE_STRANGERS, SECONDS.toNanos(timeout));
+        epoll = new Epoll(EVENTS_PER_TURN);
+        try {
+            endpoints = new Endpoints(hostKey, reception.listen(addresses));
+        } catch (RuntimeException e) {
+            reception.close();
+            epoll.close();
+            throw e;
+        }
+    }
+
+    /** Text without spaces for a peer's {@link #dial}, which {@link Endpoints#parse} reads. */
+    public String address() {
+        return endpoints.toString();
+    }
+
+    /** Readable when {@link #service()} has work other than deadlines. */
+    public int descriptor() {
+        return epoll.descriptor();
+    }
+
+    /** Starts to connect, unless that is done or under way. */
+    public void dial(ProcessId peer, String address) {
+        if (connections.containsKey(peer) || dials.containsKey(peer)) {
+            return;
+        }
+        Endpoints offered = Endpoints.parse(address);
+        List<InetSocketAddress> route =
+                interfaces.route(offered.addresses(), offered.hostKey().equals(endpoints.hostKey()));
+        Dial dial = new Dial(this, peer, route);
+        for (InetSocketAddress each : offered.addresses()) {
+            if (!route.contains(each)) {
+                dial.note(each, "skipped, because this host has that address too");
+            }
+        }
+        dials.put(peer, dial);
+        dial.widen(now());
+    }
+
+    /** Moves handshakes on and checks deadlines. Call it ten times a second at least. Returns 0 if idle. */
+    public int service() {
+        int ready = epoll.await(0);
+        for (int i = 0; i < ready; i++) {
+            // An earlier reader may have closed this socket. If a new one has its number, it finds nothing to read.
+            Runnable reader = readers.get((int) epoll.key(i));
+            if (reader != null) {
+                reader.run();
+            }
+        }
+        long now = now();
+        if (now - checkedAt >= CHECK_INTERVAL) {
+            checkedAt = now;
+            reception.checkDeadlines(now);
+            if (!dials.isEmpty()) {
+                List.copyOf(dials.values()).forEach(dial -> dial.checkDeadlines(now));
+            }
+        }
+        return ready;
+    }
+
+    /** Also closes the connections that are still open. */
+    @Override
+    public void close() {
+        dials.values().forEach(Dial::abandon);
+        dials.clear();
+        List.copyOf(connections.values()).forEach(Connection::close);
+        reception.close();
+        epoll.close();
+    }
+
+    long now() {
+        return host.nanoTime();
+    }
+
+    Call newCall(TcpSocket socket) {
+        Handshake handshake = new Handshake(transport, host.self(), membership, terms);
+        return new Call(this, socket, handshake, terms.timeoutSeconds(), now());
+    }
+
+    void whenReadable(TcpSocket socket, Runnable reader) {
+        epoll.add(socket.descriptor(), Epoll.READABLE, socket.descriptor());
+        readers.put(socket.descriptor(), reader);
+    }
+
+    boolean isWatched(TcpSocket socket) {
+        return readers.containsKey(socket.descriptor());
+    }
+
+    void ignore(TcpSocket socket) {
+        if (readers.remove(socket.descriptor()) != null) {
+            epoll.remove(socket.descriptor());
+        }
+    }
+
+    /** Decides on a caller whose hello was good. */
+    void proved(Call call) {
+        ProcessId peer = call.handshake().peer();
+        Dial dial = dials.get(peer);
+        if (connections.containsKey(peer)) {
+            call.close();
+        } else if (dial != null && dial.hasSpoken() && host.self().compareTo(peer) < 0) {
+            dial.hold(call);
+        } else {
+            welcome(call);
+        }
+    }
+
+    /** Returns false if the caller has gone. */
+    boolean welcome(Call call) {
+        try {
+            call.write(call.handshake().welcome());
+            establish(call, false, call.handshake().token());
+            return true;
+        } catch (Refusal gone) {
+            call.close();
+            return false;
+        }
+    }
+
+    void establish(Call call, boolean dialed, byte[] token) {
+        Connection connection = new Connection(this, call, dialed, token);
+        Dial dial = dials.remove(connection.peer());
+        if (dial != null) {
+            dial.abandon();
+        }
+        ignore(call.socket());
+        // Each end listens for the other's probes, so they must keep the same pace.
+        int peerTimeout = Math.min(call.handshake().peerTerms().timeoutSeconds(), MAX_TIMEOUT_SECONDS);
+        call.pulse().setTimeout(Math.max(terms.timeoutSeconds(), peerTimeout));
+        connections.put(connection.peer(), connection);
+        handler.connected(connection);
+    }
+
+    void giveUp(Dial dial, String reason) {
+        dials.remove(dial.peer());
+        handler.unreachable(dial.peer(), reason);
+    }
+
+    void forget(Connection connection) {
+        connections.remove(connection.peer(), connection);
+    }
+}

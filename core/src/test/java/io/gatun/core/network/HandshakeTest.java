@@ -1,0 +1,114 @@
+package io.gatun.core.network;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gatun.core.ProcessId;
+import io.gatun.core.network.Handshake.Refusal;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+
+class HandshakeTest {
+    private static final ProcessId DIALER = new ProcessId(7, 0);
+    private static final ProcessId LISTENER = new ProcessId(7, 1);
+    private static final String SECRET = "a secret that only this job has";
+    private static final int ALL_BYTES = Handshake.GREETING_BYTES + Handshake.HELLO_BYTES + Handshake.ANSWER_BYTES;
+
+    private static Handshake end(ProcessId self, String transport, Map<Long, String> secrets) {
+        ByteBuffer offer = ByteBuffer.allocate(Handshake.OFFER_BYTES).putInt(0, 100 + self.rank());
+        return new Handshake(transport, self, new Secrets(secrets), new Handshake.Terms(20 + self.rank(), offer));
+    }
+
+    private static Handshake member(ProcessId self) {
+        return end(self, "tcp", Map.of(7L, SECRET));
+    }
+
+    private static void shake(Handshake dialer, Handshake listener, UnaryOperator<ByteBuffer> wire) throws Refusal {
+        listener.checkHello(wire.apply(dialer.hello(wire.apply(listener.greeting()), LISTENER)));
+        dialer.checkAnswer(wire.apply(listener.welcome()));
+    }
+
+    private static ByteBuffer copy(ByteBuffer message) {
+        return ByteBuffer.allocate(message.remaining()).put(message.duplicate()).flip();
+    }
+
+    @Test
+    void membersLearnEachOthersTermsAndShareATokenWhileNeitherSecretCrossesTheWire() throws Refusal {
+        Handshake dialer = member(DIALER);
+        Handshake listener = member(LISTENER);
+        StringBuilder heard = new StringBuilder();
+        shake(dialer, listener, message -> {
+            heard.append(ISO_8859_1.decode(message.duplicate()));
+            return copy(message);
+        });
+
+        assertThat(listener.peer()).isEqualTo(DIALER);
+        assertThat(listener.peerTerms().offer().getInt(0)).isEqualTo(100);
+        assertThat(dialer.peerTerms().offer().getInt(0)).isEqualTo(101);
+        assertThat(dialer.peerTerms().timeoutSeconds()).isEqualTo(21);
+        assertThat(dialer.token()).isEqualTo(listener.token());
+        assertThat(heard).hasSize(ALL_BYTES).doesNotContain(SECRET, new String(dialer.token(), ISO_8859_1));
+    }
+
+    @Test
+    void joinedJobsUseTheSecretThatEachKeepsForTheOther() throws Refusal {
+        ProcessId visitor = new ProcessId(8, 1);
+        Map<Long, String> joined = Map.of(8L, "theirs", 7L, "shared");
+        Handshake listener = end(LISTENER, "tcp", Map.of(7L, SECRET, 8L, "shared"));
+        shake(end(visitor, "tcp", joined), listener, HandshakeTest::copy);
+
+        assertThat(listener.peer()).isEqualTo(visitor);
+        assertThatThrownBy(() -> shake(end(visitor, "tcp", joined), member(LISTENER), HandshakeTest::copy))
+                .hasMessageContaining("has not joined");
+    }
+
+    @Test
+    void anotherSecretTransportOrRankIsRefused() {
+        assertThatThrownBy(() -> shake(end(DIALER, "tcp", Map.of(7L, "guess")), member(LISTENER), HandshakeTest::copy))
+                .hasMessageContaining("did not prove");
+        assertThatThrownBy(() -> shake(end(DIALER, "verbs", Map.of(7L, SECRET)), member(LISTENER), HandshakeTest::copy))
+                .hasMessageContaining("did not prove");
+        assertThatThrownBy(() -> shake(member(DIALER), member(new ProcessId(7, 2)), HandshakeTest::copy))
+                .hasMessageContaining("another process");
+    }
+
+    @Test
+    void aRecordedMessageIsOfNoUseLater() throws Refusal {
+        Handshake first = member(LISTENER);
+        ByteBuffer greeting = copy(first.greeting());
+        ByteBuffer hello = copy(member(DIALER).hello(copy(greeting), LISTENER));
+        first.checkHello(copy(hello));
+        ByteBuffer welcome = copy(first.welcome());
+
+        Handshake listener = member(LISTENER);
+        listener.greeting();
+        assertThatThrownBy(() -> listener.checkHello(hello)).hasMessageContaining("did not prove");
+        Handshake dialer = member(DIALER);
+        dialer.hello(greeting, LISTENER);
+        assertThatThrownBy(() -> dialer.checkAnswer(welcome)).hasMessageContaining("did not prove");
+    }
+
+    @Test
+    void damageAtEveryPositionGivesARefusalAndNothingElse() {
+        Random random = new Random(1);
+        for (int round = 0; round < 10 * ALL_BYTES; round++) {
+            int[] untilDamage = {round % ALL_BYTES};
+            int length = round < ALL_BYTES ? 1 : 1 + random.nextInt(64);
+            UnaryOperator<ByteBuffer> wire = message -> {
+                ByteBuffer damaged = copy(message);
+                for (int i = 0; i < damaged.limit(); i++, untilDamage[0]--) {
+                    if (untilDamage[0] <= 0 && untilDamage[0] > -length) {
+                        damaged.put(i, (byte) (damaged.get(i) ^ (1 + random.nextInt(255))));
+                    }
+                }
+                return damaged;
+            };
+            assertThatThrownBy(() -> shake(member(DIALER), member(LISTENER), wire), "round %d", round)
+                    .isInstanceOf(Refusal.class);
+        }
+    }
+}

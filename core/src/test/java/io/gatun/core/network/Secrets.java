@@ -1,0 +1,17 @@
+package io.gatun.core.network;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Map;
+
+record Secrets(Map<Long, String> byJob) implements Membership {
+    @Override
+    public byte[] secret(long job) {
+        return byJob.containsKey(job) ? byJob.get(job).getBytes(UTF_8) : null;
+    }
+
+    @Override
+    public boolean spansHosts() {
+        return false;
+    }
+}
