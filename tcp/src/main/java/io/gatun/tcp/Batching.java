@@ -1,0 +1,38 @@
+package io.gatun.tcp;
+
+/**
+ * Decides when a frame may wait for the next ones. A write costs microseconds whatever its size, so a burst of small
+ * frames should share one; a frame that is alone, or one of the first in a burst, leaves at once.
+ */
+final class Batching {
+    private static final int SENT_AT_ONCE = 2;
+    /** A longer pause between two frames ends a burst. */
+    private static final long GAP_NANOS = 5_000;
+
+    private static final long MAX_WAIT_NANOS = 50_000;
+    private static final long FULL_BYTES = 60 * 1024;
+
+    private int burst;
+    private long burstTurn;
+    private long lastFrameAt;
+    private long lastWriteAt;
+
+    /** Counts a frame. {@code turn} changes whenever the sender stops to look for frames, which also ends a burst. */
+    boolean mayWait(long waitingBytes, long turn, long now) {
+        if (turn != burstTurn || now - lastFrameAt > GAP_NANOS) {
+            burstTurn = turn;
+            burst = 0;
+        }
+        lastFrameAt = now;
+        if (burst < SENT_AT_ONCE) {
+            burst++;
+            return false;
+        }
+        return waitingBytes < FULL_BYTES && now - lastWriteAt < MAX_WAIT_NANOS;
+    }
+
+    void written(long now) {
+        lastFrameAt = now;
+        lastWriteAt = now;
+    }
+}

@@ -1,0 +1,241 @@
+package io.gatun.tcp;
+
+import static io.gatun.bindings.linux.RawMemory.ALL;
+import static io.gatun.tcp.Wire.HEADER_BYTES;
+import static io.gatun.tcp.Wire.SIZE_BYTES;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.gatun.bindings.linux.Errno;
+import io.gatun.bindings.linux.IoVector;
+import io.gatun.core.network.Connection;
+import io.gatun.core.transport.Completion;
+import io.gatun.core.transport.Link;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The incoming half of a link. It cuts the stream into frames, and trusts no length in it. */
+final class Inbox {
+    /** Reading ahead saves system calls, but bulk data that it catches is copied twice. */
+    private static final int LEAST_READ_AHEAD = 2048;
+
+    private static final long NO_BULK = -1;
+
+    private final Connection connection;
+    private final long start;
+    private final long end;
+    private final IoVector vector;
+    private long head;
+    private long tail;
+    private int readAhead = LEAST_READ_AHEAD;
+    private boolean drained;
+    private @Nullable String ending;
+
+    /** The bulk data that is still in the stream, without its verdict. */
+    private long bulkLeft = NO_BULK;
+
+    private @Nullable Completion completion;
+    /** Null if the data is unwanted, or its memory has gone. */
+    private @Nullable MemorySegment data;
+
+    private long dataOffset;
+    private long wanted;
+
+    Inbox(Connection connection, long buffer, IoVector vector) {
+        this.connection = connection;
+        this.vector = vector;
+        start = buffer;
+        end = buffer + Wire.BUFFER_BYTES;
+        head = start;
+        tail = start;
+    }
+
+    /** The next frame, if all of it has been read. */
+    long frame() {
+        return bulkLeft == NO_BULK && missingBytes() <= 0 ? head + HEADER_BYTES : Link.NO_FRAME;
+    }
+
+    int frameBytes() {
+        return ALL.get(Wire.HEADER, head) & ~Wire.BULK;
+    }
+
+    /** Drops any bulk data behind the frame. */
+    void release() {
+        if (head == tail) {
+            return; // The link was severed over this frame.
+        }
+        int header = ALL.get(Wire.HEADER, head);
+        head += HEADER_BYTES + (header & ~Wire.BULK);
+        if (header < 0) {
+            bulkLeft = ALL.get(Wire.SIZE, head);
+            head += SIZE_BYTES;
+            readAhead = LEAST_READ_AHEAD;
+            if (bulkLeft < 0) {
+                abort("it sent " + bulkLeft + " as the size of a message");
+            }
+        }
+    }
+
+    void releaseInto(MemorySegment data, long offset, long bytes, Completion completion) {
+        release();
+        this.completion = completion;
+        if (bulkLeft < bytes) {
+            abort("it sent less than the " + bytes + " bytes that it announced");
+            return;
+        }
+        this.data = data;
+        dataOffset = offset;
+        wanted = bytes;
+    }
+
+    boolean isInBulk() {
+        return bulkLeft != NO_BULK;
+    }
+
+    /** Whether something can be done without reading. */
+    boolean hasWork() {
+        return isInBulk() ? head != tail : missingBytes() <= 0;
+    }
+
+    /** Why nothing more will arrive, or null. */
+    @Nullable
+    String ending() {
+        return ending;
+    }
+
+    /** Keeps the frames that have been read. */
+    void end(String reason) {
+        if (ending == null) {
+            ending = reason;
+        }
+    }
+
+    /** Drops them. */
+    void abort(String reason) {
+        ending = reason;
+        head = tail;
+        bulkLeft = NO_BULK;
+    }
+
+    /** True once after a read that emptied the socket, when another so soon would very likely be in vain. */
+    boolean wasDrained() {
+        boolean was = drained;
+        drained = false;
+        return was;
+    }
+
+    /** Reads towards the next frame, which must be incomplete. Returns whether anything came. */
+    boolean fill() {
+        long missing = missingBytes();
+        if (ending != null) {
+            return false;
+        }
+        if (head == tail || tail + missing > end) {
+            MemorySegment.copy(ALL, head, ALL, start, tail - head);
+            tail = start + (tail - head);
+            head = start;
+        }
+        long room = Math.min(end - tail, missing + readAhead);
+        long count = counted(connection.socket().receive(tail, room));
+        tail += count;
+        drained = count > 0 && count < room;
+        if (count == room) {
+            readAhead = Math.min(4 * readAhead, Wire.BUFFER_BYTES);
+        }
+        return count > 0;
+    }
+
+    /** Moves the bulk transfer on with at most one read, and returns whether it moved. May complete it. */
+    boolean continueBulk() {
+        boolean moved = head != tail;
+        takeBuffered();
+        if (head == tail && ending == null) {
+            MemorySegment target = data;
+            moved |= (target != null && wanted > 0) ? scatter(target) : fill();
+            takeBuffered();
+        }
+        if (bulkLeft == 0 && head != tail) {
+            boolean intact = ALL.get(JAVA_BYTE, head++) == Wire.INTACT;
+            bulkLeft = NO_BULK;
+            if (data == null) {
+                complete("the receive buffer was closed or unmapped while it was being filled");
+            } else {
+                complete(intact ? null : "the sender's buffer was closed or unmapped while it was being sent");
+            }
+        }
+        return moved;
+    }
+
+    void complete(@Nullable String failure) {
+        Completion waiting = completion;
+        completion = null;
+        data = null;
+        if (waiting != null) {
+            waiting.transferred(failure);
+        }
+    }
+
+    private long missingBytes() {
+        long buffered = tail - head;
+        if (buffered < HEADER_BYTES) {
+            return HEADER_BYTES - buffered;
+        }
+        int header = ALL.get(Wire.HEADER, head);
+        int length = header & ~Wire.BULK;
+        if (length > Wire.MAX_FRAME_BYTES) {
+            abort("it sent a frame of " + length + " bytes, but the limit is " + Wire.MAX_FRAME_BYTES);
+            return HEADER_BYTES;
+        }
+        return HEADER_BYTES + length + (header < 0 ? SIZE_BYTES : 0) - buffered;
+    }
+
+    private void takeBuffered() {
+        long bytes = Math.min(tail - head, bulkLeft);
+        MemorySegment target = data;
+        if (target != null && Math.min(bytes, wanted) > 0) {
+            long kept = Math.min(bytes, wanted);
+            try {
+                MemorySegment.copy(ALL, head, target, dataOffset, kept);
+                dataOffset += kept;
+                wanted -= kept;
+            } catch (IllegalStateException closed) {
+                data = null;
+            }
+        }
+        head += bytes;
+        bulkLeft -= bytes;
+    }
+
+    /** Reads straight into the target, and what follows its last byte into the buffer. */
+    private boolean scatter(MemorySegment target) {
+        long direct = Math.min(wanted, Wire.SLICE_BYTES);
+        long ahead = direct == wanted ? readAhead : 0;
+        vector.add(target.address() + dataOffset, direct);
+        vector.add(start, ahead);
+        long result;
+        try {
+            result = vector.receive(connection.socket(), target);
+        } catch (IllegalStateException closed) {
+            result = -IoVector.EFAULT;
+        }
+        if (result == -IoVector.EFAULT) {
+            data = null;
+            return true;
+        }
+        long count = counted(result);
+        long placed = Math.min(count, direct);
+        dataOffset += placed;
+        wanted -= placed;
+        bulkLeft -= placed;
+        head = start;
+        tail = start + count - placed;
+        drained = count > 0 && count < direct + ahead;
+        return count > 0;
+    }
+
+    private long counted(long result) {
+        if (result <= 0 && result != -Errno.EAGAIN) {
+            end(connection.ending(result));
+        }
+        return Math.max(result, 0);
+    }
+}

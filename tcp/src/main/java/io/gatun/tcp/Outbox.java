@@ -1,0 +1,169 @@
+package io.gatun.tcp;
+
+import static io.gatun.bindings.linux.RawMemory.ALL;
+import static io.gatun.tcp.Wire.HEADER_BYTES;
+import static io.gatun.tcp.Wire.SIZE_BYTES;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.gatun.bindings.linux.Errno;
+import io.gatun.bindings.linux.IoVector;
+import io.gatun.bindings.linux.TcpSocket;
+import io.gatun.core.transport.Completion;
+import io.gatun.core.transport.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The outgoing half of a link: frames that the socket has yet to take, and at most one bulk transfer behind them. */
+final class Outbox {
+    private static final MemorySegment ZEROS = Arena.global().allocate(16 * 1024);
+
+    private final TcpSocket socket;
+    private final long start;
+    private final long verdict;
+    private final IoVector vector;
+    private long head;
+    private long tail;
+    private int claimed;
+    private boolean stalled;
+    private long error;
+
+    private @Nullable Completion completion;
+    /** Null once the sender's memory has gone. */
+    private @Nullable MemorySegment data;
+
+    private long dataAddress;
+    /** Counts the verdict too. */
+    private long bulkLeft;
+
+    Outbox(TcpSocket socket, long buffer, IoVector vector) {
+        this.socket = socket;
+        this.vector = vector;
+        start = buffer;
+        verdict = buffer + Wire.BUFFER_BYTES - 1;
+        head = start;
+        tail = start;
+    }
+
+    long claim(int bytes) {
+        if (head == tail) {
+            head = start;
+            tail = start;
+        }
+        if (completion != null || error != 0 || (!fits(bytes) && !makeRoom(bytes))) {
+            return Link.NO_FRAME;
+        }
+        claimed = bytes;
+        return tail + HEADER_BYTES;
+    }
+
+    void commit() {
+        ALL.set(Wire.HEADER, tail, claimed);
+        tail += HEADER_BYTES + claimed;
+    }
+
+    void commitWith(MemorySegment data, long offset, long bytes, Completion completion) {
+        ALL.set(Wire.HEADER, tail, claimed | Wire.BULK);
+        ALL.set(Wire.SIZE, tail + HEADER_BYTES + claimed, bytes);
+        ALL.set(JAVA_BYTE, verdict, Wire.INTACT);
+        tail += HEADER_BYTES + claimed + SIZE_BYTES;
+        this.data = data;
+        this.completion = completion;
+        dataAddress = data.address() + offset;
+        bulkLeft = bytes + 1;
+    }
+
+    long waitingBytes() {
+        return tail - head;
+    }
+
+    /** Whether only the socket's becoming writable can move things on. */
+    boolean isStalled() {
+        return stalled;
+    }
+
+    boolean isEmpty() {
+        return head == tail && completion == null;
+    }
+
+    /** The {@code -errno} with which a write failed, or 0. Nothing is written after that. */
+    long error() {
+        return error;
+    }
+
+    /** Makes one attempt to write, and returns whether anything left. May complete the bulk transfer. */
+    boolean flush() {
+        if (isEmpty() || error != 0) {
+            return false;
+        }
+        long result = completion == null ? socket.send(head, tail - head) : sendWithBulk();
+        if (result < 0 && result != -Errno.EAGAIN) {
+            error = result;
+            stalled = false;
+            return true;
+        }
+        long sent = Math.max(result, 0);
+        long framed = Math.min(sent, tail - head);
+        head += framed;
+        dataAddress += sent - framed;
+        bulkLeft -= sent - framed;
+        stalled = head != tail || bulkLeft > 0;
+        if (bulkLeft == 0 && completion != null) {
+            complete(data == null ? "the send buffer was closed or unmapped while it was being sent" : null);
+        }
+        return sent > 0;
+    }
+
+    void complete(@Nullable String failure) {
+        Completion waiting = completion;
+        completion = null;
+        data = null;
+        if (waiting != null) {
+            waiting.transferred(failure);
+        }
+    }
+
+    private long sendWithBulk() {
+        MemorySegment source = data;
+        if (bulkLeft == 1 || source == null) {
+            // With only the verdict left, the data has gone out whole, whatever becomes of its memory.
+            return gather(ZEROS, ZEROS.address(), ZEROS.byteSize());
+        }
+        long result;
+        try {
+            result = gather(source, dataAddress, Wire.SLICE_BYTES);
+        } catch (IllegalStateException closed) {
+            return spoil();
+        }
+        return result == -IoVector.EFAULT ? spoil() : result;
+    }
+
+    private long spoil() {
+        data = null;
+        ALL.set(JAVA_BYTE, verdict, Wire.SPOILED);
+        return sendWithBulk();
+    }
+
+    private long gather(MemorySegment source, long address, long limit) {
+        vector.add(head, tail - head);
+        vector.add(address, Math.min(bulkLeft - 1, limit));
+        vector.add(verdict, bulkLeft - 1 <= limit ? 1 : 0);
+        return vector.send(socket, source);
+    }
+
+    private boolean fits(int bytes) {
+        return tail + HEADER_BYTES + bytes + SIZE_BYTES <= verdict;
+    }
+
+    /** Moves what waits to the front, once that gains enough to pay for the copy. */
+    private boolean makeRoom(int bytes) {
+        long waiting = tail - head;
+        if (waiting > Wire.BUFFER_BYTES / 2) {
+            return false;
+        }
+        MemorySegment.copy(ALL, head, ALL, start, waiting);
+        head = start;
+        tail = start + waiting;
+        return fits(bytes);
+    }
+}

@@ -1,0 +1,193 @@
+package io.gatun.tcp;
+
+import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.IoVector;
+import io.gatun.bindings.linux.Malloc;
+import io.gatun.core.network.Connection;
+import io.gatun.core.transport.BulkStream;
+import io.gatun.core.transport.Completion;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.LinkListener;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Frames and bulk data over one connection. */
+final class TcpLink implements Link, BulkStream {
+    private final TcpTransport transport;
+    private final Connection connection;
+    private final long buffers = Malloc.allocate(2L * Wire.BUFFER_BYTES);
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private final Batching batching = new Batching();
+    private @Nullable LinkListener listener;
+    private boolean wantsWritable;
+
+    /** Whether the transport has this link on its list of those with work that the kernel will not announce. */
+    boolean due;
+
+    TcpLink(TcpTransport transport, Connection connection, IoVector vector) {
+        this.transport = transport;
+        this.connection = connection;
+        inbox = new Inbox(connection, buffers, vector);
+        outbox = new Outbox(connection.socket(), buffers + Wire.BUFFER_BYTES, vector);
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return Wire.MAX_FRAME_BYTES;
+    }
+
+    @Override
+    public long claim(int bytes) {
+        return inbox.ending() == null ? outbox.claim(bytes) : NO_FRAME;
+    }
+
+    @Override
+    public void commit() {
+        outbox.commit();
+        if (outbox.isStalled()) {
+            return;
+        }
+        if (batching.mayWait(outbox.waitingBytes(), transport.turn(), transport.now())) {
+            transport.scheduleSoon(this);
+        } else {
+            flush();
+            batching.written(transport.now());
+        }
+    }
+
+    @Override
+    public void commitWith(MemorySegment data, long offset, long bytes, Completion completion) {
+        outbox.commitWith(data, offset, bytes, completion);
+        flush();
+    }
+
+    @Override
+    public long peek() {
+        long frame = inbox.frame();
+        return frame != NO_FRAME ? frame : look();
+    }
+
+    @Override
+    public int frameBytes() {
+        return inbox.frameBytes();
+    }
+
+    @Override
+    public void release() {
+        inbox.release();
+    }
+
+    @Override
+    public void releaseInto(MemorySegment data, long offset, long bytes, Completion completion) {
+        inbox.releaseInto(data, offset, bytes, completion);
+        transport.schedule(this);
+    }
+
+    @Override
+    public void sever(String reason) {
+        inbox.abort(reason);
+        transport.scheduleSoon(this);
+    }
+
+    @Override
+    public BulkStream bulkStream() {
+        return this;
+    }
+
+    void open(LinkListener listener) {
+        this.listener = listener;
+    }
+
+    int descriptor() {
+        return connection.socket().descriptor();
+    }
+
+    boolean isStalled() {
+        return wantsWritable;
+    }
+
+    /** Sends the frames that were held back for a batch. Never calls a completion. */
+    boolean sendHeld() {
+        return !outbox.isStalled() && flush();
+    }
+
+    /** Does what the events allow, and whatever needs none. Returns 0 if nothing happened. */
+    int attend(int events) {
+        int work = ((events & ~Epoll.READABLE) != 0 ? flush() : sendHeld()) ? 1 : 0;
+        boolean broken = outbox.error() != 0;
+        boolean readable = broken || (events & ~Epoll.WRITABLE) != 0;
+        if (inbox.isInBulk()) {
+            work += (readable || inbox.hasWork()) && inbox.continueBulk() ? 1 : 0;
+        } else if (readable && !inbox.hasWork() && inbox.fill()) {
+            work++;
+        }
+        if (inbox.frame() != NO_FRAME && listener != null) {
+            work += listener.readable();
+        }
+        String ending = inbox.ending();
+        if (inbox.hasWork() || (broken && work > 0)) {
+            transport.schedule(this);
+        } else if (broken || ending != null) {
+            // A failed write takes the socket's error, and leaves the read only a plain end.
+            finish(broken || ending == null ? connection.ending(outbox.error()) : ending);
+            work++;
+        }
+        return work;
+    }
+
+    void checkPulse(long now) {
+        String cut = connection.cut(now);
+        if (cut != null) {
+            inbox.end(cut);
+            transport.schedule(this);
+        }
+    }
+
+    /** Closing with unread input resets the connection, and loses all that the peer's kernel does not have yet. */
+    boolean isFlushed() {
+        if (outbox.error() != 0 || inbox.ending() != null) {
+            return true;
+        }
+        sendHeld();
+        connection.socket().acknowledgeNow(); // The peer may be waiting for the same.
+        return outbox.isEmpty() && connection.socket().unacknowledgedBytes() == 0;
+    }
+
+    /** Frees everything, without a word to the listener. */
+    void close(String reason) {
+        inbox.abort(reason);
+        connection.close();
+        outbox.complete(reason);
+        inbox.complete(reason);
+        Malloc.free(buffers);
+    }
+
+    private long look() {
+        transport.sendHeld();
+        if ((!inbox.isInBulk() && !inbox.wasDrained() && inbox.fill()) || inbox.ending() != null) {
+            transport.schedule(this); // The caller may leave some of what has just been read.
+        }
+        return inbox.frame();
+    }
+
+    private boolean flush() {
+        boolean moved = outbox.flush();
+        if (outbox.error() != 0) {
+            transport.schedule(this);
+        }
+        if (outbox.isStalled() != wantsWritable) {
+            wantsWritable = !wantsWritable;
+            transport.watch(this, wantsWritable);
+        }
+        return moved;
+    }
+
+    private void finish(String reason) {
+        transport.remove(this);
+        close(reason);
+        if (listener != null) {
+            listener.closed(reason);
+        }
+    }
+}
