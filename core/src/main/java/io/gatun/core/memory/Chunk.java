@@ -1,24 +1,59 @@
 package io.gatun.core.memory;
 
-/** A sealed memory file that this process made and mapped. Its id is never used again in the process's life. */
-public final class Chunk {
+import io.gatun.bindings.linux.Descriptors;
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.MemoryFiles;
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.GatunException;
+import io.gatun.core.NodeRegion;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A sealed memory file that this process made and mapped. Its id is never used again by its heap. A place in it travels
+ * as a handle: the id above the offset.
+ */
+public final class Chunk implements AutoCloseable {
+    static final int OFFSET_BITS = Long.bitCount(NodeRegion.OFFSET_MASK);
+    private static final int NO_DESCRIPTOR = -1;
+
     private final int id;
-    private final int descriptor;
     private final long address;
     private final long bytes;
+    private final Arena arena = Arena.ofShared();
+    private final MemorySegment memory;
+    private int descriptor = NO_DESCRIPTOR;
+    private boolean registered;
 
-    Chunk(int id, int descriptor, long address, long bytes) {
+    Chunk(int id, long bytes) {
         this.id = id;
-        this.descriptor = descriptor;
-        this.address = address;
         this.bytes = bytes;
+        try {
+            descriptor = MemoryFiles.create("gatun", bytes);
+            address = MemoryFiles.map(descriptor, 0, bytes);
+        } catch (ErrnoException e) {
+            stopSharing();
+            throw new GatunException(
+                    GatunException.Kind.RESOURCE,
+                    "cannot get " + bytes + " bytes of shared memory: " + e.getMessage(),
+                    e);
+        }
+        memory = RawMemory.view(address, bytes, arena);
+    }
+
+    public static int idOf(long handle) {
+        return (int) (handle >>> OFFSET_BITS);
+    }
+
+    public long handleOf(long addressInside) {
+        return ((long) id << OFFSET_BITS) | (addressInside - address);
     }
 
     public int id() {
         return id;
     }
 
-    public int descriptor() {
+    public synchronized int descriptor() {
         return descriptor;
     }
 
@@ -28,5 +63,38 @@ public final class Chunk {
 
     public long bytes() {
         return bytes;
+    }
+
+    public MemorySegment memory() {
+        return memory;
+    }
+
+    /** Call it before an adapter pins the pages: from then on the file keeps them, or the adapter would use stale ones. */
+    public synchronized void markRegistered() {
+        registered = true;
+    }
+
+    /** Zeroes a range by giving its pages back to the system. Returns false if the chunk must keep them. */
+    synchronized boolean discard(long offset, long length) {
+        if (registered || descriptor == NO_DESCRIPTOR) {
+            return false;
+        }
+        MemoryFiles.punchHole(descriptor, offset, length);
+        return true;
+    }
+
+    /** Closes the descriptor and keeps the mapping. */
+    public synchronized void stopSharing() {
+        if (descriptor != NO_DESCRIPTOR) {
+            Descriptors.close(descriptor);
+            descriptor = NO_DESCRIPTOR;
+        }
+    }
+
+    @Override
+    public void close() {
+        stopSharing();
+        arena.close();
+        MemoryFiles.unmap(address, bytes);
     }
 }

@@ -1,0 +1,277 @@
+package io.gatun.core.memory;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.NodeRegion;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Library memory: a growing list of chunks that the node's other ranks can map and an adapter can register. A freed
+ * block is not reused while a {@link Pin} lies in it. Blocks outlive the heap. Any thread may call.
+ */
+public final class SharedHeap implements AutoCloseable {
+    private static final long PAGE = 4096;
+    private static final long CHUNK_STEP = 2L << 20;
+
+    /** An adapter pins a whole chunk, so chunks for small blocks stop doubling. */
+    private static final long LARGEST_COMMON_CHUNK = 128L << 20;
+
+    private static final long LARGEST_BLOCK = NodeRegion.OFFSET_MASK / 2;
+    private static final int LAST_ID = (1 << (Long.SIZE - Chunk.OFFSET_BITS)) - 1;
+
+    /** Blocks of this size give their pages back when freed. */
+    private static final long LEAST_DISCARDED = 256 * 1024;
+
+    private static final long LEAST_BEFORE_COLLECTING = 128L << 20;
+
+    private record Space(Chunk chunk, FreeList free) {}
+
+    private volatile Space[] spaces = {};
+    private final List<Pin> pins = new ArrayList<>();
+    private int lastId;
+    private long mappedBytes;
+    private long collectableBytes;
+    private long collectAt = LEAST_BEFORE_COLLECTING;
+    private boolean closed;
+
+    /** One allocation. Running it frees it. */
+    final class Block implements Runnable {
+        private final Space space;
+        private final long address;
+        private final long bytes;
+        private final boolean collectable;
+        private int pinsInside;
+
+        private Block(Space space, long address, long bytes, boolean collectable) {
+            this.space = space;
+            this.address = address;
+            this.bytes = bytes;
+            this.collectable = collectable;
+        }
+
+        private boolean discardPages() {
+            return bytes >= LEAST_DISCARDED && space.chunk.discard(address - space.chunk.address(), bytes);
+        }
+
+        @Override
+        public void run() {
+            free(this);
+        }
+    }
+
+    /** A thread-safe arena whose segments are library memory. */
+    public Arena newArena() {
+        Arena lifetime = Arena.ofShared();
+        return new Arena() {
+            @Override
+            public MemorySegment allocate(long bytes, long alignment) {
+                return SharedHeap.this.allocate(bytes, alignment, lifetime, false);
+            }
+
+            @Override
+            public MemorySegment.Scope scope() {
+                return lifetime.scope();
+            }
+
+            @Override
+            public void close() {
+                lifetime.close();
+            }
+        };
+    }
+
+    /** Memory that is freed once it is unreachable. */
+    public MemorySegment allocate(long bytes) {
+        if (isTimeToCollect()) {
+            // The collector cannot see this memory, so it would never run on its account.
+            System.gc();
+        }
+        return allocate(bytes, 1, Arena.ofAuto(), true);
+    }
+
+    private synchronized boolean isTimeToCollect() {
+        boolean due = collectableBytes >= collectAt;
+        collectAt = due ? 2 * collectableBytes : collectAt;
+        return due;
+    }
+
+    private MemorySegment allocate(long bytes, long alignment, Arena lifetime, boolean collectable) {
+        if (bytes < 0 || Long.bitCount(alignment) != 1 || alignment < 0) {
+            throw new IllegalArgumentException("cannot allocate " + bytes + " bytes aligned to " + alignment);
+        }
+        if (bytes > LARGEST_BLOCK || alignment > LARGEST_BLOCK) {
+            throw new GatunException(
+                    Kind.RESOURCE, "cannot allocate " + bytes + " bytes: the limit is " + LARGEST_BLOCK);
+        }
+        // Whole cache lines, so that ranks which write to two buffers never share one.
+        long unit = bytes >= PAGE ? PAGE : BitUtil.CACHE_LINE_LENGTH;
+        Block block = take(BitUtil.align(Math.max(bytes, 1), unit), Math.max(alignment, unit), collectable);
+        if (!block.discardPages()) {
+            RawMemory.ALL.asSlice(block.address, bytes).fill((byte) 0);
+        }
+        try {
+            return RawMemory.view(block.address, bytes, lifetime, block);
+        } catch (IllegalStateException arenaClosed) {
+            free(block);
+            throw arenaClosed;
+        }
+    }
+
+    private synchronized Block take(long bytes, long alignment, boolean collectable) {
+        checkOpen();
+        for (int i = 0; ; i++) {
+            Space space = i < spaces.length ? spaces[i] : grow(bytes + (alignment > PAGE ? alignment : 0));
+            long address = space.free.take(bytes, alignment);
+            if (address != FreeList.NO_ROOM) {
+                collectableBytes += collectable ? bytes : 0;
+                return new Block(space, address, bytes, collectable);
+            }
+        }
+    }
+
+    private Space grow(long needed) {
+        long common = Math.clamp(mappedBytes, CHUNK_STEP, LARGEST_COMMON_CHUNK);
+        Chunk chunk = newFile(BitUtil.align(Math.max(needed, common), CHUNK_STEP));
+        Space space = new Space(chunk, new FreeList(chunk.address(), chunk.bytes()));
+        Space[] grown = Arrays.copyOf(spaces, spaces.length + 1);
+        grown[spaces.length] = space;
+        spaces = grown;
+        mappedBytes += chunk.bytes();
+        return space;
+    }
+
+    /** A chunk outside the heap, which the caller closes. */
+    public synchronized Chunk newFile(long bytes) {
+        checkOpen();
+        if (lastId == LAST_ID) {
+            throw new GatunException(Kind.RESOURCE, "a rank can make at most " + LAST_ID + " shared memory files");
+        }
+        return new Chunk(++lastId, bytes);
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new GatunException(Kind.STATE, "cannot allocate library memory: the job is closed");
+        }
+    }
+
+    private synchronized void free(Block block) {
+        for (Pin pin : pins) {
+            if (pin.address >= block.address && pin.address < block.address + block.bytes) {
+                pin.freed = block;
+                block.pinsInside++;
+            }
+        }
+        if (block.pinsInside == 0) {
+            reuse(block);
+        }
+    }
+
+    private void reuse(Block block) {
+        block.discardPages();
+        block.space.free.give(block.address, block.bytes);
+        if (block.collectable) {
+            collectableBytes -= block.bytes;
+            collectAt = Math.clamp(2 * collectableBytes, LEAST_BEFORE_COLLECTING, collectAt);
+        }
+        if (closed) {
+            unmapUnused();
+        }
+    }
+
+    /** The chunk that holds a byte of a segment, or null if that is not library memory. */
+    public @Nullable Chunk chunkOf(MemorySegment segment, long offset) {
+        return segment.isNative() ? chunkAt(segment.address() + offset) : null;
+    }
+
+    public @Nullable Chunk chunkAt(long address) {
+        for (Space space : spaces) {
+            if (Long.compareUnsigned(address - space.chunk.address(), space.chunk.bytes()) < 0) {
+                return space.chunk;
+            }
+        }
+        return null;
+    }
+
+    public @Nullable MemorySegment memoryOf(int chunkId) {
+        for (Space space : spaces) {
+            if (space.chunk.id() == chunkId) {
+                return space.chunk.memory();
+            }
+        }
+        return null;
+    }
+
+    /** Pins a range and returns its chunk, or returns null if it is not live library memory. Pinning twice is harmless. */
+    public @Nullable Chunk pin(Pin pin, MemorySegment segment, long offset, long bytes) {
+        Chunk chunk = chunkOf(segment, offset);
+        long address = segment.address() + offset;
+        if (chunk == null || bytes > chunk.address() + chunk.bytes() - address) {
+            return null;
+        }
+        if (pin.segment == null) {
+            synchronized (this) {
+                // An arena is dead before it frees its blocks, so a live one has yet to meet this pin.
+                if (!segment.scope().isAlive()) {
+                    return null;
+                }
+                pin.segment = segment;
+                pin.address = address;
+                pin.index = pins.size();
+                pins.add(pin);
+            }
+        }
+        return chunk;
+    }
+
+    /** Returns false if the memory was freed while pinned. Unpinning twice is harmless. */
+    public boolean unpin(Pin pin) {
+        if (pin.segment == null) {
+            return true;
+        }
+        synchronized (this) {
+            Pin last = pins.removeLast();
+            if (pin.index < pins.size()) {
+                pins.set(pin.index, last);
+                last.index = pin.index;
+            }
+            Block freed = pin.freed;
+            pin.segment = null;
+            pin.freed = null;
+            if (freed != null && --freed.pinsInside == 0) {
+                reuse(freed);
+            }
+            return freed == null;
+        }
+    }
+
+    /** Call it once nothing reaches the memory by address. Each chunk is unmapped when its last block is freed. */
+    @Override
+    public synchronized void close() {
+        List.copyOf(pins).forEach(this::unpin);
+        closed = true;
+        for (Space space : spaces) {
+            space.chunk.stopSharing();
+        }
+        unmapUnused();
+    }
+
+    private void unmapUnused() {
+        List<Space> used = new ArrayList<>();
+        for (Space space : spaces) {
+            if (space.free.isUnused()) {
+                space.chunk.close();
+            } else {
+                used.add(space);
+            }
+        }
+        spaces = used.toArray(new Space[0]);
+    }
+}

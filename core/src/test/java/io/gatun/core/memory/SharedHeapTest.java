@@ -1,0 +1,79 @@
+package io.gatun.core.memory;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import io.gatun.core.GatunException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class SharedHeapTest {
+    @AutoClose
+    private final SharedHeap heap = new SharedHeap();
+
+    private record Live(Arena arena, MemorySegment memory) {}
+
+    @Test
+    void blocksAreZeroedAlignedAndApart() {
+        SplittableRandom random = new SplittableRandom(1);
+        List<Live> live = new ArrayList<>();
+        for (int step = 0; step < 600; step++) {
+            if (live.size() > 20) {
+                live.remove(random.nextInt(live.size())).arena.close();
+            }
+            Arena arena = heap.newArena();
+            long alignment = 1L << random.nextInt(16);
+            MemorySegment memory = arena.allocate(random.nextLong(1L << random.nextInt(21)), alignment);
+            assertThat(memory.address() % alignment).isZero();
+            assertThat(memory.mismatch(MemorySegment.ofArray(new byte[(int) memory.byteSize()])))
+                    .isEqualTo(-1);
+            assertThat(live)
+                    .allMatch(other -> other.memory.asOverlappingSlice(memory).isEmpty());
+            live.add(new Live(arena, memory.fill((byte) 1)));
+        }
+        live.forEach(each -> each.arena.close());
+    }
+
+    @Test
+    void aPinnedBlockIsReusedOnlyOnceItIsUnpinned() {
+        Arena arena = heap.newArena();
+        MemorySegment block = arena.allocate(8192);
+        Pin pin = new Pin();
+        assertThat(heap.pin(pin, block, 100, 8)).isNotNull();
+        arena.close();
+        try (Arena later = heap.newArena()) {
+            assertThat(heap.pin(new Pin(), block, 0, 8)).isNull();
+            assertThat(later.allocate(8192).address()).isNotEqualTo(block.address());
+            assertThat(heap.unpin(pin)).isFalse();
+            assertThat(later.allocate(8192).address()).isEqualTo(block.address());
+        }
+    }
+
+    @Test
+    void unreachableBlocksAreReusedWithNoPressureOnTheJavaHeap() throws InterruptedException {
+        Set<Long> addresses = new HashSet<>();
+        for (int i = 0; i < 200; i++) {
+            addresses.add(heap.allocate(64 << 20).address());
+            Thread.sleep(1);
+        }
+        assertThat(addresses).hasSizeLessThan(100);
+    }
+
+    @Test
+    void blocksOutliveTheHeap() {
+        try (Arena arena = heap.newArena()) {
+            MemorySegment block = arena.allocate(1 << 20).fill((byte) 7);
+            heap.close();
+            assertThat(block.get(JAVA_BYTE, 99)).isEqualTo((byte) 7);
+            assertThatExceptionOfType(GatunException.class).isThrownBy(() -> arena.allocate(1));
+        }
+    }
+}
