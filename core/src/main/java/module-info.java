@@ -15,6 +15,9 @@ module io.gatun.core {
     exports io.gatun.core.bootstrap to
             io.gatun,
             io.gatun.launcher;
+    exports io.gatun.core.engine to
+            io.gatun,
+            io.gatun.benchmarks;
     exports io.gatun.core.memory to
             io.gatun,
             io.gatun.shm,

@@ -99,7 +99,12 @@ public interface Channel extends AutoCloseable {
     Channel open(long context, Group group, Group remote);
 
     /** Makes every unmatched and later operation on this channel fail, on all of its ranks. */
-    void revoke();
+    default void revoke() {
+        revoke(GatunException.Kind.REVOKED, self() + " revoked the communicator");
+    }
+
+    /** As {@link #revoke()}, with the failure that all ranks get. */
+    void revoke(GatunException.Kind kind, String reason);
 
     /** Frees the channel in this rank. What is in flight still ends. An unreachable channel is freed too. */
     @Override

@@ -17,4 +17,9 @@ public interface Steps {
 
     /** Runs a few times a second while a thread waits for the task in vain. The rules of {@link #advance()} apply. */
     default void stalled(long waitedNanos) {}
+
+    /** What error messages call the operation, such as "allreduce". */
+    default String name() {
+        return "a task";
+    }
 }

@@ -1,0 +1,94 @@
+package io.gatun.core.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/** A first-in, first-out list whose items own their nodes, so that adding and removing anywhere allocate nothing. */
+final class Chain<T> {
+    /** An item's place in at most one chain. */
+    static final class Node<T> {
+        final T item;
+        private @Nullable Chain<T> chain;
+        private @Nullable Node<T> previous;
+        private @Nullable Node<T> next;
+
+        Node(T item) {
+            this.item = item;
+        }
+
+        @Nullable
+        Chain<T> chain() {
+            return chain;
+        }
+
+        @Nullable
+        Node<T> next() {
+            return next;
+        }
+
+        /** Leaves its chain, if it is in one. */
+        void remove() {
+            Chain<T> owner = chain;
+            if (owner == null) {
+                return;
+            }
+            if (previous == null) {
+                owner.head = next;
+            } else {
+                previous.next = next;
+            }
+            if (next == null) {
+                owner.tail = previous;
+            } else {
+                next.previous = previous;
+            }
+            chain = null;
+            previous = null;
+            next = null;
+        }
+    }
+
+    /** Under which key {@link KeyedChains} keeps this chain. */
+    long key;
+
+    private @Nullable Node<T> head;
+    private @Nullable Node<T> tail;
+
+    boolean isEmpty() {
+        return head == null;
+    }
+
+    @Nullable
+    Node<T> head() {
+        return head;
+    }
+
+    @Nullable
+    T first() {
+        return head == null ? null : head.item;
+    }
+
+    @Nullable
+    T removeFirst() {
+        Node<T> first = head;
+        if (first == null) {
+            return null;
+        }
+        first.remove();
+        return first.item;
+    }
+
+    /** Appends the node, unless it is in a chain already. */
+    void add(Node<T> node) {
+        if (node.chain != null) {
+            return;
+        }
+        node.chain = this;
+        node.previous = tail;
+        if (tail == null) {
+            head = node;
+        } else {
+            tail.next = node;
+        }
+        tail = node;
+    }
+}

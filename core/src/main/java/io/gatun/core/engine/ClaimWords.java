@@ -1,0 +1,43 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.memory.SharedHeap;
+import java.lang.foreign.Arena;
+import org.agrona.BitUtil;
+import org.agrona.collections.LongArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** A pool of the words, one to a cache line of library memory, on which the two ends of a copy claim its pieces. */
+final class ClaimWords implements AutoCloseable {
+    private static final int WORDS_AT_ONCE = 64;
+
+    private final SharedHeap heap;
+    private final LongArrayList free = new LongArrayList();
+    private @Nullable Arena arena;
+
+    ClaimWords(SharedHeap heap) {
+        this.heap = heap;
+    }
+
+    long take() {
+        if (free.isEmpty()) {
+            arena = arena != null ? arena : heap.newArena();
+            long first = arena.allocate((long) WORDS_AT_ONCE * BitUtil.CACHE_LINE_LENGTH)
+                    .address();
+            for (long word = 0; word < WORDS_AT_ONCE; word++) {
+                free.addLong(first + word * BitUtil.CACHE_LINE_LENGTH);
+            }
+        }
+        return free.removeAt(free.size() - 1);
+    }
+
+    void give(long address) {
+        free.addLong(address);
+    }
+
+    @Override
+    public void close() {
+        if (arena != null) {
+            arena.close();
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package io.gatun.core.engine;
+
+import static io.gatun.core.engine.BadFrameException.require;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.GatunException;
+import io.gatun.core.NodeRegion;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.LinkListener;
+import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.MemorySegment;
+
+/** Decodes the frames of one link and passes them on. It trusts no number in them. Owner only. */
+final class Connection implements LinkListener {
+    private static final int FRAMES_PER_TURN = 32;
+    private static final long MOST_CREDIT = 1L << 40;
+
+    final Peer peer;
+    final Link link;
+
+    private final Engine engine;
+    private final Announcement announcement = new Announcement();
+    private boolean closed;
+
+    Connection(Engine engine, Peer peer, Link link) {
+        this.engine = engine;
+        this.peer = peer;
+        this.link = link;
+    }
+
+    @Override
+    public int readable() {
+        int taken = 0;
+        try {
+            boolean more = true;
+            while (more && taken < FRAMES_PER_TURN && isOpen()) {
+                long frame = link.peek();
+                if (frame == Link.NO_FRAME) {
+                    break;
+                }
+                more = dispatch(frame, link.frameBytes());
+                taken++;
+            }
+        } catch (BadFrameException e) {
+            sever("it broke the protocol: " + e.getMessage());
+        }
+        return taken;
+    }
+
+    boolean isOpen() {
+        return !closed && !peer.isGone();
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void sever(String reason) {
+        if (isOpen()) {
+            closed = true;
+            link.sever(reason);
+        }
+    }
+
+    @Override
+    public void closed(String reason) {
+        closed = true;
+        peer.linkClosed(reason);
+    }
+
+    /** Returns whether it is worth looking for another frame now. */
+    private boolean dispatch(long frame, int length) {
+        require(length >= Frames.PAYLOAD, "a frame is shorter than any header");
+        int tagOrKind = Frames.getInt(frame);
+        if (tagOrKind >= 0) {
+            Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
+            onEager(context, tagOrKind, frame + Frames.PAYLOAD, length - Frames.PAYLOAD);
+            return context.matcher.hasReceives() || !isCallerServed();
+        }
+        switch (tagOrKind) {
+            case Frames.ANNOUNCE -> onAnnounce(frame, length);
+            case Frames.DATA -> {
+                receiveNamedBy(frame).onData(frame + Frames.PAYLOAD, length - Frames.PAYLOAD);
+                link.release();
+            }
+            case Frames.BULK -> receiveNamedBy(frame).onBulk(link);
+            case Frames.REVOKE -> {
+                GatunException reason = Revocation.read(frame, length);
+                Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
+                link.release();
+                context.refuse(reason);
+            }
+            default -> onControl(tagOrKind, frame, length);
+        }
+        return !isCallerServed();
+    }
+
+    private boolean isCallerServed() {
+        Operation awaited = engine.waiter.awaited;
+        return awaited != null && (awaited.hasEnded() || awaited.isDrivenByWaiter());
+    }
+
+    private ReceiveOperation receiveNamedBy(long frame) {
+        return peer.receives.get(Frames.getInt(frame + Frames.ID));
+    }
+
+    private void onEager(Context context, int tag, long payload, int bytes) {
+        ReceiveOperation receive = context.matcher.matchReceive(peer.index, tag);
+        if (receive != null) {
+            receive.deliver(peer, tag, RawMemory.ALL, payload, bytes);
+        } else if (context.refusal == null) {
+            context.matcher.park(engine.unexpected.keep(this, tag, payload, bytes).parking, peer.index, tag);
+        }
+        link.release();
+        engine.unexpected.refund(peer, bytes, receive == null);
+    }
+
+    private void onAnnounce(long frame, int length) {
+        require(length == Frames.ANNOUNCE_LENGTH, "an announcement has the wrong length");
+        announcement.read(frame);
+        Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
+        link.release();
+        int tag = announcement.tag;
+        ReceiveOperation receive = context.matcher.matchReceive(peer.index, tag);
+        if (receive != null) {
+            receive.accept(this, announcement);
+        } else if (context.refusal == null) {
+            context.matcher.park(engine.unexpected.keep(this, announcement).parking, peer.index, tag);
+        } else {
+            announcement.refuse(peer);
+        }
+    }
+
+    private void onControl(int kind, long frame, int length) {
+        require(length == Frames.CONTROL_LENGTH, "a control frame has the wrong length");
+        int id = Frames.getInt(frame + Frames.ID);
+        int detail = Frames.getInt(frame + Frames.DETAIL);
+        long bytes = Frames.getLong(frame + Frames.BYTES);
+        long handle = Frames.getLong(frame + Frames.HANDLE);
+        link.release();
+        require(bytes >= 0, "a length is negative");
+        switch (kind) {
+            case Frames.PULL, Frames.WRITE, Frames.SHARE ->
+                peer.sends.get(id).onAccepted(this, kind, detail, bytes, handle);
+            case Frames.FINISH -> peer.sends.get(id).onFinish(detail == Frames.FAILED);
+            case Frames.COPIED -> peer.receives.get(id).onCopied(bytes, detail == Frames.FAILED);
+            case Frames.CREDIT -> {
+                require(bytes <= MOST_CREDIT, "it gave more credit than any rank has");
+                peer.addCredit(bytes);
+            }
+            case Frames.LEAVING -> peer.leaving();
+            default -> throw new BadFrameException("no frame has the kind " + kind);
+        }
+    }
+
+    /** The address in this process of the peer's memory with this handle, or {@link Frames#UNREACHABLE}. */
+    long resolve(long handle, long bytes) {
+        SharedMemory shared = link.sharedMemory();
+        MemorySegment chunk = shared == null || handle == Frames.UNREACHABLE ? null : shared.attach(Chunk.idOf(handle));
+        long offset = handle & NodeRegion.OFFSET_MASK;
+        return chunk == null || bytes > chunk.byteSize() - offset ? Frames.UNREACHABLE : chunk.address() + offset;
+    }
+}

@@ -1,0 +1,75 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/** The state of one tag space. It comes to be with its channel, or with a message that is ahead of it. Owner only. */
+final class Context {
+    final long id;
+    final Matcher<ReceiveOperation, Arrival> matcher = new Matcher<>();
+
+    /** The tasks that run on it. */
+    final Chain<TaskOperation> tasks = new Chain<>();
+
+    /** Mappings that end with it. They must not refer to the channel, or that could never become unreachable. */
+    final List<AutoCloseable> resources = new ArrayList<>(0);
+
+    /** Why every new operation fails. */
+    @Nullable
+    GatunException refusal;
+
+    boolean opened;
+
+    Context(long id) {
+        this.id = id;
+    }
+
+    void failReceives(Predicate<ReceiveOperation> which, GatunException reason) {
+        if (matcher.hasReceives()) {
+            matcher.receives().stream().filter(which).forEach(receive -> receive.abandon(reason));
+        }
+    }
+
+    void failTasks(Predicate<TaskOperation> which, GatunException reason) {
+        List<TaskOperation> running = new ArrayList<>();
+        for (Chain.Node<TaskOperation> node = tasks.head(); node != null; node = node.next()) {
+            running.add(node.item);
+        }
+        running.stream().filter(which).forEach(task -> task.abandon(reason));
+    }
+
+    /** Fails what has not been matched, in both directions, now and later. */
+    void refuse(GatunException reason) {
+        if (refusal == null) {
+            refusal = reason;
+            failTasks(task -> true, reason);
+            failReceives(receive -> true, reason);
+            dropMessages();
+        }
+    }
+
+    private void dropMessages() {
+        for (Arrival arrival = oldestMessage(); arrival != null; arrival = oldestMessage()) {
+            matcher.unpark(arrival.parking);
+            arrival.drop();
+        }
+    }
+
+    private @Nullable Arrival oldestMessage() {
+        return matcher.findMessage(Channel.ANY_SOURCE, Channel.ANY_TAG);
+    }
+
+    boolean isIdle() {
+        return !matcher.hasReceives() && tasks.isEmpty();
+    }
+
+    void retire() {
+        dropMessages();
+        CloseHelper.closeAll(List.copyOf(resources));
+    }
+}

@@ -1,0 +1,90 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.GatunException;
+import java.util.ArrayList;
+import java.util.List;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's contexts by id. Owner only. */
+final class Contexts implements AutoCloseable {
+    private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
+    private final List<Context> closing = new ArrayList<>();
+    private @Nullable Context recent;
+    private @Nullable GatunException refusal;
+
+    /**
+     * Makes an id from its parent's with SplitMix64's finaliser. Children of one parent never collide, and any two other
+     * ids do with a chance of 2<sup>-64</sup>, so ranks agree on ids without a message.
+     */
+    static long mix(long parent, long child) {
+        long bits = parent + (child + 1) * 0x9e3779b97f4a7c15L;
+        bits = (bits ^ (bits >>> 30)) * 0xbf58476d1ce4e5b9L;
+        bits = (bits ^ (bits >>> 27)) * 0x94d049bb133111ebL;
+        return bits ^ (bits >>> 31);
+    }
+
+    Context get(long id) {
+        Context context = recent;
+        return context != null && context.id == id ? context : lookUp(id);
+    }
+
+    private Context lookUp(long id) {
+        Context context = byId.get(id);
+        if (context == null) {
+            context = new Context(id);
+            context.refusal = refusal;
+            byId.put(id, context);
+        }
+        recent = context;
+        return context;
+    }
+
+    /** Forgets a context as soon as nothing is pending on it. */
+    void retire(Context context) {
+        closing.add(context);
+        retireIdle();
+    }
+
+    void retireIdle() {
+        for (int i = closing.size() - 1; i >= 0; i--) {
+            if (closing.get(i).isIdle()) {
+                Context context = closing.remove(i);
+                byId.remove(context.id);
+                recent = null;
+                context.retire();
+            }
+        }
+    }
+
+    private List<Context> all() {
+        return new ArrayList<>(byId.values());
+    }
+
+    void failReceivesFrom(Peer peer, GatunException reason) {
+        for (Context context : all()) {
+            context.failReceives(receive -> receive.waitsFor(peer), reason);
+        }
+    }
+
+    /** Fails the tasks and wildcard receives of every channel that has the peer. */
+    void failAllThatInclude(Peer peer, GatunException reason) {
+        for (Context context : all()) {
+            context.failTasks(task -> task.channel.includes(peer), reason);
+            context.failReceives(receive -> receive.acceptsAnyOf(peer), reason);
+        }
+    }
+
+    void failAll(GatunException reason) {
+        refusal = reason;
+        all().forEach(context -> context.refuse(reason));
+    }
+
+    @Override
+    public void close() {
+        all().forEach(Context::retire);
+        byId.clear();
+        closing.clear();
+        recent = null;
+    }
+}

@@ -1,0 +1,372 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
+import io.gatun.core.ProcessId;
+import io.gatun.core.Settings;
+import io.gatun.core.memory.SharedHeap;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.LinkListener;
+import io.gatun.core.transport.Transport;
+import io.gatun.core.transport.TransportHost;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.CloseHelper;
+import org.agrona.concurrent.IdleStrategy;
+import org.agrona.concurrent.NanoClock;
+import org.jctools.queues.atomic.MpscLinkedAtomicQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's messaging state, and the loop that moves it on. One thread at a time owns it; the others hand their
+ * operations over. Nothing blocks while it owns the engine, so a test can step many engines on one thread.
+ */
+public final class Engine implements TransportHost, AutoCloseable {
+    final EngineLock lock = new EngineLock();
+    final SharedHeap heap = new SharedHeap();
+    final Peers peers;
+    final Contexts contexts = new Contexts();
+    final UnexpectedStore unexpected;
+    final ClaimWords claimWords = new ClaimWords(heap);
+    final Waiter waiter;
+
+    /** The task whose steps are running, which owns whatever they start. */
+    @Nullable
+    TaskOperation runningTask;
+
+    /** Counts polls that found work and wake-ups, so that waiters can tell a quiet engine from a busy one. */
+    int events;
+
+    /** Counts entries by callers, so that the service thread can tell when there are none. */
+    int entries;
+
+    private final ProcessId self;
+    private final int jobSize;
+    private final Settings settings;
+    private final NanoClock clock;
+    private final Queue<Runnable> handedOver = new MpscLinkedAtomicQueue<>();
+    private final Chain<Work> work = new Chain<>();
+    private final AtomicLong contextsMade = new AtomicLong();
+    private Transport[] transports = {};
+    private @Nullable ServiceThread service;
+    private boolean crowded;
+    private boolean released;
+
+    /** Set by other threads when the owner has something to do besides polling. */
+    private volatile boolean attention;
+
+    private volatile boolean housekeepingDue;
+    private volatile boolean closed;
+
+    public Engine(ProcessId self, int jobSize, Settings settings, NanoClock clock) {
+        this.self = self;
+        this.jobSize = jobSize;
+        this.settings = settings;
+        this.clock = clock;
+        peers = new Peers(this);
+        unexpected = new UnexpectedStore(this, settings.number(Tuning.UNEXPECTED_BYTES, 0, 1L << 40));
+        waiter = new Waiter(this);
+    }
+
+    /** Adds a transport, at any time, and takes over closing it. */
+    public void add(Transport transport) {
+        runOwned(() -> {
+            transports = Arrays.copyOf(transports, transports.length + 1);
+            transports[transports.length - 1] = transport;
+        });
+        if (service != null) {
+            service.wake();
+        }
+    }
+
+    /** Starts the service thread and returns the channel of the whole job. */
+    public Channel start(Routes routes, Group world, boolean crowded) {
+        this.crowded = crowded;
+        Channel channel = openWorld(routes, world);
+        ServiceThread thread = new ServiceThread(this);
+        service = thread;
+        thread.start();
+        return channel;
+    }
+
+    /**
+     * Starts with no thread and no system call, for simulation: progress comes from {@link #step()}, and a blocking call
+     * turns to {@code idle} whenever it has to wait.
+     */
+    public Channel startStepped(Routes routes, Group world, IdleStrategy idle) {
+        waiter.idleWith(idle);
+        return openWorld(routes, world);
+    }
+
+    private Channel openWorld(Routes routes, Group world) {
+        peers.useRoutes(routes);
+        Members members = new Members(this, world);
+        return EngineChannel.open(this, Contexts.mix(self.job(), 0), members, members);
+    }
+
+    /** Does one round of everything that the engine does, and returns 0 if nothing happened. */
+    public int step() {
+        enter();
+        try {
+            return housekeep() + poll();
+        } finally {
+            exit();
+        }
+    }
+
+    /** Runs an action as the engine's owner, which is how other code may touch a transport. */
+    public void runOwned(Runnable action) {
+        enter();
+        try {
+            action.run();
+        } finally {
+            exit();
+        }
+    }
+
+    /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
+    boolean tryEnter() {
+        if (!lock.tryEnter()) {
+            return false;
+        }
+        entries++;
+        if (attention) {
+            attendOnEntry();
+        }
+        return true;
+    }
+
+    void enter() {
+        while (!tryEnter()) {
+            Thread.yield();
+        }
+    }
+
+    void exit() {
+        lock.exit();
+    }
+
+    private void attendOnEntry() {
+        try {
+            if (!lock.isNested()) {
+                attend();
+            }
+        } catch (RuntimeException | Error e) {
+            lock.exit();
+            throw e;
+        }
+    }
+
+    private int attend() {
+        attention = false;
+        int done = 0;
+        for (Runnable action = handedOver.poll(); action != null; action = handedOver.poll()) {
+            action.run();
+            done++;
+        }
+        if (housekeepingDue) {
+            done += housekeep();
+            if (service != null) {
+                service.noteDisarmed();
+            }
+        }
+        return done;
+    }
+
+    /** Has the engine's next owner run an action. Any thread. */
+    void handOver(Runnable action) {
+        handedOver.add(action);
+        attention = true;
+        pollSoon();
+    }
+
+    /** Any thread. */
+    void requestHousekeeping() {
+        housekeepingDue = true;
+        attention = true;
+    }
+
+    boolean isIdle() {
+        return work.isEmpty();
+    }
+
+    /** The hot loop's body. Returns 0 if nothing happened. */
+    int poll() {
+        int done = attention ? attend() : 0;
+        for (Transport transport : transports) {
+            done += transport.poll();
+        }
+        if (!work.isEmpty()) {
+            done += doWork();
+        }
+        if (done != 0) {
+            noteEvent();
+        }
+        return done;
+    }
+
+    void noteEvent() {
+        events++;
+        waiter.wakeDrivers();
+    }
+
+    /** Has {@link #poll()} call the work until it unschedules itself. */
+    void schedule(Chain.Node<Work> node) {
+        work.add(node);
+    }
+
+    private int doWork() {
+        int done = 0;
+        Chain.Node<Work> node = work.head();
+        while (node != null && node.chain() != null) {
+            Chain.Node<Work> next = node.next();
+            done += node.item.work();
+            node = next;
+        }
+        return done;
+    }
+
+    /** The cold duties: connections, failures, and messages that nobody has asked for. */
+    int housekeep() {
+        housekeepingDue = false;
+        int done = 0;
+        for (Transport transport : transports) {
+            done += transport.service();
+        }
+        done += unexpected.absorb();
+        contexts.retireIdle();
+        if (done != 0) {
+            noteEvent();
+        }
+        return done;
+    }
+
+    Transport[] transports() {
+        return transports;
+    }
+
+    /** Has the service thread watch the transports, because a caller goes to sleep. */
+    void requestWatch() {
+        if (service != null) {
+            service.wake();
+        }
+    }
+
+    long newContext() {
+        return Contexts.mix(Contexts.mix(self.job(), self.rank() + 1L), contextsMade.incrementAndGet());
+    }
+
+    boolean isCrowded() {
+        return crowded;
+    }
+
+    /** Whether {@link #close()} has begun. */
+    boolean isClosed() {
+        return closed;
+    }
+
+    GatunException closedError() {
+        return new GatunException(Kind.STATE, self + " has closed its job");
+    }
+
+    @Override
+    public ProcessId self() {
+        return self;
+    }
+
+    @Override
+    public Settings settings() {
+        return settings;
+    }
+
+    @Override
+    public int jobSize() {
+        return jobSize;
+    }
+
+    @Override
+    public long nanoTime() {
+        return clock.nanoTime();
+    }
+
+    @Override
+    public void pollSoon() {
+        if (service != null) {
+            service.hurry();
+        }
+    }
+
+    @Override
+    public LinkListener connected(ProcessId peer, Link link) {
+        return peers.get(peer).connected(link);
+    }
+
+    @Override
+    public void unreachable(Transport transport, ProcessId peer, String reason) {
+        peers.get(peer).unreachable(transport, reason);
+    }
+
+    /**
+     * Fails what still waits for a match, lets what is in flight arrive, and frees everything but library memory that is
+     * still in use. An interrupt cuts the wait short.
+     */
+    @Override
+    public void close() {
+        if (beginClosing()) {
+            try {
+                runOwned(peers::leave);
+                waiter.awaitUntil(this::isDrained);
+            } finally {
+                release();
+            }
+        }
+    }
+
+    /** Closes at once, even if {@link #close()} is waiting, and drops what is in flight. Peers see this rank as dead. */
+    public void abort() {
+        beginClosing();
+        release();
+    }
+
+    private boolean beginClosing() {
+        waiter.refuseInsideSteps();
+        enter();
+        try {
+            boolean first = !closed;
+            closed = true;
+            contexts.failAll(closedError());
+            return first;
+        } finally {
+            exit();
+        }
+    }
+
+    private boolean isDrained() {
+        boolean drained = peers.areDrained();
+        for (Transport transport : transports) {
+            drained &= transport.isFlushed();
+        }
+        return drained;
+    }
+
+    private synchronized void release() {
+        if (released) {
+            return;
+        }
+        released = true;
+        if (service != null) {
+            service.stop();
+        }
+        runOwned(() -> {
+            List<AutoCloseable> resources = new ArrayList<>(List.of(transports));
+            transports = new Transport[0];
+            resources.addAll(List.of(peers, contexts, claimWords, heap));
+            CloseHelper.closeAll(resources);
+        });
+    }
+}

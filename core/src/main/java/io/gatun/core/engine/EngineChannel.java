@@ -1,0 +1,446 @@
+package io.gatun.core.engine;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
+import io.gatun.core.Message;
+import io.gatun.core.NodeRegion;
+import io.gatun.core.ProcessId;
+import io.gatun.core.Receiver;
+import io.gatun.core.Request;
+import io.gatun.core.SendMode;
+import io.gatun.core.Sender;
+import io.gatun.core.Settings;
+import io.gatun.core.Status;
+import io.gatun.core.Steps;
+import io.gatun.core.Task;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.transport.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Cleaner;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks arguments, serves short messages on the spot, and makes operations of everything else. */
+final class EngineChannel implements Channel {
+    private static final Cleaner CLEANER = Cleaner.create();
+    private static final long NOT_YET = -1;
+
+    /** Keep the ids of duplicates and of derived contexts apart. */
+    private static final long DUPLICATES = 0;
+
+    private static final long DERIVED = 1;
+
+    final Engine engine;
+    final Context context;
+    final Members local;
+    final Members remote;
+
+    private final Cleaner.Cleanable retirement;
+    private final AtomicLong duplicates = new AtomicLong();
+    private final AtomicReference<@Nullable SendOperation> spareSend = new AtomicReference<>();
+    private final AtomicReference<@Nullable ReceiveOperation> spareReceive = new AtomicReference<>();
+    private boolean closed;
+
+    private EngineChannel(Engine engine, Context context, Members local, Members remote) {
+        this.engine = engine;
+        this.context = context;
+        this.local = local;
+        this.remote = remote;
+        retirement = CLEANER.register(this, new Retirement(engine, context));
+    }
+
+    private record Retirement(Engine engine, Context context) implements Runnable {
+        @Override
+        public void run() {
+            if (!engine.isClosed()) {
+                engine.handOver(() -> engine.contexts.retire(context));
+            }
+        }
+    }
+
+    static EngineChannel open(Engine engine, long id, Members local, Members remote) {
+        if (local.ownRank == Group.ABSENT) {
+            throw new GatunException(Kind.GROUP, engine.self() + " cannot open a channel of a group that it is not in");
+        }
+        engine.enter();
+        try {
+            Context context = engine.contexts.get(id);
+            if (engine.isClosed()) {
+                throw engine.closedError();
+            }
+            if (context.opened) {
+                throw new GatunException(Kind.ARGUMENT, "context " + Long.toHexString(id) + " is open already");
+            }
+            context.opened = true;
+            return new EngineChannel(engine, context, local, remote);
+        } finally {
+            engine.exit();
+        }
+    }
+
+    long checkSend(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
+        if ((to < 0 || to >= remote.size()) && to != NO_RANK) {
+            throw badRank(to);
+        }
+        if (tag < 0) {
+            throw badTag(tag);
+        }
+        return type.checkFits(data, offset, count);
+    }
+
+    long checkReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
+        checkPattern(from, tag);
+        return type.checkFits(data, offset, count);
+    }
+
+    void checkPattern(int from, int tag) {
+        if (from < NO_RANK || from >= remote.size()) {
+            throw badRank(from);
+        }
+        if (tag < ANY_TAG) {
+            throw badTag(tag);
+        }
+    }
+
+    private GatunException badRank(int rank) {
+        return new GatunException(
+                Kind.RANK,
+                "rank " + rank + " is not in this communicator, whose ranks are 0 to " + (remote.size() - 1));
+    }
+
+    private static GatunException badTag(int tag) {
+        return new GatunException(Kind.TAG, "tag " + tag + " is negative; tags run from 0 to " + Integer.MAX_VALUE);
+    }
+
+    /** Why no operation may start. A task in flight may go on using a closed channel. Owner only. */
+    @Nullable
+    GatunException refusal() {
+        if (closed && engine.runningTask == null) {
+            return new GatunException(Kind.STATE, "the communicator is closed");
+        }
+        return context.refusal;
+    }
+
+    @Nullable
+    GatunException refusalOfTasks() {
+        GatunException refusal = refusal();
+        if (refusal != null || engine.peers.casualties().isEmpty()) {
+            return refusal;
+        }
+        GatunException death = local.death();
+        return death != null ? death : remote.death();
+    }
+
+    boolean includes(Peer peer) {
+        return local.includes(peer) || remote.includes(peer);
+    }
+
+    /** The oldest message that fits, or null if one may still come. Throws if none can. Owner only. */
+    @Nullable
+    Arrival find(int from, int tag) {
+        GatunException hopeless = refusal();
+        if (hopeless == null) {
+            Peer peer = from == ANY_SOURCE ? null : remote.peer(from);
+            Arrival message = context.matcher.findMessage(peer == null ? ANY_SOURCE : peer.index, tag);
+            if (message != null) {
+                return message;
+            }
+            if (peer != null) {
+                peer.watch();
+            }
+            hopeless = peer == null ? remote.death() : peer.absence;
+        }
+        if (hopeless != null) {
+            throw new GatunException(hopeless.kind(), String.valueOf(hopeless.getMessage()), hopeless.getCause());
+        }
+        return null;
+    }
+
+    /** For a long wait for any rank: says why it can never end, if that is so. Owner only. */
+    @Nullable
+    GatunException watchAnySource() {
+        // Another thread of this rank could still send.
+        boolean hopeless = remote.watchOthers() && !engine.waiter.isShared();
+        return hopeless ? new GatunException(Kind.PEER, "every other rank has closed its job or is gone") : null;
+    }
+
+    @Override
+    public void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
+        long bytes = checkSend(data, offset, count, type, to, tag);
+        if (!trySendNow(data, offset, type, bytes, to, tag)) {
+            sendAndWait(data, offset, type, bytes, to, tag);
+        }
+    }
+
+    /** Sends a short message with no operation, if nothing stands in its way. The slow path explains any problem. */
+    boolean trySendNow(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
+        if (to < 0 || !engine.tryEnter()) {
+            return false;
+        }
+        try {
+            Peer peer = remote.peer(to);
+            Link link = peer.outbox.clearLink();
+            return link != null
+                    && isPlain(peer)
+                    && peer.takesEager(data, offset, bytes)
+                    && peer.writeEager(link, context.id, tag, data, offset, type, bytes);
+        } catch (IllegalStateException | WrongThreadException unusable) {
+            return false;
+        } finally {
+            engine.exit();
+        }
+    }
+
+    private boolean isPlain(Peer peer) {
+        return !closed && context.refusal == null && peer.absence == null;
+    }
+
+    private void sendAndWait(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
+        engine.waiter.refuseInsideSteps();
+        SendOperation spare = spareSend.getAndSet(null);
+        SendOperation send = spare != null ? spare : new SendOperation(this);
+        send.start(data, offset, type, bytes, to, tag, SendMode.STANDARD, true);
+        engine.waiter.await(send, false);
+        send.conclude();
+        spareSend.setRelease(send);
+    }
+
+    @Override
+    public long receive(
+            MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status) {
+        long room = checkReceive(data, offset, count, type, from, tag);
+        long bytes = tryReceiveNow(data, offset, type, room, from, tag, status);
+        return bytes != NOT_YET ? bytes : postAndWait(data, offset, type, room, from, tag, status);
+    }
+
+    /** Spins on the source's link, and takes the next frame with no operation if it is the message asked for. */
+    private long tryReceiveNow(
+            MemorySegment data, long offset, Datatype type, long room, int from, int tag, @Nullable Status status) {
+        if (from < 0 || !engine.tryEnter()) {
+            return NOT_YET;
+        }
+        try {
+            Peer peer = remote.peer(from);
+            Connection connection = peer.connection;
+            if (connection == null || connection.isClosed() || !isPlain(peer) || !context.matcher.isEmpty()) {
+                return NOT_YET;
+            }
+            Link link = connection.link;
+            long frame = engine.waiter.awaitFrame(link);
+            if (frame == Link.NO_FRAME) {
+                return NOT_YET;
+            }
+            int bytes = link.frameBytes() - Frames.PAYLOAD;
+            if (bytes < 0 || bytes > room) {
+                return NOT_YET;
+            }
+            int messageTag = Frames.getInt(frame);
+            if ((tag == ANY_TAG ? messageTag < 0 : messageTag != tag)
+                    || Frames.getLong(frame + Frames.CONTEXT) != context.id) {
+                return NOT_YET;
+            }
+            type.unpack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
+            link.release();
+            engine.unexpected.refund(peer, bytes, false);
+            if (status != null) {
+                status.set(from, messageTag, bytes, false);
+            }
+            return bytes;
+        } catch (IllegalStateException | IllegalArgumentException | WrongThreadException unusable) {
+            return NOT_YET;
+        } finally {
+            engine.exit();
+        }
+    }
+
+    private long postAndWait(
+            MemorySegment data, long offset, Datatype type, long room, int from, int tag, @Nullable Status status) {
+        engine.waiter.refuseInsideSteps();
+        ReceiveOperation spare = spareReceive.getAndSet(null);
+        ReceiveOperation receive = spare != null ? spare : new ReceiveOperation(this);
+        receive.start(data, offset, type, room, from, tag, true);
+        if (!engine.waiter.await(receive, true)) {
+            if (receive.cancel()) {
+                throw receive.interrupted();
+            }
+            engine.waiter.await(receive, false);
+        }
+        if (status != null) {
+            receive.status(status);
+        }
+        receive.conclude();
+        long bytes = receive.bytes();
+        spareReceive.setRelease(receive);
+        return bytes;
+    }
+
+    @Override
+    public Request startSend(
+            MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
+        long bytes = checkSend(data, offset, count, type, to, tag);
+        if (mode == SendMode.STANDARD && trySendNow(data, offset, type, bytes, to, tag)) {
+            return Operation.DONE;
+        }
+        SendOperation send = new SendOperation(this);
+        send.start(data, offset, type, bytes, to, tag, mode, false);
+        return send;
+    }
+
+    @Override
+    public Request startReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
+        Receiver receive = newReceiver();
+        receive.start(data, offset, count, type, from, tag);
+        return receive;
+    }
+
+    @Override
+    public Sender newSender() {
+        return new SendOperation(this);
+    }
+
+    @Override
+    public Receiver newReceiver() {
+        return new ReceiveOperation(this);
+    }
+
+    @Override
+    public Status probe(int from, int tag) {
+        return new Probe(this, from, tag, false).awaitMessage().status();
+    }
+
+    @Override
+    public @Nullable Status tryProbe(int from, int tag) {
+        Message message = new Probe(this, from, tag, false).tryMessage();
+        return message == null ? null : message.status();
+    }
+
+    @Override
+    public Message take(int from, int tag) {
+        return new Probe(this, from, tag, true).awaitMessage();
+    }
+
+    @Override
+    public @Nullable Message tryTake(int from, int tag) {
+        return new Probe(this, from, tag, true).tryMessage();
+    }
+
+    @Override
+    public Task newTask(Steps steps) {
+        return new TaskOperation(this, steps);
+    }
+
+    @Override
+    public void awaitUntil(BooleanSupplier condition) {
+        engine.waiter.awaitUntil(condition);
+    }
+
+    @Override
+    public NodeRegion newRegion(long bytes) {
+        return new Region(this, bytes);
+    }
+
+    @Override
+    public EngineChannel duplicate() {
+        long id = Contexts.mix(Contexts.mix(context.id, DUPLICATES), duplicates.getAndIncrement());
+        return open(engine, id, local, remote);
+    }
+
+    @Override
+    public long deriveContext(long key) {
+        return Contexts.mix(Contexts.mix(context.id, DERIVED), key);
+    }
+
+    @Override
+    public long newContext() {
+        return engine.newContext();
+    }
+
+    @Override
+    public Channel open(long id, Group group, Group remoteGroup) {
+        Members members = membersOf(group, local);
+        return open(engine, id, members, membersOf(remoteGroup, members));
+    }
+
+    private Members membersOf(Group group, Members likely) {
+        return group.equals(likely.group) ? likely : new Members(engine, group);
+    }
+
+    @Override
+    public void revoke(Kind kind, String reason) {
+        engine.runOwned(() -> {
+            if (context.refusal == null) {
+                Revocation.send(local, context.id, kind, reason);
+                if (!remote.equals(local)) {
+                    Revocation.send(remote, context.id, kind, reason);
+                }
+                context.refuse(new GatunException(kind, reason));
+                engine.noteEvent();
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        engine.runOwned(() -> closed = true);
+        retirement.clean();
+    }
+
+    @Override
+    public int rank() {
+        return local.ownRank;
+    }
+
+    @Override
+    public int size() {
+        return local.size();
+    }
+
+    @Override
+    public Group group() {
+        return local.group;
+    }
+
+    @Override
+    public Group remoteGroup() {
+        return remote.group;
+    }
+
+    @Override
+    public ProcessId self() {
+        return engine.self();
+    }
+
+    @Override
+    public Settings settings() {
+        return engine.settings();
+    }
+
+    @Override
+    public int nodeOf(int rank) {
+        if (rank < 0 || rank >= local.size()) {
+            throw badRank(rank);
+        }
+        return local.nodeOf(rank);
+    }
+
+    @Override
+    public boolean isCrowded() {
+        return engine.isCrowded();
+    }
+
+    @Override
+    public Arena newArena() {
+        return engine.heap.newArena();
+    }
+
+    @Override
+    public MemorySegment allocate(long bytes) {
+        return engine.heap.allocate(bytes);
+    }
+}

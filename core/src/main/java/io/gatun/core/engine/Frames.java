@@ -1,0 +1,97 @@
+package io.gatun.core.engine;
+
+import static io.gatun.bindings.linux.RawMemory.ALL;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+/**
+ * The layout of the engine's frames, little-endian. The first word is a tag if it is not negative, and else a kind.
+ *
+ * <pre>
+ *            0       4        8        12       16       20       24       28       36       44
+ * eager      | tag   | context         | payload...
+ * announce   | kind  | context         | tag    | send   | flags  | -      | bytes  | key    | address |
+ * data, bulk | kind  | id     | -      | payload...
+ * control    | kind  | id     | detail | bytes           | handle          |
+ * </pre>
+ *
+ * An id names a transfer of the frame's reader. A message that is not eager is announced, and its receiver answers:
+ *
+ * <pre>
+ * the receiver reaches the sender's memory     FINISH, when it has read it
+ * each reaches the other's memory              SHARE, both copy; FINISH from the receiver, COPIED from the sender
+ * only the sender reaches the receiver's       WRITE; COPIED from the sender
+ * neither does                                 PULL; DATA or BULK from the sender
+ * </pre>
+ */
+final class Frames {
+    static final int ANNOUNCE = -1;
+    static final int DATA = -2;
+    static final int BULK = -3;
+
+    /** Detail: the receive's id. Handle: {@link #TAKES_BULK} or 0. */
+    static final int PULL = -4;
+
+    /** Detail: the receive's id. Handle: its buffer. */
+    static final int WRITE = -5;
+
+    /** As {@link #WRITE}. */
+    static final int SHARE = -6;
+
+    /** Detail: {@link #FAILED} if no receive will ever take the message. */
+    static final int FINISH = -7;
+
+    /** Bytes: how many the sender has dealt with. Detail: {@link #FAILED} if it could not read them. */
+    static final int COPIED = -8;
+
+    /** Bytes: how much more the reader may send eagerly. The first frame on every link. */
+    static final int CREDIT = -9;
+
+    /** See {@link Revocation}. */
+    static final int REVOKE = -10;
+
+    /** No new message follows, and the link's end will not be a death. */
+    static final int LEAVING = -11;
+
+    static final int FAILED = 1;
+    static final int TAKES_BULK = 1;
+    static final int SYNCHRONOUS = 1;
+
+    /** In place of a handle, key or address: the memory cannot be reached. */
+    static final long UNREACHABLE = 0;
+
+    static final int CONTEXT = 4;
+    static final int PAYLOAD = 12;
+
+    static final int ANNOUNCED_TAG = 12;
+    static final int ANNOUNCED_SEND = 16;
+    static final int ANNOUNCED_FLAGS = 20;
+    static final int ANNOUNCED_BYTES = 28;
+    static final int ANNOUNCED_KEY = 36;
+    static final int ANNOUNCED_ADDRESS = 44;
+    static final int ANNOUNCE_LENGTH = 52;
+
+    static final int ID = 4;
+    static final int DETAIL = 8;
+    static final int BYTES = 12;
+    static final int HANDLE = 20;
+    static final int CONTROL_LENGTH = 28;
+
+    private Frames() {}
+
+    static int getInt(long address) {
+        return ALL.get(JAVA_INT_UNALIGNED, address);
+    }
+
+    static long getLong(long address) {
+        return ALL.get(JAVA_LONG_UNALIGNED, address);
+    }
+
+    static void putInt(long address, int value) {
+        ALL.set(JAVA_INT_UNALIGNED, address, value);
+    }
+
+    static void putLong(long address, long value) {
+        ALL.set(JAVA_LONG_UNALIGNED, address, value);
+    }
+}

@@ -1,0 +1,223 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Request;
+import io.gatun.core.Status;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of every request: its caller fills it in, the engine's owner begins and ends it, and its caller collects it.
+ * Once it has ended the engine must not touch it, because its caller may be filling it in again.
+ */
+abstract class Operation implements Request {
+    /** A request that has succeeded, for the sends that need no state. */
+    static final Request DONE = new Request() {
+        @Override
+        public void await() {}
+
+        @Override
+        public boolean test() {
+            return true;
+        }
+
+        @Override
+        public boolean isDone() {
+            return true;
+        }
+
+        @Override
+        public boolean cancel() {
+            return false;
+        }
+
+        @Override
+        public Status status(Status status) {
+            return status.set(Channel.ANY_SOURCE, Channel.ANY_TAG, 0, false);
+        }
+    };
+
+    private static final VarHandle ACTIVE = Fields.find(MethodHandles.lookup(), "active", boolean.class);
+
+    final Engine engine;
+
+    /** The thread that is parked for this operation. */
+    @Nullable
+    Thread sleeper;
+
+    private Chain.@Nullable Node<Operation> asChild;
+    private @Nullable Runnable beginning;
+    private @Nullable GatunException failure;
+
+    @SuppressWarnings("UnusedVariable") // Read through ACTIVE.
+    private boolean active;
+
+    private boolean uncollected;
+
+    Operation(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Starts the work. Owner only. */
+    abstract void begin();
+
+    /** Ends as soon as that is safe, and no longer touches memory that was only lent. Owner only. */
+    abstract void abandon(GatunException reason);
+
+    /** Lets a waiting thread move the operation on, and returns whether it has ended. Owner only. */
+    boolean drive() {
+        return hasEnded();
+    }
+
+    /** Whether only the waiting thread can notice the end. */
+    boolean isDrivenByWaiter() {
+        return false;
+    }
+
+    /** Whether it may use memory that is safe only while the thread that started it stays blocked. */
+    boolean borrowsFromCaller() {
+        return false;
+    }
+
+    /** Called a few times a second while a thread waits in vain. Owner only. */
+    void stalled(long waitedNanos) {}
+
+    /** Runs once on the thread that learns of the end. */
+    void collect() {}
+
+    final void refuseIfActive() {
+        if (!hasEnded()) {
+            throw new GatunException(Kind.STATE, "cannot start a request again while it is still " + this);
+        }
+    }
+
+    final void activate() {
+        failure = null;
+        active = true;
+        uncollected = true;
+    }
+
+    /** Begins as a part of the running task, if there is one. Owner only. */
+    final void beginOwned() {
+        TaskOperation parent = engine.runningTask;
+        if (parent != null) {
+            if (asChild == null) {
+                asChild = new Chain.Node<>(this);
+            }
+            parent.adopt(asChild);
+        }
+        begin();
+    }
+
+    /** What to hand over so that the engine's owner begins this operation. */
+    final Runnable asBeginning() {
+        if (beginning == null) {
+            beginning = this::begin;
+        }
+        return beginning;
+    }
+
+    final boolean hasParent() {
+        return asChild != null && asChild.chain() != null;
+    }
+
+    /** Records the first failure without ending. */
+    final void noteFailure(GatunException reason) {
+        if (failure == null) {
+            failure = reason;
+        }
+    }
+
+    /** Counts as a success without having been active. */
+    final void forgetOutcome() {
+        failure = null;
+        uncollected = false;
+    }
+
+    final @Nullable GatunException failure() {
+        return failure;
+    }
+
+    final boolean hasFailed() {
+        return failure != null;
+    }
+
+    final void fail(GatunException reason) {
+        noteFailure(reason);
+        end();
+    }
+
+    /** Lets go of what the operation held in the engine. Owner only. */
+    void release() {}
+
+    final void end() {
+        release();
+        if (asChild != null) {
+            asChild.remove();
+        }
+        Thread parked = sleeper;
+        ACTIVE.setRelease(this, false);
+        if (parked != null) {
+            LockSupport.unpark(parked);
+        }
+    }
+
+    final boolean hasEnded() {
+        return !(boolean) ACTIVE.getAcquire(this);
+    }
+
+    /** Collects an operation that has ended, and throws its failure with the caller's stack. */
+    final void conclude() {
+        if (uncollected) {
+            uncollected = false;
+            collect();
+        }
+        GatunException reason = failure;
+        if (reason != null) {
+            throw new GatunException(reason.kind(), this + ": " + reason.getMessage(), reason.getCause());
+        }
+    }
+
+    @Override
+    public final void await() {
+        if (!hasEnded() && !engine.waiter.await(this, true)) {
+            throw interrupted();
+        }
+        conclude();
+    }
+
+    final GatunException interrupted() {
+        return new GatunException(Kind.INTERRUPTED, "interrupted in " + this);
+    }
+
+    @Override
+    public final boolean test() {
+        if (!hasEnded()) {
+            engine.waiter.pollOnce(this);
+        }
+        return isDone();
+    }
+
+    @Override
+    public final boolean isDone() {
+        if (!hasEnded()) {
+            return false;
+        }
+        conclude();
+        return true;
+    }
+
+    @Override
+    public boolean cancel() {
+        return false;
+    }
+
+    @Override
+    public Status status(Status status) {
+        return DONE.status(status);
+    }
+}

@@ -1,0 +1,234 @@
+package io.gatun.core.engine;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.ProcessId;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.SharedMemory;
+import io.gatun.core.transport.Transport;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Another process, or this one: its connection, its credit and the transfers in flight with it. Owner only.
+ *
+ * <p>Frames go out on the first link that comes up and are read from every link, so order holds even if two ends that
+ * connect at once end up with two.
+ */
+final class Peer {
+    /** What an eager message costs in credit besides its payload. */
+    static final int ENVELOPE_COST = 256;
+
+    /** On a node, longer messages gain more from copying at both ends at once than they lose by a round trip. */
+    private static final int MOST_EAGER_ON_NODE = 8 * 1024;
+
+    /** The same for library memory, which needs only one copy. */
+    private static final int MOST_EAGER_OF_LIBRARY = 8 * 1024;
+
+    final ProcessId id;
+
+    /** The peer's number in matching. */
+    final int index;
+
+    /** Whether the peer's id is greater than this process's. */
+    final boolean isJunior;
+
+    final Outbox outbox;
+    final Slots<SendOperation> sends = new Slots<>();
+    final Slots<ReceiveOperation> receives = new Slots<>();
+
+    /** Where outgoing frames go. */
+    @Nullable
+    Connection connection;
+
+    /** Why no new message will come from or go to the peer. */
+    @Nullable
+    GatunException absence;
+
+    /** Credit that the peer has used and not yet got back. */
+    long creditOwed;
+
+    final Chain.Node<Peer> starved = new Chain.Node<>(this);
+
+    private final Engine engine;
+    private final List<String> failures = new ArrayList<>();
+    private int routesTried;
+    private int openLinks;
+    private boolean greeted;
+    private boolean left;
+    private boolean gone;
+    private long credit;
+    private int mostEager;
+    private int mostEagerOfLibrary;
+
+    Peer(Engine engine, ProcessId id, int index) {
+        this.engine = engine;
+        this.id = id;
+        this.index = index;
+        isJunior = id.compareTo(engine.self()) > 0;
+        outbox = new Outbox(engine);
+    }
+
+    /** Starts to connect, unless that has happened. From then on the peer's death is noticed. */
+    void watch() {
+        if (routesTried == 0 && connection == null) {
+            tryNextRoute();
+        }
+    }
+
+    private void tryNextRoute() {
+        List<Routes.Route> routes = engine.peers.routesTo(id);
+        if (routesTried++ < routes.size()) {
+            Routes.Route route = routes.get(routesTried - 1);
+            route.transport().connect(id, route.address());
+            engine.pollSoon();
+        } else {
+            failures.addAll(engine.peers.routes().rejections(id));
+            end(new GatunException(Kind.PEER, this + " cannot be reached: " + String.join("; ", failures)));
+        }
+    }
+
+    void unreachable(Transport transport, String reason) {
+        if (connection == null && !gone) {
+            failures.add(transport.name() + ": " + reason);
+            tryNextRoute();
+        }
+    }
+
+    Connection connected(Link link) {
+        Connection opened = new Connection(engine, this, link);
+        if (gone) {
+            link.sever(this + " was given up before it connected");
+            return opened;
+        }
+        openLinks++;
+        if (connection == null) {
+            connection = opened;
+            int mostInFrame = link.maxFrameBytes() - Frames.PAYLOAD;
+            boolean onNode = link.sharedMemory() != null;
+            mostEager = onNode ? Math.min(mostInFrame, MOST_EAGER_ON_NODE) : mostInFrame;
+            mostEagerOfLibrary = onNode ? MOST_EAGER_OF_LIBRARY : mostEager;
+            if (!Outbox.writeControl(link, Frames.CREDIT, 0, 0, engine.unexpected.window(), 0)) {
+                link.sever("the new link has no room for a frame");
+            }
+            if (engine.isClosed()) {
+                sayLeaving();
+            }
+            if (greeted) {
+                outbox.open(link);
+            }
+            if (!failures.isEmpty()) {
+                engine.peers.reportFallback(this, failures);
+            }
+        }
+        return opened;
+    }
+
+    void addCredit(long bytes) {
+        credit += bytes;
+        if (!greeted && connection != null) {
+            outbox.open(connection.link);
+        }
+        greeted = true;
+    }
+
+    /** Whether a message may go in one frame, with no answer from the receiver. */
+    boolean takesEager(MemorySegment data, long offset, long bytes) {
+        return bytes <= mostEager
+                && bytes + ENVELOPE_COST <= credit
+                && (bytes <= mostEagerOfLibrary || engine.heap.chunkOf(data, offset) == null);
+    }
+
+    /** Reads waiting frames if credit, which may be among them, is all that keeps a message from being eager. */
+    void lookForCredit(long bytes) {
+        if (bytes <= mostEager && bytes + ENVELOPE_COST > credit && connection != null && !gone) {
+            connection.readable();
+        }
+    }
+
+    /** Returns false if the link has no room. Throws, with nothing sent, if the buffer cannot be read. */
+    boolean writeEager(Link link, long context, int tag, MemorySegment data, long offset, Datatype type, long bytes) {
+        long frame = link.claim(Frames.PAYLOAD + (int) bytes);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        type.pack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
+        Frames.putInt(frame, tag);
+        Frames.putLong(frame + Frames.CONTEXT, context);
+        link.commit();
+        credit -= bytes + ENVELOPE_COST;
+        return true;
+    }
+
+    void control(int kind, int id, int detail, long bytes, long handle) {
+        if (!gone) {
+            outbox.addControl(kind, id, detail, bytes, handle);
+        }
+    }
+
+    /** How to share memory with the peer, if it is on this node and still there. */
+    @Nullable
+    SharedMemory sharedMemory() {
+        return connection == null || gone ? null : connection.link.sharedMemory();
+    }
+
+    void sayLeaving() {
+        if (connection != null) {
+            control(Frames.LEAVING, 0, 0, 0, 0);
+        }
+    }
+
+    boolean isDrained() {
+        return gone || (outbox.isEmpty() && sends.isEmpty() && receives.isEmpty());
+    }
+
+    /** The peer sends no new message, but still finishes those in flight. */
+    void leaving() {
+        left = true;
+        absence = new GatunException(Kind.PEER, this + " has closed its job");
+        engine.contexts.failReceivesFrom(this, absence);
+    }
+
+    void linkClosed(String reason) {
+        if (gone) {
+            return;
+        }
+        if (left && absence != null) {
+            end(absence);
+        } else if (--openLinks == 0) {
+            GatunException death = engine.peers.describeDeath(this, reason);
+            end(death);
+            engine.peers.died(this, death);
+        } else if (connection != null && connection.isClosed()) {
+            // Its last words may still come on the other link.
+            outbox.close(new GatunException(Kind.PEER, this + " is gone: " + reason));
+        }
+    }
+
+    /** Fails everything that needs the peer. */
+    void end(GatunException reason) {
+        if (gone) {
+            return;
+        }
+        gone = true;
+        absence = reason;
+        outbox.close(reason);
+        sends.toList().forEach(send -> send.fail(reason));
+        receives.toList().forEach(receive -> receive.fail(reason));
+        engine.contexts.failReceivesFrom(this, reason);
+        engine.noteEvent();
+    }
+
+    boolean isGone() {
+        return gone;
+    }
+
+    @Override
+    public String toString() {
+        return id.job() == engine.self().job() ? id.toString() : id + " of job " + Long.toHexString(id.job());
+    }
+}

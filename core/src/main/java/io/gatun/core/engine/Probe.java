@@ -1,0 +1,107 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Message;
+import io.gatun.core.Request;
+import io.gatun.core.Status;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** A look for a message, and then the message that it found. */
+final class Probe extends Operation implements Message {
+    private final EngineChannel channel;
+    private final int from;
+    private final int tag;
+    private final boolean takes;
+    private final Status found = new Status().set(Channel.NO_RANK, Channel.ANY_TAG, 0, false);
+    private @Nullable Arrival taken;
+    private boolean received;
+
+    Probe(EngineChannel channel, int from, int tag, boolean takes) {
+        super(channel.engine);
+        channel.checkPattern(from, tag);
+        this.channel = channel;
+        this.from = from;
+        this.tag = tag;
+        this.takes = takes;
+        if (from != Channel.NO_RANK) {
+            activate();
+        }
+    }
+
+    Message awaitMessage() {
+        await();
+        return this;
+    }
+
+    @Nullable
+    Message tryMessage() {
+        return test() ? this : null;
+    }
+
+    @Override
+    void begin() {}
+
+    @Override
+    boolean drive() {
+        try {
+            Arrival message = hasEnded() ? null : channel.find(from, tag);
+            if (message != null) {
+                found.set(channel.remote.rankOf(message.peer()), message.envelope.tag, message.envelope.bytes, false);
+                if (takes) {
+                    channel.context.matcher.unpark(message.parking);
+                    taken = message;
+                }
+                end();
+            }
+        } catch (GatunException hopeless) {
+            fail(hopeless);
+        }
+        return hasEnded();
+    }
+
+    @Override
+    boolean isDrivenByWaiter() {
+        return true;
+    }
+
+    @Override
+    void stalled(long waitedNanos) {
+        GatunException hopeless = from == Channel.ANY_SOURCE && !drive() ? channel.watchAnySource() : null;
+        if (hopeless != null) {
+            fail(hopeless);
+        }
+    }
+
+    @Override
+    void abandon(GatunException reason) {
+        fail(reason);
+    }
+
+    @Override
+    public Status status() {
+        return found;
+    }
+
+    @Override
+    public Request startReceive(MemorySegment data, long offset, long count, Datatype type) {
+        if (received) {
+            throw new GatunException(Kind.STATE, "the message of " + found + " has been received already");
+        }
+        ReceiveOperation receive = new ReceiveOperation(channel);
+        if (taken != null) {
+            receive.reserve(taken);
+        }
+        receive.start(data, offset, count, type, found.source(), found.tag());
+        received = true;
+        return receive;
+    }
+
+    @Override
+    public String toString() {
+        return "probe of " + Transfer.describe(from, tag);
+    }
+}

@@ -1,0 +1,341 @@
+package io.gatun.core.engine;
+
+import static io.gatun.core.engine.BadFrameException.require;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Receiver;
+import io.gatun.core.Status;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.transport.BulkStream;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.RemoteMemory;
+import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The receiver's side of the protocol that {@link Frames} describes. */
+final class ReceiveOperation extends Transfer implements Receiver {
+    /** Null if it only absorbs unexpected messages. */
+    private final @Nullable EngineChannel channel;
+
+    private final Matcher.Posting<ReceiveOperation> posting = new Matcher.Posting<>(this);
+
+    /** The message to receive without matching, or to absorb. */
+    private @Nullable Arrival reserved;
+
+    private @Nullable Peer peer;
+    private int messageTag;
+    private long received;
+    private boolean cancelled;
+    private int sendSlot;
+
+    /** Bytes that have yet to arrive. */
+    private long missing;
+
+    /** Whether the sender's buffer is being read, by this engine or by its adapter. */
+    private boolean reading;
+
+    /** Whether a link is writing into the buffer. */
+    private boolean filling;
+
+    ReceiveOperation(EngineChannel channel) {
+        super(channel.engine);
+        this.channel = channel;
+    }
+
+    ReceiveOperation(Engine engine) {
+        super(engine);
+        channel = null;
+    }
+
+    private EngineChannel channel() {
+        return Objects.requireNonNull(channel);
+    }
+
+    private Peer peer() {
+        return Objects.requireNonNull(peer);
+    }
+
+    @Override
+    public void start(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
+        refuseIfActive();
+        start(data, offset, type, channel().checkReceive(data, offset, count, type, from, tag), from, tag, false);
+    }
+
+    /** Takes arguments that have been checked. */
+    void start(MemorySegment data, long offset, Datatype type, long bytes, int from, int tag, boolean blocks) {
+        Payload.checkUsable(data, bytes, true);
+        prepare(data, offset, type, bytes);
+        rank = from;
+        this.tag = tag;
+        submit(blocks, false);
+    }
+
+    private void prepare(MemorySegment data, long offset, Datatype type, long bytes) {
+        payload.set(data, offset, type, bytes);
+        peer = null;
+        messageTag = Channel.ANY_TAG;
+        received = 0;
+        cancelled = false;
+    }
+
+    void reserve(Arrival message) {
+        reserved = message;
+    }
+
+    void absorb(Arrival message, Connection connection, MemorySegment buffer) {
+        prepare(buffer, 0, Datatype.BYTE, message.envelope.bytes);
+        reserved = message;
+        activate();
+        accept(connection, message.envelope);
+    }
+
+    @Override
+    void begin() {
+        EngineChannel on = channel();
+        Arrival message = reserved;
+        reserved = null;
+        try {
+            if (message == null && (rank != Channel.NO_RANK || on.refusal() != null)) {
+                message = on.find(rank, tag);
+                if (message == null) {
+                    peer = rank == Channel.ANY_SOURCE ? null : on.remote.peer(rank);
+                    on.context.matcher.post(posting, peer == null ? Channel.ANY_SOURCE : peer.index, tag);
+                    return;
+                }
+                on.context.matcher.unpark(message.parking);
+            }
+        } catch (GatunException hopeless) {
+            noteFailure(hopeless);
+        }
+        if (message == null) {
+            end();
+        } else {
+            message.deliverTo(this);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // There is one Peer for each process.
+    boolean waitsFor(Peer source) {
+        return peer == source;
+    }
+
+    boolean acceptsAnyOf(Peer source) {
+        return rank == Channel.ANY_SOURCE && channel().remote.includes(source);
+    }
+
+    private void match(Peer source, int tag, long bytes) {
+        peer = source;
+        messageTag = tag;
+        received = Math.min(bytes, payload.bytes);
+        if (bytes > payload.bytes) {
+            noteFailure(new GatunException(
+                    Kind.TRUNCATED,
+                    "a message of " + bytes + " bytes does not fit the " + payload.bytes + " bytes given for it"));
+        }
+    }
+
+    /** Receives a whole message that is in this process. */
+    void deliver(Peer source, int tag, MemorySegment from, long offset, long bytes) {
+        match(source, tag, bytes);
+        write(0, from, offset, received);
+        end();
+    }
+
+    private void write(long position, MemorySegment from, long offset, long length) {
+        if (!payload.write(position, from, offset, length)) {
+            noteFailure(Payload.closedInFlight());
+        }
+    }
+
+    /** Receives an announced message, in the best way that both buffers allow. */
+    void accept(Connection connection, Announcement message) {
+        Peer source = connection.peer;
+        match(source, message.tag, message.bytes);
+        sendSlot = message.sendSlot;
+        missing = received;
+        if (source.isGone()) {
+            fail(Objects.requireNonNull(source.absence));
+        } else if (received == 0) {
+            source.control(Frames.FINISH, sendSlot, 0, 0, 0);
+            end();
+        } else {
+            slot = source.receives.add(this);
+            if (!acceptOnNode(connection, message) && !acceptByAdapter(connection.link, message)) {
+                source.control(Frames.PULL, sendSlot, slot, received, allowsBulk() ? Frames.TAKES_BULK : 0);
+            }
+        }
+    }
+
+    private boolean acceptOnNode(Connection connection, Announcement message) {
+        SharedMemory shared = peer().sharedMemory();
+        if (shared == null) {
+            return false;
+        }
+        long source = connection.resolve(message.address, received);
+        if (source == Frames.UNREACHABLE) {
+            long target = payload.shareWith(shared);
+            if (target != Frames.UNREACHABLE) {
+                peer().control(Frames.WRITE, sendSlot, slot, received, target);
+            }
+            return target != Frames.UNREACHABLE;
+        }
+        long claimWord = received < SendOperation.LEAST_SHARED || message.key % Long.BYTES != 0
+                ? Frames.UNREACHABLE
+                : connection.resolve(message.key, Long.BYTES);
+        long target = claimWord == Frames.UNREACHABLE ? Frames.UNREACHABLE : payload.shareWith(shared);
+        if (target == Frames.UNREACHABLE) {
+            claimWord = DirectCopy.ALONE;
+        } else {
+            DirectCopy.reset(claimWord);
+            peer().control(Frames.SHARE, sendSlot, slot, received, target);
+        }
+        reading = true;
+        startCopy(peer(), source, received, claimWord);
+        return true;
+    }
+
+    private boolean acceptByAdapter(Link link, Announcement message) {
+        RemoteMemory remote = link.remoteMemory();
+        Chunk chunk = remote == null || message.address == Frames.UNREACHABLE ? null : payload.pin();
+        if (remote == null || chunk == null || remote.expose(chunk) == RemoteMemory.NO_KEY) {
+            return false;
+        }
+        reading = true;
+        filling = true;
+        remote.read(chunk, payload.address(), message.key, message.address, received, this);
+        return true;
+    }
+
+    @Override
+    void copy(long position, long peerAddress, long length) {
+        write(position, RawMemory.ALL, peerAddress, length);
+    }
+
+    @Override
+    void copyEnded(long bytes) {
+        reading = false;
+        peer().control(Frames.FINISH, sendSlot, 0, 0, 0);
+        arrived(bytes);
+    }
+
+    void onCopied(long bytes, boolean failed) {
+        require(!filling && bytes <= missing, "it copied more than was asked for");
+        if (failed) {
+            noteFailure(new GatunException(Kind.BUFFER, peer() + " closed its buffer while the message was in flight"));
+        }
+        arrived(bytes);
+    }
+
+    void onData(long address, int length) {
+        require(!reading && !filling && length <= missing, "it sent more than was asked for");
+        write(received - missing, RawMemory.ALL, address, length);
+        arrived(length);
+    }
+
+    void onBulk(Link link) {
+        BulkStream stream = link.bulkStream();
+        if (stream == null || reading || filling || missing != received || !allowsBulk()) {
+            throw new BadFrameException("it sent bulk data that was not asked for");
+        }
+        filling = true;
+        stream.releaseInto(payload.data, payload.offset, received, this);
+    }
+
+    @Override
+    public void transferred(@Nullable String failure) {
+        noteBulkFailure(failure);
+        filling = false;
+        if (reading) {
+            copyEnded(missing);
+        } else {
+            end();
+        }
+    }
+
+    private void arrived(long bytes) {
+        missing -= bytes;
+        if (missing <= 0 && !reading) {
+            end();
+        }
+    }
+
+    @Override
+    public boolean cancel() {
+        engine.enter();
+        try {
+            if (hasEnded() || !posting.isPosted()) {
+                return false;
+            }
+            cancelled = true;
+            end();
+            return true;
+        } finally {
+            engine.exit();
+        }
+    }
+
+    @Override
+    void abandon(GatunException reason) {
+        if (posting.isPosted()) {
+            fail(reason);
+        } else {
+            payload.revokeLoan();
+        }
+    }
+
+    @Override
+    void stalled(long waitedNanos) {
+        GatunException hopeless = posting.isPosted() && peer == null ? channel().watchAnySource() : null;
+        if (hopeless != null) {
+            fail(hopeless);
+        }
+    }
+
+    @Override
+    void release() {
+        super.release();
+        if (posting.isPosted()) {
+            channel().context.matcher.withdraw(posting);
+        }
+        if (slot != NO_SLOT) {
+            peer().receives.remove(slot);
+            slot = NO_SLOT;
+            reading = false;
+            filling = false;
+        }
+        if (channel == null) {
+            Objects.requireNonNull(reserved).absorbed(failure());
+            engine.unexpected.recycle(this);
+        }
+    }
+
+    @Override
+    void collect() {
+        if (!payload.unstage(received)) {
+            noteFailure(Payload.closedInFlight());
+        }
+    }
+
+    @Override
+    public long bytes() {
+        return received;
+    }
+
+    @Override
+    public Status status(Status status) {
+        int source =
+                rank == Channel.ANY_SOURCE && peer != null ? channel().remote.rankOf(peer) : rank;
+        return status.set(source, messageTag, received, cancelled);
+    }
+
+    @Override
+    public String toString() {
+        return "receive from " + describe(rank, tag);
+    }
+}

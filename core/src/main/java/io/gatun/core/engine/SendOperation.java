@@ -1,0 +1,299 @@
+package io.gatun.core.engine;
+
+import static io.gatun.core.engine.BadFrameException.require;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.SendMode;
+import io.gatun.core.Sender;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.transport.BulkStream;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.RemoteMemory;
+import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The sender's side of the protocol that {@link Frames} describes. */
+final class SendOperation extends Transfer implements Sender, Outgoing {
+    /** From here on, a second core speeds a copy up by more than it takes to ask for its help. */
+    static final long LEAST_SHARED = 16 * 1024;
+
+    private static final long SMALLEST_FRAGMENT = 4 * 1024;
+    private static final long FRAGMENTS_WANTED = 8;
+
+    private final EngineChannel channel;
+    private final Chain.Node<Outgoing> queued = new Chain.Node<>(this);
+    private @Nullable Peer peer;
+    private boolean synchronous;
+    private long claimWord = DirectCopy.ALONE;
+
+    /** The receiver's answer, or 0 before it has come. */
+    private int answer;
+
+    private boolean finished;
+    private boolean bulk;
+    private int receiveSlot;
+    private long wanted;
+    private long streamed;
+
+    SendOperation(EngineChannel channel) {
+        super(channel.engine);
+        this.channel = channel;
+    }
+
+    @Override
+    public void start(MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
+        refuseIfActive();
+        long bytes = channel.checkSend(data, offset, count, type, to, tag);
+        if (mode == SendMode.STANDARD && channel.trySendNow(data, offset, type, bytes, to, tag)) {
+            forgetOutcome();
+        } else {
+            start(data, offset, type, bytes, to, tag, mode, false);
+        }
+    }
+
+    /** Takes arguments that have been checked. */
+    void start(
+            MemorySegment data,
+            long offset,
+            Datatype type,
+            long bytes,
+            int to,
+            int tag,
+            SendMode mode,
+            boolean blocks) {
+        Payload.checkUsable(data, bytes, false);
+        payload.set(data, offset, type, bytes);
+        rank = to;
+        this.tag = tag;
+        synchronous = mode == SendMode.SYNCHRONOUS;
+        answer = 0;
+        finished = false;
+        submit(blocks, true);
+    }
+
+    @Override
+    void begin() {
+        GatunException refusal = channel.refusal();
+        if (refusal != null) {
+            fail(refusal);
+        } else if (rank == Channel.NO_RANK) {
+            end();
+        } else {
+            Peer to = channel.remote.peer(rank);
+            peer = to;
+            to.watch();
+            to.lookForCredit(payload.bytes);
+            if (to.absence != null) {
+                fail(to.absence);
+            } else {
+                to.outbox.add(queued);
+            }
+        }
+    }
+
+    private Peer peer() {
+        return Objects.requireNonNull(peer);
+    }
+
+    @Override
+    public boolean emit(Link link) {
+        if (answer != 0) {
+            return bulk ? emitBulk(link) : emitFragment(link);
+        }
+        if (synchronous || !peer().takesEager(payload.data, payload.offset, payload.bytes)) {
+            return emitAnnouncement(link);
+        }
+        try {
+            long context = channel.context.id;
+            if (!peer().writeEager(link, context, tag, payload.data, payload.offset, payload.type, payload.bytes)) {
+                return false;
+            }
+        } catch (IllegalStateException closed) {
+            noteFailure(Payload.closedInFlight());
+        }
+        end();
+        return true;
+    }
+
+    private boolean emitAnnouncement(Link link) {
+        long key = Frames.UNREACHABLE;
+        long address = Frames.UNREACHABLE;
+        SharedMemory shared = link.sharedMemory();
+        RemoteMemory remote = link.remoteMemory();
+        if (shared != null) {
+            address = payload.shareWith(shared);
+            key = address != Frames.UNREACHABLE && payload.bytes >= LEAST_SHARED ? shareClaimWord(shared) : key;
+        } else if (remote != null) {
+            Chunk chunk = payload.pin();
+            key = chunk == null ? RemoteMemory.NO_KEY : remote.expose(chunk);
+            address = key == RemoteMemory.NO_KEY ? address : payload.address();
+        }
+        long frame = link.claim(Frames.ANNOUNCE_LENGTH);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        slot = peer().sends.add(this);
+        Frames.putInt(frame, Frames.ANNOUNCE);
+        Frames.putLong(frame + Frames.CONTEXT, channel.context.id);
+        Frames.putInt(frame + Frames.ANNOUNCED_TAG, tag);
+        Frames.putInt(frame + Frames.ANNOUNCED_SEND, slot);
+        Frames.putInt(frame + Frames.ANNOUNCED_FLAGS, synchronous ? Frames.SYNCHRONOUS : 0);
+        Frames.putLong(frame + Frames.ANNOUNCED_BYTES, payload.bytes);
+        Frames.putLong(frame + Frames.ANNOUNCED_KEY, key);
+        Frames.putLong(frame + Frames.ANNOUNCED_ADDRESS, address);
+        link.commit();
+        queued.remove();
+        return true;
+    }
+
+    private long shareClaimWord(SharedMemory shared) {
+        if (claimWord == DirectCopy.ALONE) {
+            claimWord = engine.claimWords.take();
+        }
+        Chunk chunk = engine.heap.chunkAt(claimWord);
+        return chunk != null && shared.share(chunk) ? chunk.handleOf(claimWord) : Frames.UNREACHABLE;
+    }
+
+    void onAccepted(Connection connection, int kind, int receiveSlot, long bytes, long handle) {
+        require(answer == 0 && !finished && bytes > 0 && bytes <= payload.bytes, "it asked for data out of turn");
+        require(kind != Frames.SHARE || claimWord != DirectCopy.ALONE, "it asked to share a copy that has no word");
+        answer = kind;
+        this.receiveSlot = receiveSlot;
+        wanted = bytes;
+        long target = kind == Frames.PULL ? Frames.UNREACHABLE : connection.resolve(handle, bytes);
+        if (target != Frames.UNREACHABLE) {
+            startCopy(peer(), target, bytes, kind == Frames.SHARE ? claimWord : DirectCopy.ALONE);
+        } else if (kind != Frames.SHARE) {
+            bulk = kind == Frames.PULL && handle == Frames.TAKES_BULK && allowsBulk();
+            answer = Frames.PULL;
+            streamed = 0;
+            peer().outbox.addStream(queued);
+        }
+    }
+
+    void onFinish(boolean refused) {
+        require(!finished && (answer == 0 || answer == Frames.SHARE), "it finished a transfer out of turn");
+        finished = true;
+        if (refused) {
+            GatunException refusal = channel.context.refusal;
+            noteFailure(
+                    refusal != null
+                            ? refusal
+                            : new GatunException(Kind.PEER, peer() + " closed without receiving the message"));
+        }
+        if (!isCopying()) {
+            end();
+        }
+    }
+
+    @Override
+    void copy(long position, long peerAddress, long length) {
+        if (!payload.read(position, peerAddress, length)) {
+            noteFailure(Payload.closedInFlight());
+        }
+    }
+
+    @Override
+    void copyEnded(long bytes) {
+        if (bytes > 0) {
+            peer().control(Frames.COPIED, receiveSlot, hasFailed() ? Frames.FAILED : 0, bytes, 0);
+        }
+        if (finished || answer == Frames.WRITE) {
+            end();
+        }
+    }
+
+    private boolean emitFragment(Link link) {
+        long most = (long) link.maxFrameBytes() - Frames.PAYLOAD;
+        if (link.sharedMemory() != null) {
+            // The receiver copies one fragment out while the next one is copied in.
+            long share = Math.max(SMALLEST_FRAGMENT, wanted / FRAGMENTS_WANTED);
+            most = Math.min(most, BitUtil.align(share, BitUtil.CACHE_LINE_LENGTH));
+        }
+        int length = (int) Math.min(most, wanted - streamed);
+        long frame = link.claim(Frames.PAYLOAD + length);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        if (!payload.read(streamed, frame + Frames.PAYLOAD, length)) {
+            queued.remove();
+            noteFailure(Payload.closedInFlight());
+            copyEnded(wanted - streamed);
+            end();
+            return true;
+        }
+        writeDataHeader(frame, Frames.DATA);
+        link.commit();
+        streamed += length;
+        if (streamed == wanted) {
+            end();
+        }
+        return true;
+    }
+
+    private boolean emitBulk(Link link) {
+        BulkStream stream = link.bulkStream();
+        if (stream == null) {
+            bulk = false;
+            return emitFragment(link);
+        }
+        long frame = link.claim(Frames.PAYLOAD);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        writeDataHeader(frame, Frames.BULK);
+        queued.remove();
+        stream.commitWith(payload.data, payload.offset, wanted, this);
+        return true;
+    }
+
+    private void writeDataHeader(long frame, int kind) {
+        Frames.putInt(frame, kind);
+        Frames.putInt(frame + Frames.ID, receiveSlot);
+    }
+
+    @Override
+    public void transferred(@Nullable String failure) {
+        noteBulkFailure(failure);
+        end();
+    }
+
+    @Override
+    public void undeliverable(GatunException reason) {
+        fail(reason);
+    }
+
+    @Override
+    void abandon(GatunException reason) {
+        if (slot == NO_SLOT) {
+            fail(reason);
+        } else {
+            payload.revokeLoan();
+        }
+    }
+
+    @Override
+    void release() {
+        super.release();
+        queued.remove();
+        if (slot != NO_SLOT) {
+            peer().sends.remove(slot);
+            slot = NO_SLOT;
+        }
+        if (claimWord != DirectCopy.ALONE) {
+            engine.claimWords.give(claimWord);
+            claimWord = DirectCopy.ALONE;
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "send to " + describe(rank, tag);
+    }
+}

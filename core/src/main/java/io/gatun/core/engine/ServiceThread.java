@@ -1,0 +1,164 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.transport.Transport;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Runs the engine when no caller does, and is the only thread that sleeps in the kernel.
+ *
+ * <p>While callers come and go it only ticks. After a tick without any, it arms the transports and sleeps on their
+ * descriptors. A sender checks for an armed receiver without a fence, to keep its hot path short, so a frame published
+ * during arming can go unannounced: the first sleep after arming is therefore short, and is followed by another look.
+ */
+final class ServiceThread implements Runnable {
+    private static final int SHORT_MILLIS = 1;
+    private static final int RELAXED_MILLIS = 10;
+    private static final int LONG_MILLIS = 100;
+
+    /** For how many short ticks a request to hurry holds, so that callers seldom pay for waking this thread. */
+    private static final int HURRIED_TICKS = 50;
+
+    private static final long LONGEST_TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private enum Sleep {
+        TICK,
+        JUST_ARMED,
+        ARMED
+    }
+
+    private final Engine engine;
+    private final Alarm alarm = new Alarm();
+    private final Thread thread;
+    private volatile Sleep sleep = Sleep.TICK;
+    private int entriesSeen;
+    private int hurriedTicks = HURRIED_TICKS;
+    private volatile boolean dozing;
+    private volatile boolean stopping;
+
+    ServiceThread(Engine engine) {
+        this.engine = engine;
+        thread = Thread.ofPlatform()
+                .name("gatun-service-" + engine.self().rank())
+                .daemon()
+                .unstarted(this);
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    /** Makes sure that the next look comes within about a millisecond. Any thread. */
+    void hurry() {
+        if (dozing) {
+            dozing = false;
+            wake();
+        }
+    }
+
+    /** A caller has serviced the transports, so their descriptors can no longer be trusted to end a sleep. */
+    void noteDisarmed() {
+        if (sleep == Sleep.ARMED) {
+            hurry();
+        }
+    }
+
+    /** Any thread. */
+    void wake() {
+        alarm.ring();
+    }
+
+    void stop() {
+        stopping = true;
+        wake();
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        alarm.close();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public void run() {
+        while (!stopping) {
+            boolean signalled = sleep();
+            if (!engine.lock.tryEnter()) {
+                engine.requestHousekeeping();
+                sleep = Sleep.TICK;
+            } else {
+                try {
+                    sleep = takeTurn(signalled);
+                } catch (RuntimeException | Error e) {
+                    // Nobody would see it here, and peers would wait for ever.
+                    engine.peers.failAll("the service thread of " + engine.self() + " failed: " + e, e);
+                    sleep = Sleep.TICK;
+                } finally {
+                    engine.lock.exit();
+                }
+            }
+            engine.waiter.wakeDrivers();
+        }
+    }
+
+    /** Returns whether a transport's descriptor ended the sleep. */
+    private boolean sleep() {
+        int millis = SHORT_MILLIS;
+        if (sleep == Sleep.ARMED) {
+            millis = LONG_MILLIS;
+        } else if (sleep == Sleep.TICK && !engine.waiter.hasSleepers() && --hurriedTicks < 0) {
+            hurriedTicks = 0;
+            millis = RELAXED_MILLIS;
+        }
+        boolean doze = millis != SHORT_MILLIS;
+        dozing = doze;
+        boolean signalled = alarm.await(sleep != Sleep.TICK, millis);
+        if (doze && !dozing) {
+            hurriedTicks = HURRIED_TICKS;
+        }
+        dozing = false;
+        return signalled;
+    }
+
+    private Sleep takeTurn(boolean signalled) {
+        boolean alone = engine.entries == entriesSeen;
+        boolean secondLook = sleep == Sleep.JUST_ARMED && alone && !signalled && !alarm.wasRung();
+        int done = secondLook ? 0 : engine.housekeep();
+        if (signalled) {
+            engine.noteEvent();
+        }
+        long deadline = engine.nanoTime() + LONGEST_TURN_NANOS;
+        boolean busy = engine.poll() != 0;
+        done += busy ? 1 : 0;
+        while (busy && engine.nanoTime() - deadline < 0) {
+            busy = engine.poll() != 0;
+        }
+        entriesSeen = engine.entries;
+        if (done != 0 || signalled) {
+            // More tends to follow. Ticking picks it up in batches, and spares each sender a system call.
+            hurriedTicks = Math.max(hurriedTicks, 1);
+            if (busy) {
+                wake();
+            }
+            return Sleep.TICK;
+        }
+        if (!alone || engine.unexpected.hasMoreToAbsorb()) {
+            return Sleep.TICK;
+        }
+        return secondLook ? Sleep.ARMED : arm();
+    }
+
+    private Sleep arm() {
+        alarm.watch(engine.transports());
+        boolean idle = true;
+        for (Transport transport : engine.transports()) {
+            idle &= transport.arm();
+        }
+        return idle ? Sleep.JUST_ARMED : Sleep.TICK;
+    }
+}

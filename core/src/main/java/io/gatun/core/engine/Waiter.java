@@ -1,0 +1,282 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.transport.Link;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.agrona.concurrent.IdleStrategy;
+import org.jspecify.annotations.Nullable;
+
+/** How a caller waits: it drives the engine while it spins, then while it yields, and then parks. */
+final class Waiter {
+    /** About 20 microseconds. */
+    private static final int SPINS = 1000;
+
+    private static final long HOUSEKEEPING_NANOS = 50_000;
+    private static final long YIELD_NANOS = 10_000_000;
+    private static final long CROWDED_YIELD_NANOS = 2_000_000;
+    private static final long STALL_NANOS = 250_000_000;
+
+    /** For how many waits in a row one thread must be the only waiter before it may spin again. */
+    private static final int SHARED_WAITS = 100;
+
+    /** The operation that the engine's owner waits for. Reading frames beyond it would only delay its caller. */
+    @Nullable
+    Operation awaited;
+
+    private final Engine engine;
+    private final List<Operation> sleepers = new ArrayList<>();
+    private volatile boolean hasSleepers;
+    private @Nullable IdleStrategy idle;
+
+    // Hints that waiters update without ordering; a lost update costs a little time at most.
+    private long lastThread;
+    private int sharedWaits;
+    private boolean everShared;
+    private long lastHousekeeping;
+
+    Waiter(Engine engine) {
+        this.engine = engine;
+    }
+
+    void idleWith(IdleStrategy strategy) {
+        idle = strategy;
+    }
+
+    /** How often the calling thread should look before it gives up its CPU. */
+    int spins() {
+        long thread = Thread.currentThread().threadId();
+        if (thread != lastThread) {
+            everShared |= lastThread != 0;
+            sharedWaits = everShared ? SHARED_WAITS : 0;
+            lastThread = thread;
+        }
+        if (sharedWaits > 0) {
+            sharedWaits--;
+            return 1;
+        }
+        return engine.isCrowded() || idle != null ? 1 : SPINS;
+    }
+
+    /** Whether more than one thread has ever waited. */
+    boolean isShared() {
+        return everShared;
+    }
+
+    void awaitUntil(BooleanSupplier condition) {
+        new Condition(engine, condition).await();
+    }
+
+    /** Returns true once the operation has ended, or false at an interrupt if {@code interruptible}. */
+    boolean await(Operation operation, boolean interruptible) {
+        int spins = spins();
+        return spin(operation, spins) || awaitLong(operation, interruptible, spins);
+    }
+
+    private boolean spin(Operation operation, int spins) {
+        if (operation.hasEnded()) {
+            return true;
+        }
+        refuseInsideSteps();
+        if (!engine.tryEnter()) {
+            return operation.hasEnded();
+        }
+        try {
+            return spinOwned(operation, spins);
+        } finally {
+            engine.exit();
+        }
+    }
+
+    /** One look, for callers that poll in a loop of their own. Returns whether the operation has ended. */
+    boolean pollOnce(Operation operation) {
+        boolean insideSteps = false;
+        if (engine.tryEnter()) {
+            try {
+                insideSteps = engine.lock.isNested();
+                if (insideSteps ? operation.drive() : spinOwned(operation, 1)) {
+                    return true;
+                }
+            } finally {
+                engine.exit();
+            }
+        }
+        if (!insideSteps && idle != null) {
+            pause(false, 0, 0);
+        } else if (!insideSteps && spins() == 1) {
+            Thread.yield();
+        }
+        return operation.hasEnded();
+    }
+
+    void refuseInsideSteps() {
+        if (engine.lock.isHeld()) {
+            throw new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
+        }
+    }
+
+    /** Spins briefly on one link, unless the engine has other things to do. Owner only. */
+    long awaitFrame(Link link) {
+        long frame = link.peek();
+        if (frame == Link.NO_FRAME && engine.isIdle()) {
+            for (int spin = spins() / 8; spin > 0 && frame == Link.NO_FRAME; spin--) {
+                Thread.onSpinWait();
+                frame = link.peek();
+            }
+        }
+        return frame;
+    }
+
+    /** Owner only. */
+    boolean spinOwned(Operation operation, int spins) {
+        awaited = operation;
+        try {
+            for (int spin = 1; !operation.drive(); spin++) {
+                if (engine.poll() == 0 && spin < spins) {
+                    Thread.onSpinWait();
+                } else if (spin >= spins) {
+                    return operation.drive();
+                }
+            }
+            return true;
+        } finally {
+            awaited = null;
+        }
+    }
+
+    boolean awaitLong(Operation operation, boolean interruptible, int spins) {
+        long start = engine.nanoTime();
+        long quietSince = start;
+        long lastStall = start;
+        int eventsSeen = engine.events;
+        boolean interrupted = false;
+        try {
+            while (true) {
+                if (Thread.interrupted()) {
+                    interrupted = true;
+                    if (interruptible) {
+                        return false;
+                    }
+                }
+                long now = engine.nanoTime();
+                boolean busy = engine.events != eventsSeen;
+                if (busy) {
+                    eventsSeen = engine.events;
+                    quietSince = now;
+                }
+                if (now - lastStall >= STALL_NANOS) {
+                    lastStall = now;
+                    reportStall(operation, now - start);
+                }
+                if (idle == null && now - quietSince >= (spins == 1 ? CROWDED_YIELD_NANOS : YIELD_NANOS)) {
+                    if (park(operation)) {
+                        return true;
+                    }
+                    continue;
+                }
+                pause(busy && spins != 1, now, start);
+                if (spin(operation, busy ? spins : Math.min(spins, SPINS / 10))) {
+                    return true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void pause(boolean keepCpu, long now, long start) {
+        if (idle != null) {
+            engine.requestHousekeeping();
+            idle.idle();
+            return;
+        }
+        if (now - start >= HOUSEKEEPING_NANOS && now - lastHousekeeping >= HOUSEKEEPING_NANOS) {
+            lastHousekeeping = now;
+            engine.requestHousekeeping();
+        }
+        if (!keepCpu) {
+            Thread.yield();
+        }
+    }
+
+    private void reportStall(Operation operation, long waitedNanos) {
+        engine.enter();
+        try {
+            if (!operation.hasEnded()) {
+                operation.stalled(waitedNanos);
+            }
+        } finally {
+            engine.exit();
+        }
+    }
+
+    /** Sleeps until the engine shows life or it is time to report a stall. Returns whether the operation has ended. */
+    private boolean park(Operation operation) {
+        int eventsSeen = engine.events;
+        long deadline = engine.nanoTime() + STALL_NANOS;
+        try {
+            if (look(operation, Thread.currentThread())) {
+                return true;
+            }
+            setSleeping(operation, true);
+            engine.requestWatch();
+            boolean ended;
+            do {
+                LockSupport.parkNanos(operation, STALL_NANOS);
+                ended = look(operation, Thread.currentThread());
+            } while (!ended
+                    && engine.events == eventsSeen
+                    && engine.nanoTime() - deadline < 0
+                    && !Thread.currentThread().isInterrupted());
+            return ended;
+        } finally {
+            setSleeping(operation, false);
+            operation.sleeper = null;
+        }
+    }
+
+    /** Drives the operation without counting as a caller, so that the service thread stays armed. */
+    private boolean look(Operation operation, Thread sleeper) {
+        engine.lock.enter();
+        try {
+            operation.sleeper = sleeper;
+            return operation.drive();
+        } finally {
+            engine.lock.exit();
+        }
+    }
+
+    private void setSleeping(Operation operation, boolean sleeping) {
+        synchronized (sleepers) {
+            if (sleeping) {
+                sleepers.add(operation);
+            } else {
+                sleepers.remove(operation);
+            }
+            hasSleepers = !sleepers.isEmpty();
+        }
+    }
+
+    boolean hasSleepers() {
+        return hasSleepers;
+    }
+
+    /** Wakes the threads that must look for themselves, and one more to drive the engine. Any thread. */
+    void wakeDrivers() {
+        if (hasSleepers) {
+            synchronized (sleepers) {
+                for (int i = 0; i < sleepers.size(); i++) {
+                    Operation operation = sleepers.get(i);
+                    if (i == 0 || operation.isDrivenByWaiter()) {
+                        LockSupport.unpark(operation.sleeper);
+                    }
+                }
+            }
+        }
+    }
+}
