@@ -1,0 +1,152 @@
+package io.gatun.shm;
+
+import static io.gatun.shm.PairLayout.HEADER;
+import static io.gatun.shm.PairLayout.LINE;
+import static io.gatun.shm.PairLayout.getAcquire;
+import static io.gatun.shm.PairLayout.setRelease;
+
+import io.gatun.core.transport.Link;
+
+/**
+ * One side's view of ordered frames in both directions, with no lock and no atomic update. One thread at a time.
+ *
+ * <p>Frames go through a ring, where the reader polls the next header itself, so a short frame is one cache line. Old
+ * payload could look like a header, so the writer clears the position after a frame before it publishes that frame.
+ *
+ * <p>A tiny frame goes through a mailbox instead, if the one before has been acknowledged. Both mailboxes lie in one
+ * line, so a question and its answer move a single line. Every header carries the acknowledgement, and enough to merge
+ * the two paths in order: a mailbox says at which ring position it belongs, and a ring frame says whether one is due.
+ *
+ * <pre>
+ * ring header:     31 present | 30 turn | 29 acknowledged | 28..0 length
+ * mailbox header:               30 turn | 29 acknowledged | 28..6 ring position | 5..0 length
+ * </pre>
+ *
+ * The turn flips with each mailbox frame; "acknowledged" is the turn of the last one that this side has read.
+ */
+public final class Duplex {
+    private static final int PRESENT = 1 << 31;
+    private static final int TURN = 1 << 30;
+    private static final int ACKNOWLEDGED = 1 << 29;
+    private static final int RING_LENGTH = ACKNOWLEDGED - 1;
+    private static final int MAILBOX_LENGTH = LINE - 1;
+    private static final int MAILBOX_POSITION = RING_LENGTH & ~MAILBOX_LENGTH;
+    private static final int MOST_IN_MAILBOX = LINE / 2 - HEADER;
+
+    private final int ringBytes;
+    private final int maxFrameBytes;
+    private final long outMailbox;
+    private final long outRing;
+    private final long outReadPosition;
+    private final long inMailbox;
+    private final long inRing;
+    private final long inReadPosition;
+
+    // Positions count bytes and wrap around with the int.
+    private int written;
+    private int writeLimit;
+    private int claimedBytes;
+    private boolean claimedMailbox;
+    private int ownTurn;
+    private int ownTurnAcknowledged;
+
+    private int read;
+    private int readPublished;
+    private int peeked;
+    private int peerTurn;
+
+    /** Takes zeroed memory of {@link #bytesFor}, aligned to a cache line. */
+    public Duplex(long address, int ringBytes, int side) {
+        PairLayout layout = new PairLayout(address, ringBytes);
+        this.ringBytes = ringBytes;
+        maxFrameBytes = layout.maxFrameBytes();
+        outMailbox = layout.mailbox(side);
+        outRing = layout.ring(side);
+        outReadPosition = layout.readPosition(side);
+        inMailbox = layout.mailbox(1 - side);
+        inRing = layout.ring(1 - side);
+        inReadPosition = layout.readPosition(1 - side);
+    }
+
+    public static long bytesFor(int ringBytes) {
+        return PairLayout.bytesFor(ringBytes);
+    }
+
+    public int maxFrameBytes() {
+        return maxFrameBytes;
+    }
+
+    /** As {@link Link#claim}. */
+    public long claim(int bytes) {
+        claimedBytes = bytes;
+        claimedMailbox = bytes <= MOST_IN_MAILBOX && ownTurn == ownTurnAcknowledged;
+        if (claimedMailbox) {
+            return outMailbox + HEADER;
+        }
+        int end = written + PairLayout.stride(bytes) + LINE;
+        if (end - writeLimit > 0) {
+            writeLimit = getAcquire(outReadPosition) + ringBytes;
+            if (end - writeLimit > 0) {
+                return Link.NO_FRAME;
+            }
+        }
+        return at(outRing, written) + HEADER;
+    }
+
+    public void commit() {
+        int acknowledged = peerTurn >>> 1;
+        if (claimedMailbox) {
+            ownTurn ^= TURN;
+            setRelease(outMailbox, ownTurn | acknowledged | (written & MAILBOX_POSITION) | claimedBytes);
+        } else {
+            long header = at(outRing, written);
+            written += PairLayout.stride(claimedBytes);
+            setRelease(at(outRing, written), 0);
+            setRelease(header, PRESENT | ownTurn | acknowledged | claimedBytes);
+        }
+    }
+
+    /** As {@link Link#peek()}. */
+    public long peek() {
+        int header = getAcquire(inMailbox);
+        if ((header & TURN) == peerTurn || ((header ^ read) & MAILBOX_POSITION) != 0) {
+            long frame = at(inRing, read);
+            header = getAcquire(frame);
+            if (header == 0) {
+                return Link.NO_FRAME;
+            }
+            if ((header & TURN) == peerTurn) {
+                peeked = header;
+                return frame + HEADER;
+            }
+            header = getAcquire(inMailbox);
+        }
+        peeked = header;
+        return inMailbox + HEADER;
+    }
+
+    public int frameBytes() {
+        // The limit keeps even a corrupt header from leading a reader out of the mapping.
+        return peeked < 0 ? Math.min(peeked & RING_LENGTH, maxFrameBytes) : peeked & MAILBOX_LENGTH;
+    }
+
+    /** Consumes the peeked frame, and returns whether that told the writer of more room. */
+    public boolean release() {
+        ownTurnAcknowledged = (peeked & ACKNOWLEDGED) << 1;
+        if (peeked >= 0) {
+            peerTurn ^= TURN;
+            return false;
+        }
+        read += PairLayout.stride(frameBytes());
+        if (read - readPublished < ringBytes / 8) {
+            return false;
+        }
+        readPublished = read;
+        setRelease(inReadPosition, read);
+        return true;
+    }
+
+    private long at(long ring, int position) {
+        return ring + (position & (ringBytes - 1));
+    }
+}

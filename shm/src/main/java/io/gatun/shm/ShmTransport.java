@@ -1,0 +1,234 @@
+package io.gatun.shm;
+
+import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.UnixSockets;
+import io.gatun.core.GatunException;
+import io.gatun.core.ProcessId;
+import io.gatun.core.Setting;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.Transport;
+import io.gatun.core.transport.TransportHost;
+import java.io.IOException;
+import java.lang.invoke.VarHandle;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Queue;
+import org.agrona.collections.Int2ObjectHashMap;
+
+/** Links to the other ranks of this node. Only links that have lately had frames are polled. */
+public final class ShmTransport implements Transport {
+    public static final String NAME = "shm";
+    public static final Setting RING_BYTES = new Setting(
+            "shm.ring.bytes",
+            "0",
+            "Size of each shared-memory ring, a power of two. 0 chooses 256 KiB, and down to 16 KiB in large jobs.");
+
+    private static final int RING_BYTES_PER_RANK = 4 * 1024 * 1024;
+    private static final int ALWAYS_POLLED = 8;
+    private static final long SWEEP_NANOS = 10_000_000;
+    private static final int EVENTS_AT_ONCE = 64;
+
+    private final TransportHost host;
+    private final Epoll sockets;
+    private final Handshakes handshakes;
+    private final Int2ObjectHashMap<ShmLink> bySocket = new Int2ObjectHashMap<>();
+    private final List<ShmLink> links = new ArrayList<>();
+    private final Queue<ShmLink> ending = new ArrayDeque<>();
+    private ShmLink[] polled = {};
+    private boolean armed;
+    private long lastSweep;
+
+    public ShmTransport(TransportHost host) {
+        this.host = host;
+        int ringBytes = ringBytes(host);
+        sockets = new Epoll(EVENTS_AT_ONCE);
+        try {
+            handshakes = new Handshakes(this, host, sockets, ringBytes);
+        } catch (RuntimeException e) {
+            sockets.close();
+            throw e;
+        }
+    }
+
+    private static int ringBytes(TransportHost host) {
+        long chosen = host.settings().number(RING_BYTES, 0, PairLayout.LARGEST_RING);
+        if (chosen == 0) {
+            return Math.clamp(Integer.highestOneBit(RING_BYTES_PER_RANK / host.jobSize()), 16 * 1024, 256 * 1024);
+        }
+        if (!PairLayout.isRingSize(chosen)) {
+            throw new GatunException(
+                    GatunException.Kind.ARGUMENT,
+                    "%s is %d, but must be a power of two, at least %d"
+                            .formatted(RING_BYTES.variable(), chosen, PairLayout.SMALLEST_RING));
+        }
+        return (int) chosen;
+    }
+
+    /**
+     * A name shared by exactly the processes that can attach to this one: the same kernel, network namespace and user. A
+     * host name would not do, since containers may share one and nothing else.
+     */
+    public static String nodeName() {
+        try {
+            return String.join(
+                    "/",
+                    Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id"))
+                            .getFirst(),
+                    Files.readSymbolicLink(Path.of("/proc/thread-self/ns/net")).toString(),
+                    Integer.toString(UnixSockets.ownUid()));
+        } catch (IOException e) {
+            throw new GatunException(GatunException.Kind.RESOURCE, "cannot tell which node this is: " + e, e);
+        }
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public String address() {
+        return handshakes.address();
+    }
+
+    @Override
+    public void connect(ProcessId peer, String address) {
+        handshakes.call(peer, address);
+    }
+
+    void open(ProcessId peer, ShmLink link) {
+        bySocket.put(link.socket, link);
+        links.add(link);
+        watch(link);
+        link.listenWith(host.connected(peer, link));
+    }
+
+    void watch(ShmLink link) {
+        link.quietSweeps = 0;
+        if (!isPolled(link)) {
+            polled = Arrays.copyOf(polled, polled.length + 1);
+            polled[polled.length - 1] = link;
+        }
+        link.announce(armed ? ShmLink.ASLEEP : ShmLink.POLLING);
+    }
+
+    private boolean isPolled(ShmLink link) {
+        for (ShmLink each : polled) {
+            if (each.socket == link.socket) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void stopPolling(ShmLink link) {
+        polled =
+                Arrays.stream(polled).filter(each -> each.socket != link.socket).toArray(ShmLink[]::new);
+    }
+
+    void endLater(ShmLink link) {
+        ending.add(link);
+        host.pollSoon();
+    }
+
+    @Override
+    public int poll() {
+        int frames = 0;
+        for (ShmLink link : polled) {
+            frames += link.poll();
+        }
+        return frames;
+    }
+
+    @Override
+    public int service() {
+        if (armed) {
+            armed = false;
+            announceAwake();
+        }
+        int events = sockets.await(0);
+        for (int i = 0; i < events; i++) {
+            int socket = (int) sockets.key(i);
+            ShmLink link = bySocket.get(socket);
+            if (link == null) {
+                handshakes.onReadable(socket);
+            } else {
+                link.readSocket();
+            }
+        }
+        for (ShmLink link = ending.poll(); link != null; link = ending.poll()) {
+            end(link);
+            events++;
+        }
+        if (polled.length > ALWAYS_POLLED && host.nanoTime() - lastSweep > SWEEP_NANOS) {
+            lastSweep = host.nanoTime();
+            sweep();
+        }
+        return events + handshakes.dial();
+    }
+
+    private void announceAwake() {
+        for (int i = 0; i < links.size(); i++) {
+            ShmLink link = links.get(i);
+            link.announce(link.quietSweeps < 2 ? ShmLink.POLLING : ShmLink.IDLE);
+        }
+    }
+
+    /** Asks quiet links to knock, and keeps polling them for one more sweep, since a writer checks without a fence. */
+    private void sweep() {
+        for (ShmLink link : polled) {
+            link.quietSweeps = link.peek() == Link.NO_FRAME ? link.quietSweeps + 1 : 0;
+            if (link.quietSweeps == 2) {
+                link.announce(ShmLink.IDLE);
+            } else if (link.quietSweeps > 2) {
+                stopPolling(link);
+            }
+        }
+    }
+
+    private void end(ShmLink link) {
+        link.deliverEnd();
+        stopPolling(link);
+        links.remove(link);
+        bySocket.remove(link.socket);
+        sockets.remove(link.socket);
+        link.free();
+    }
+
+    @Override
+    public int descriptor() {
+        return sockets.descriptor();
+    }
+
+    @Override
+    public boolean arm() {
+        armed = true;
+        for (int i = 0; i < links.size(); i++) {
+            links.get(i).announce(ShmLink.ASLEEP);
+        }
+        VarHandle.fullFence();
+        boolean idle = ending.isEmpty() && !handshakes.hasCallsToMake();
+        for (ShmLink link : polled) {
+            idle &= link.peek() == Link.NO_FRAME;
+        }
+        return idle;
+    }
+
+    @Override
+    public boolean isFlushed() {
+        return true;
+    }
+
+    @Override
+    public void close() {
+        polled = new ShmLink[0];
+        links.forEach(ShmLink::free);
+        links.clear();
+        handshakes.close();
+        sockets.close();
+    }
+}
