@@ -9,4 +9,7 @@ module io.gatun {
     requires io.gatun.shm;
     requires io.gatun.tcp;
     requires io.gatun.verbs;
+    requires org.agrona;
+
+    exports io.gatun;
 }
