@@ -127,6 +127,11 @@ public final class Datatype {
         return swapped ? byteSwapped() : this;
     }
 
+    /** Whether any of its values is wider than a byte. */
+    public boolean hasByteOrder() {
+        return bounds.alignment() > 1;
+    }
+
     /** The one kind of value that the packed stream is an array of, or null if there are several kinds or none. */
     public @Nullable Basic basic() {
         return basic;
@@ -140,6 +145,15 @@ public final class Datatype {
     /** The distance in bytes from one element to the next. */
     public long extent() {
         return extent;
+    }
+
+    /** The offset in bytes of element number {@code index}, which may be negative. */
+    public long offsetOf(long index) {
+        try {
+            return Math.multiplyExact(index, extent);
+        } catch (ArithmeticException e) {
+            throw new GatunException(Kind.ARGUMENT, "the offset of element " + index + " of " + name + " overflows", e);
+        }
     }
 
     public long lowerBound() {
@@ -186,6 +200,14 @@ public final class Datatype {
         return parts.valuesIn(bytes);
     }
 
+    /** The packed size of the first {@code values} values: the reverse of {@link #valuesIn}. */
+    public long bytesOfValues(long values) {
+        if (values < 0) {
+            throw new GatunException(Kind.COUNT, "the count " + values + " is negative");
+        }
+        return parts == null || size == 0 ? values * size : parts.bytesOfValues(values);
+    }
+
     /** Checks that {@code count} elements at {@code offset} lie inside {@code data}, and returns their packed size. */
     public long checkFits(MemorySegment data, long offset, long count) {
         long bytes = count * size;
@@ -221,7 +243,7 @@ public final class Datatype {
         if (contiguous) {
             MemorySegment.copy(data, offset + position, to, toOffset, bytes);
         } else {
-            layout.moveRange(true, data, offset, extent, position, to, toOffset, bytes);
+            layout.moveRange(Mover.of(true, data, to), data, offset, extent, position, to, toOffset, bytes);
         }
     }
 
@@ -231,7 +253,7 @@ public final class Datatype {
         if (contiguous) {
             MemorySegment.copy(from, fromOffset, data, offset + position, bytes);
         } else {
-            layout.moveRange(false, data, offset, extent, position, from, fromOffset, bytes);
+            layout.moveRange(Mover.of(false, data, from), data, offset, extent, position, from, fromOffset, bytes);
         }
     }
 

@@ -7,12 +7,14 @@ import java.lang.foreign.MemorySegment;
  * The bytes of one element, in the simplest form that describes them. It keeps no cursor: any position of the stream is
  * found by a division or a binary search at each level.
  *
- * <p>The moves copy from {@code data} to {@code stream} if {@code pack} is set, and the other way if not. {@code at} is
- * the element's origin in {@code data}.
+ * <p>The {@link Mover} decides which way the moves go. {@code at} is the element's origin in {@code data}.
  */
 abstract sealed class Layout permits Run, Strided, Sequence {
     /** Short elements are moved field by field, in tiles of this many bytes, which stay in the first-level cache. */
     static final int TILE_BYTES = 4096;
+
+    /** Up to here, moving a run word by word is faster than a call to copy it. */
+    static final int SHORT_RUN_BYTES = 32;
 
     /** Added to every address in the element. */
     final long offset;
@@ -42,11 +44,11 @@ abstract sealed class Layout permits Run, Strided, Sequence {
 
     /** Moves a part of one element. */
     abstract void movePart(
-            boolean pack, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes);
+            Mover mover, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes);
 
     /** Moves {@code count} whole elements, {@code stride} apart in memory and {@code streamStride} in the stream. */
     abstract void moveWhole(
-            boolean pack,
+            Mover mover,
             MemorySegment data,
             long at,
             long stride,
@@ -57,7 +59,7 @@ abstract sealed class Layout permits Run, Strided, Sequence {
 
     /** Moves any stretch of the stream of elements that are {@code stride} apart. */
     final void moveRange(
-            boolean pack,
+            Mover mover,
             MemorySegment data,
             long at,
             long stride,
@@ -73,16 +75,16 @@ abstract sealed class Layout permits Run, Strided, Sequence {
         long done = 0;
         if (inside != 0) {
             done = Math.min(bytes, size - inside);
-            movePart(pack, data, element, inside, stream, streamAt, done);
+            movePart(mover, data, element, inside, stream, streamAt, done);
             element += stride;
         }
         long whole = (bytes - done) / size;
         if (whole > 0) {
-            moveWhole(pack, data, element, stride, stream, streamAt + done, size, whole);
+            moveWhole(mover, data, element, stride, stream, streamAt + done, size, whole);
             done += whole * size;
         }
         if (done < bytes) {
-            movePart(pack, data, element + whole * stride, 0, stream, streamAt + done, bytes - done);
+            movePart(mover, data, element + whole * stride, 0, stream, streamAt + done, bytes - done);
         }
     }
 

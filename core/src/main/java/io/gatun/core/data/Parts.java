@@ -2,6 +2,7 @@ package io.gatun.core.data;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What every derived type is: a list of blocks, repeated at a stride. It owns its arrays. */
@@ -78,16 +79,10 @@ final class Parts {
     }
 
     long valuesIn(long bytes) {
-        long listBytes = 0;
-        long listValues = 0;
-        for (int i = 0; i < types.length; i++) {
-            listBytes += counts[i] * types[i].size();
-            listValues += types[i].valuesIn(counts[i] * types[i].size());
-        }
-        long values = bytes / listBytes * listValues;
-        long rest = bytes % listBytes;
+        long values = bytes / listBytes() * listValues();
+        long rest = bytes % listBytes();
         for (int i = 0; rest > 0; i++) {
-            long piece = Math.min(rest, counts[i] * types[i].size());
+            long piece = Math.min(rest, blockBytes(i));
             long inPiece = types[i].valuesIn(piece);
             if (inPiece < 0) {
                 return -1;
@@ -96,5 +91,33 @@ final class Parts {
             rest -= piece;
         }
         return values;
+    }
+
+    long bytesOfValues(long values) {
+        long perList = listValues();
+        long bytes = values / perList * listBytes();
+        long rest = values % perList;
+        for (int i = 0; rest > 0; i++) {
+            long piece = Math.min(rest, blockValues(i));
+            bytes += types[i].bytesOfValues(piece);
+            rest -= piece;
+        }
+        return bytes;
+    }
+
+    private long blockBytes(int block) {
+        return counts[block] * types[block].size();
+    }
+
+    private long blockValues(int block) {
+        return types[block].valuesIn(blockBytes(block));
+    }
+
+    private long listBytes() {
+        return IntStream.range(0, types.length).mapToLong(this::blockBytes).sum();
+    }
+
+    private long listValues() {
+        return IntStream.range(0, types.length).mapToLong(this::blockValues).sum();
     }
 }

@@ -1,7 +1,5 @@
 package io.gatun.core.data;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.gatun.core.data.Datatype.RunVisitor;
 import java.lang.foreign.MemorySegment;
 
@@ -38,23 +36,23 @@ final class Run extends Layout {
 
     @Override
     void movePart(
-            boolean pack, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
+            Mover mover, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
         long start = at + offset;
+        if (isPlain()) {
+            mover.block(data, start + position, stream, streamAt, bytes, 1);
+            return;
+        }
         long head = Math.min(bytes, -position & (swapWidth - 1));
         long body = (bytes - head) & -swapWidth;
-        moveBytes(pack, data, start, position, stream, streamAt, head);
-        if (pack) {
-            Copies.block(data, start + position + head, stream, streamAt + head, body, swapWidth);
-        } else {
-            Copies.block(stream, streamAt + head, data, start + position + head, body, swapWidth);
-        }
+        moveBytes(mover, data, start, position, stream, streamAt, head);
+        mover.block(data, start + position + head, stream, streamAt + head, body, swapWidth);
         long done = head + body;
-        moveBytes(pack, data, start, position + done, stream, streamAt + done, bytes - done);
+        moveBytes(mover, data, start, position + done, stream, streamAt + done, bytes - done);
     }
 
     /** Moves the bytes of a swapped value that the stream cuts. */
     private void moveBytes(
-            boolean pack,
+            Mover mover,
             MemorySegment data,
             long start,
             long position,
@@ -63,17 +61,13 @@ final class Run extends Layout {
             long bytes) {
         for (long i = 0; i < bytes; i++) {
             long mirrored = start + ((position + i) ^ (swapWidth - 1));
-            if (pack) {
-                stream.set(JAVA_BYTE, streamAt + i, data.get(JAVA_BYTE, mirrored));
-            } else {
-                data.set(JAVA_BYTE, mirrored, stream.get(JAVA_BYTE, streamAt + i));
-            }
+            mover.block(data, mirrored, stream, streamAt + i, 1, 1);
         }
     }
 
     @Override
     void moveWhole(
-            boolean pack,
+            Mover mover,
             MemorySegment data,
             long at,
             long stride,
@@ -82,12 +76,50 @@ final class Run extends Layout {
             long streamStride,
             long count) {
         if (stride == size && streamStride == size) {
-            movePart(pack, data, at, 0, stream, streamAt, count * size);
-        } else if (pack) {
-            Copies.strided(data, at + offset, stride, stream, streamAt, streamStride, size, swapWidth, count);
+            movePart(mover, data, at, 0, stream, streamAt, count * size);
+        } else if (isPlain() && size <= SHORT_RUN_BYTES) {
+            if (streamStride != size || !mover.dense(data, at + offset, stride, stream, streamAt, (int) size, count)) {
+                moveByWords(mover, data, at + offset, stride, stream, streamAt, streamStride, count);
+            }
+        } else if (isPlain()) {
+            mover.strided(data, at + offset, stride, stream, streamAt, streamStride, size, count);
         } else {
-            Copies.strided(stream, streamAt, streamStride, data, at + offset, stride, size, swapWidth, count);
+            for (long i = 0; i < count; i++) {
+                mover.block(data, at + offset + i * stride, stream, streamAt + i * streamStride, size, swapWidth);
+            }
         }
+    }
+
+    /** Moves the first word of many runs, then the second, and so on: each is a loop without branches. */
+    private void moveByWords(
+            Mover mover,
+            MemorySegment data,
+            long start,
+            long stride,
+            MemorySegment stream,
+            long streamAt,
+            long streamStride,
+            long count) {
+        long tile = size == firstWord(size) ? count : TILE_BYTES / SHORT_RUN_BYTES;
+        for (long i = 0; i < count; i += tile) {
+            long runs = Math.min(tile, count - i);
+            for (long done = 0; done < size; done += firstWord(size - done)) {
+                long streamStart = streamAt + i * streamStride + done;
+                mover.strided(
+                        data,
+                        start + i * stride + done,
+                        stride,
+                        stream,
+                        streamStart,
+                        streamStride,
+                        firstWord(size - done),
+                        runs);
+            }
+        }
+    }
+
+    private static long firstWord(long bytes) {
+        return Math.min(Long.BYTES, Long.highestOneBit(bytes));
     }
 
     @Override

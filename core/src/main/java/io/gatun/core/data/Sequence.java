@@ -16,14 +16,14 @@ final class Sequence extends Layout {
     /** Where each block starts in the stream, and last the size. */
     private final long[] starts;
 
-    /** Where each block lies in memory, if all are plain runs: the loop over those follows no references. */
-    private final long @Nullable [] runOffsets;
+    /** If the blocks are short plain runs of whole longs or ints: where each of these words lies in memory. */
+    private final long @Nullable [] words;
 
-    private Sequence(long offset, Layout[] blocks, long[] starts, long @Nullable [] runOffsets) {
+    private Sequence(long offset, Layout[] blocks, long[] starts, long @Nullable [] words) {
         super(offset, starts[blocks.length]);
         this.blocks = blocks;
         this.starts = starts;
-        this.runOffsets = runOffsets;
+        this.words = words;
     }
 
     /** Drops empty blocks and joins runs that touch. */
@@ -47,19 +47,35 @@ final class Sequence extends Layout {
         }
         Layout[] blocks = kept.toArray(new Layout[0]);
         long[] starts = new long[blocks.length + 1];
-        long[] offsets = new long[blocks.length];
-        boolean plain = true;
         for (int i = 0; i < blocks.length; i++) {
             starts[i + 1] = Math.addExact(starts[i], blocks[i].size);
-            offsets[i] = blocks[i].offset;
-            plain &= blocks[i] instanceof Run run && run.isPlain();
         }
-        return new Sequence(0, blocks, starts, plain ? offsets : null);
+        return new Sequence(0, blocks, starts, listWords(blocks, starts));
+    }
+
+    private static long @Nullable [] listWords(Layout[] blocks, long[] starts) {
+        long size = starts[blocks.length];
+        long sizes = Long.BYTES;
+        for (Layout block : blocks) {
+            sizes |= block instanceof Run run && run.isPlain() ? block.size : 1;
+        }
+        long width = Long.lowestOneBit(sizes);
+        if (width < Integer.BYTES || size > (long) blocks.length * SHORT_RUN_BYTES) {
+            return null;
+        }
+        long[] words = new long[Math.toIntExact(size / width)];
+        int next = 0;
+        for (Layout block : blocks) {
+            for (long inside = 0; inside < block.size; inside += width) {
+                words[next++] = block.offset + inside;
+            }
+        }
+        return words;
     }
 
     @Override
     Layout shifted(long delta) {
-        return new Sequence(offset + delta, blocks, starts, runOffsets);
+        return new Sequence(offset + delta, blocks, starts, words);
     }
 
     private int blockAt(long position) {
@@ -69,7 +85,7 @@ final class Sequence extends Layout {
 
     @Override
     void movePart(
-            boolean pack, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
+            Mover mover, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
         long origin = at + offset;
         long streamOrigin = streamAt - position;
         long end = position + bytes;
@@ -77,31 +93,33 @@ final class Sequence extends Layout {
         int last = blockAt(end);
         if (position > starts[first]) {
             long piece = Math.min(end, starts[first + 1]) - position;
-            blocks[first].movePart(pack, data, origin, position - starts[first], stream, streamAt, piece);
+            blocks[first].movePart(mover, data, origin, position - starts[first], stream, streamAt, piece);
             first++;
         }
-        moveBlocks(pack, data, origin, stream, streamOrigin, first, last);
+        moveBlocks(mover, data, origin, stream, streamOrigin, first, last);
         if (last >= first && end > starts[last]) {
-            blocks[last].movePart(pack, data, origin, 0, stream, streamOrigin + starts[last], end - starts[last]);
+            blocks[last].movePart(mover, data, origin, 0, stream, streamOrigin + starts[last], end - starts[last]);
         }
     }
 
     private void moveBlocks(
-            boolean pack, MemorySegment data, long origin, MemorySegment stream, long streamOrigin, int from, int to) {
-        if (runOffsets == null) {
+            Mover mover, MemorySegment data, long origin, MemorySegment stream, long streamOrigin, int from, int to) {
+        if (words == null) {
             for (int i = from; i < to; i++) {
-                blocks[i].movePart(pack, data, origin, 0, stream, streamOrigin + starts[i], blocks[i].size);
+                blocks[i].movePart(mover, data, origin, 0, stream, streamOrigin + starts[i], blocks[i].size);
             }
-        } else if (pack) {
-            Copies.listed(data, origin, runOffsets, stream, streamOrigin, starts, starts, from, to);
+        } else if (size == (long) Long.BYTES * words.length) {
+            mover.listedLongs(data, origin, words, stream, streamOrigin, (int) (starts[from] / Long.BYTES), (int)
+                    (starts[to] / Long.BYTES));
         } else {
-            Copies.listed(stream, streamOrigin, starts, data, origin, runOffsets, starts, from, to);
+            mover.listedInts(data, origin, words, stream, streamOrigin, (int) (starts[from] / Integer.BYTES), (int)
+                    (starts[to] / Integer.BYTES));
         }
     }
 
     @Override
     void moveWhole(
-            boolean pack,
+            Mover mover,
             MemorySegment data,
             long at,
             long stride,
@@ -112,7 +130,8 @@ final class Sequence extends Layout {
         long tile = Math.min(count, TILE_BYTES / size);
         if (tile < SHORTEST_TILE) {
             for (long i = 0; i < count; i++) {
-                moveBlocks(pack, data, at + offset + i * stride, stream, streamAt + i * streamStride, 0, blocks.length);
+                moveBlocks(
+                        mover, data, at + offset + i * stride, stream, streamAt + i * streamStride, 0, blocks.length);
             }
             return;
         }
@@ -121,7 +140,7 @@ final class Sequence extends Layout {
             long elements = Math.min(tile, count - i);
             for (int b = 0; b < blocks.length; b++) {
                 long streamStart = streamAt + i * streamStride + starts[b];
-                blocks[b].moveWhole(pack, data, origin, stride, stream, streamStart, streamStride, elements);
+                blocks[b].moveWhole(mover, data, origin, stride, stream, streamStart, streamStride, elements);
             }
         }
     }

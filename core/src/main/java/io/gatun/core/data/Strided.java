@@ -30,13 +30,13 @@ final class Strided extends Layout {
 
     @Override
     void movePart(
-            boolean pack, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
-        block.moveRange(pack, data, at + offset, step, position, stream, streamAt, bytes);
+            Mover mover, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
+        block.moveRange(mover, data, at + offset, step, position, stream, streamAt, bytes);
     }
 
     @Override
     void moveWhole(
-            boolean pack,
+            Mover mover,
             MemorySegment data,
             long at,
             long stride,
@@ -48,7 +48,7 @@ final class Strided extends Layout {
         if (tile <= blocks) {
             for (long i = 0; i < count; i++) {
                 long start = at + offset + i * stride;
-                block.moveWhole(pack, data, start, step, stream, streamAt + i * streamStride, block.size, blocks);
+                block.moveWhole(mover, data, start, step, stream, streamAt + i * streamStride, block.size, blocks);
             }
             return;
         }
@@ -58,7 +58,7 @@ final class Strided extends Layout {
                 long start = at + offset + i * stride + b * step;
                 long streamStart = streamAt + i * streamStride + b * block.size;
                 block.moveWhole(
-                        pack, data, start, stride, stream, streamStart, streamStride, Math.min(tile, count - i));
+                        mover, data, start, stride, stream, streamStart, streamStride, Math.min(tile, count - i));
             }
         }
     }

@@ -106,6 +106,10 @@ class DatatypeTest {
         MemorySegment data = MemorySegment.ofArray(memory);
         assertThat(type.checkFits(data, origin, count)).as(seed).isEqualTo(places.length);
         assertThat(type.valuesIn(places.length)).as(seed).isEqualTo(values.size());
+        int some = random.nextInt(values.size() + 1);
+        assertThat(type.bytesOfValues(some))
+                .as(seed)
+                .isEqualTo(values.stream().limit(some).mapToInt(Value::width).sum());
         if (places.length > 0) {
             assertThatThrownBy(() -> type.checkFits(data, origin - 1, count)).isInstanceOf(GatunException.class);
             assertThatThrownBy(() -> type.checkFits(data, origin + 1, count)).isInstanceOf(GatunException.class);
