@@ -11,6 +11,7 @@ module io.gatun.core {
     requires org.slf4j;
 
     exports io.gatun.core;
+    exports io.gatun.core.affinity;
     exports io.gatun.core.data;
     exports io.gatun.core.bootstrap to
             io.gatun,
@@ -18,6 +19,9 @@ module io.gatun.core {
     exports io.gatun.core.engine to
             io.gatun,
             io.gatun.benchmarks;
+    exports io.gatun.core.launch to
+            io.gatun,
+            io.gatun.launcher;
     exports io.gatun.core.memory to
             io.gatun,
             io.gatun.shm,

@@ -6,4 +6,5 @@ module io.gatun.launcher {
     requires static transitive org.jspecify;
     requires io.gatun;
     requires info.picocli;
+    requires java.compiler;
 }

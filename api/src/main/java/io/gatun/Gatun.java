@@ -4,6 +4,7 @@ import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
+import io.gatun.core.bootstrap.Bootstraps;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
 import java.lang.foreign.Arena;
@@ -49,7 +50,8 @@ public final class Gatun implements AutoCloseable {
 
     /** Joins the job that this process was started in. A plain {@code java Main} is a job of one rank. */
     public static Gatun init() {
-        return new Gatun(new LocalJob(1).bootstrap(0), new Settings(Map.of()));
+        Settings settings = new Settings(Map.of());
+        return new Gatun(Bootstraps.detect(settings), settings);
     }
 
     /**

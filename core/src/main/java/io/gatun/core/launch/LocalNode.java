@@ -1,0 +1,194 @@
+package io.gatun.core.launch;
+
+import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.bootstrap.Note;
+import io.gatun.core.bootstrap.Note.Kind;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * Starts ranks as child processes of this JVM, and reports what they say, print and end with. They do not outlive this
+ * JVM. Any thread may call; the owner ends with {@link #stop()} and {@link #awaitStopped()}.
+ */
+public final class LocalNode implements Node {
+    /** What rank 0 reads, unless it is given something else, and what all other ranks read. */
+    public static final Redirect NO_INPUT = Redirect.from(new File("/dev/null"));
+
+    /** How long shutdown hooks may run, and how long a killed rank or a silent pipe is waited for. */
+    private static final Duration PATIENCE = Duration.ofMillis(700);
+
+    private static final int NOT_FOUND_STATUS = 127;
+
+    private final JobIdentity job;
+    private final Consumer<Note> supervisor;
+    private final Watchdog watchdog;
+    private final RankServer server;
+    private final List<Process> processes = new CopyOnWriteArrayList<>();
+    private final List<Pump> pumps = new CopyOnWriteArrayList<>();
+    private boolean stopping;
+
+    /** The supervisor is called from several threads at once. While it blocks on output, the rank that printed waits. */
+    public LocalNode(JobIdentity job, Consumer<Note> supervisor) throws IOException {
+        this.job = job;
+        this.supervisor = supervisor;
+        watchdog = new Watchdog();
+        server = new RankServer(job, supervisor);
+    }
+
+    /** Starts a rank with the given standard input, or reports to the supervisor why it cannot. */
+    public synchronized Optional<Process> start(RankSpec spec, Redirect input) {
+        if (stopping) {
+            return Optional.empty();
+        }
+        server.expect(spec);
+        try {
+            Process process = builder(spec).redirectInput(input).start();
+            watchdog.watch(process);
+            processes.add(process);
+            pumps.add(new Pump(process.getInputStream(), Kind.OUTPUT, spec.rank()));
+            pumps.add(new Pump(process.getErrorStream(), Kind.ERROR_OUTPUT, spec.rank()));
+            Daemons.start("gatun-wait", () -> awaitExit(process, spec.rank()));
+            return Optional.of(process);
+        } catch (IOException e) {
+            reportNotStarted(spec.rank(), e);
+            return Optional.empty();
+        }
+    }
+
+    public void reportNotStarted(int rank, Exception cause) {
+        supervisor.accept(new Note(Kind.NOT_STARTED, rank, NOT_FOUND_STATUS, String.valueOf(cause.getMessage())));
+    }
+
+    private ProcessBuilder builder(RankSpec spec) throws IOException {
+        if (!Files.isDirectory(spec.directory())) {
+            throw new IOException("there is no folder " + spec.directory());
+        }
+        ProcessBuilder builder = new ProcessBuilder().directory(spec.directory().toFile());
+        Map<String, String> environment = builder.environment();
+        environment.putAll(spec.environment());
+        environment.put("PWD", spec.directory().toString());
+        environment.put(Invitation.RANK.variable(), Integer.toString(spec.rank()));
+        environment.put(Invitation.SIZE.variable(), Integer.toString(job.size()));
+        environment.put(Invitation.RENDEZVOUS.variable(), server.rendezvous());
+        environment.put(Invitation.SECRET.variable(), job.secret());
+
+        // Bound before it starts, the process sizes itself to its CPUs and touches only memory that is near them.
+        List<String> command = new ArrayList<>(List.of("setsid"));
+        if (!spec.cpus().isEmpty()) {
+            command.add(locate("taskset", System.getenv(), spec.directory()));
+            command.addAll(List.of("-c", spec.cpus().toString()));
+        }
+        command.add(locate(spec.command().getFirst(), environment, spec.directory()));
+        command.addAll(spec.command().subList(1, spec.command().size()));
+        return builder.command(command);
+    }
+
+    /** Looks on the PATH and then, as mpirun does, in the rank's folder. */
+    private static String locate(String program, Map<String, String> environment, Path directory) throws IOException {
+        String folders = program.contains("/") ? "" : environment.getOrDefault("PATH", "/usr/bin:/bin") + ":";
+        for (String folder : folders.split(":", -1)) {
+            Path file = directory.resolve(folder).resolve(program);
+            if (Files.isRegularFile(file) && Files.isExecutable(file)) {
+                return file.toAbsolutePath().toString();
+            }
+        }
+        throw new IOException("there is no executable program '" + program + "'");
+    }
+
+    private void awaitExit(Process process, int rank) {
+        try {
+            int status = process.waitFor();
+            supervisor.accept(new Note(Kind.EXITED, rank, status, ""));
+            watchdog.release(process);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public void send(Note note) {
+        server.broadcast(note);
+    }
+
+    @Override
+    public synchronized void stop() {
+        stopping = true;
+        watchdog.signalAll("TERM");
+    }
+
+    @Override
+    public void awaitStopped() throws InterruptedException {
+        awaitProcesses();
+        watchdog.close();
+        // Process.destroy would also close the pipes, with output still in them.
+        processes.forEach(process -> process.toHandle().destroyForcibly());
+        awaitProcesses();
+        server.close();
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (Pump pump : pumps) {
+            pump.await(deadline);
+        }
+    }
+
+    private void awaitProcesses() throws InterruptedException {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (Process process : processes) {
+            process.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    /** Passes on one stream of one rank. An empty piece marks its end. */
+    private final class Pump {
+        private static final int PIECE_BYTES = 1 << 16;
+
+        private final Thread thread;
+        private volatile boolean delivering;
+        private volatile long lastDelivery = System.nanoTime();
+
+        Pump(InputStream stream, Kind kind, int rank) {
+            thread = Daemons.start("gatun-output", () -> run(stream, kind, rank));
+        }
+
+        private void run(InputStream stream, Kind kind, int rank) {
+            byte[] piece = new byte[PIECE_BYTES];
+            try (stream) {
+                for (int count = stream.read(piece); count > 0; count = stream.read(piece)) {
+                    deliver(new Note(kind, rank, 0, Arrays.copyOf(piece, count)));
+                }
+            } catch (IOException closed) {
+                // The same as the end of the stream.
+            }
+            deliver(new Note(kind, rank));
+        }
+
+        private void deliver(Note note) {
+            delivering = true;
+            supervisor.accept(note);
+            lastDelivery = System.nanoTime();
+            delivering = false;
+        }
+
+        /** Waits for a slow reader of our output, but not for a daemon that left the rank's group and kept its pipe. */
+        void await(long deadline) throws InterruptedException {
+            while (!thread.join(Duration.ofMillis(50))) {
+                long now = System.nanoTime();
+                if (!delivering && now - deadline > 0 && now - lastDelivery > PATIENCE.toNanos()) {
+                    return;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.gatun.core.launch;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.Settings;
+import io.gatun.core.affinity.Affinity;
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.bootstrap.LauncherBootstrap;
+import io.gatun.core.bootstrap.Note;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The main class of a launched JVM. It runs the program's main method as {@code java} would, but if that throws, it tells
+ * the launcher why and ends the JVM, whatever other threads are alive.
+ */
+public final class RankMain {
+    /** Where the program's threads belong, if the JVM was started on more CPUs for its compiler and collector. */
+    static final String CPUS_PROPERTY = "gatun.launch.cpus";
+
+    private static final int MAX_CAUSES = 32;
+
+    private RankMain() {}
+
+    /** Takes the main class or source file, then its arguments. */
+    public static void main(String[] args) {
+        try {
+            String cpus = System.getProperty(CPUS_PROPERTY);
+            if (cpus != null) {
+                Affinity.bindApplication(CpuSet.parse(cpus));
+            }
+            run(load(args[0]), Arrays.copyOfRange(args, 1, args.length));
+        } catch (InvocationTargetException e) {
+            fail(e.getTargetException());
+        } catch (ReflectiveOperationException | LinkageError | GatunException e) {
+            fail(e);
+        }
+    }
+
+    private static Class<?> load(String program) throws ClassNotFoundException {
+        if (!program.endsWith(".java")) {
+            return Class.forName(program.replace('/', '.'), false, ClassLoader.getSystemClassLoader());
+        }
+        CompiledClasses classes =
+                new CompiledClasses(tell(Note.Kind.FETCH, 0, "").text());
+        Thread.currentThread().setContextClassLoader(classes);
+        return classes.loadClass(classes.mainClass());
+    }
+
+    private static void run(Class<?> program, String[] args) throws ReflectiveOperationException {
+        Method main = findMain(program, String[].class);
+        if (main == null) {
+            main = findMain(program);
+        }
+        if (main == null) {
+            throw new NoSuchMethodException(program.getName() + " has no main method");
+        }
+        Object instance = null;
+        if (!Modifier.isStatic(main.getModifiers())) {
+            Constructor<?> constructor = program.getDeclaredConstructor();
+            constructor.setAccessible(true);
+            instance = constructor.newInstance();
+        }
+        main.setAccessible(true);
+        main.invoke(instance, main.getParameterCount() == 0 ? new Object[0] : new Object[] {args});
+    }
+
+    private static @Nullable Method findMain(Class<?> program, Class<?>... parameters) {
+        for (Class<?> type = program; type != null; type = type.getSuperclass()) {
+            for (Method method : type.getDeclaredMethods()) {
+                if (method.getName().equals("main")
+                        && !Modifier.isPrivate(method.getModifiers())
+                        && Arrays.equals(method.getParameterTypes(), parameters)) {
+                    return method;
+                }
+            }
+        }
+        return null;
+    }
+
+    private static void fail(Throwable thrown) {
+        try {
+            Thread main = Thread.currentThread();
+            main.getUncaughtExceptionHandler().uncaughtException(main, thrown);
+            tell(Note.Kind.THREW, isPeersFault(thrown) ? 1 : 0, thrown.toString());
+        } finally {
+            System.exit(1);
+        }
+    }
+
+    private static boolean isPeersFault(Throwable thrown) {
+        Throwable cause = thrown;
+        for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
+            if (cause instanceof GatunException failure && failure.kind() == GatunException.Kind.PEER) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static Note tell(Note.Kind kind, int number, String text) {
+        Invitation invitation = Invitation.from(new Settings(Map.of()));
+        return LauncherBootstrap.askOnce(invitation, new Note(kind, invitation.rank(), number, text));
+    }
+}

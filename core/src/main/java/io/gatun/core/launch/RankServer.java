@@ -1,0 +1,118 @@
+package io.gatun.core.launch;
+
+import io.gatun.core.bootstrap.LocalSocket;
+import io.gatun.core.bootstrap.Note;
+import io.gatun.core.bootstrap.Note.Kind;
+import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.bootstrap.Wire;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/**
+ * Answers the ranks of one host on an abstract Unix socket, so with no port and no file. A request is passed on before it
+ * is answered, so the supervisor always hears of it before it hears that the rank has ended. Any thread may call.
+ */
+final class RankServer {
+    private final String name = "gatun-launcher-" + Secrets.newText();
+    private final JobIdentity job;
+    private final Consumer<Note> supervisor;
+    private final LocalSocket listener;
+    private final Map<Integer, String> classesOfRank = new ConcurrentHashMap<>();
+    private final Map<Integer, Integer> joinsOfRank = new ConcurrentHashMap<>();
+    private final Map<Integer, Wire> joined = new ConcurrentHashMap<>();
+    private final Set<LocalSocket> connections = ConcurrentHashMap.newKeySet();
+
+    RankServer(JobIdentity job, Consumer<Note> supervisor) throws IOException {
+        this.job = job;
+        this.supervisor = supervisor;
+        listener = LocalSocket.listen(name);
+        Daemons.start("gatun-accept", this::acceptAll);
+    }
+
+    String rendezvous() {
+        return "@" + name;
+    }
+
+    void expect(RankSpec spec) {
+        classesOfRank.put(spec.rank(), spec.classes());
+    }
+
+    void broadcast(Note note) {
+        // A copy, because a rank that has its answer may leave and join again while the others get theirs.
+        for (Wire rank : joined.values().toArray(new Wire[0])) {
+            try {
+                rank.send(note);
+            } catch (IOException gone) {
+                // The thread that reads from this rank reports it.
+            }
+        }
+    }
+
+    void close() {
+        listener.shutdown();
+        connections.forEach(LocalSocket::shutdown);
+    }
+
+    private void acceptAll() {
+        try (listener) {
+            while (true) {
+                LocalSocket connection = listener.accept();
+                connections.add(connection);
+                Daemons.start("gatun-serve", () -> serve(connection));
+            }
+        } catch (IOException shutDown) {
+            // From now on a rank's attempt to connect fails, with a message of its own.
+        }
+    }
+
+    private void serve(LocalSocket connection) {
+        Wire wire = connection.wire();
+        int rank = Note.ALL;
+        try (connection) {
+            Note hello = wire.receive(Wire.STRANGER_LIMIT);
+            rank = hello.rank();
+            if (!MessageDigest.isEqual(hello.data(), job.secret().getBytes(StandardCharsets.UTF_8))
+                    || !classesOfRank.containsKey(rank)) {
+                wire.send(new Note(Kind.REFUSED, rank, 0, "the launcher knows no rank " + rank + " with this secret"));
+                return;
+            }
+            while (true) {
+                answer(rank, wire.receive(), wire);
+            }
+        } catch (IOException ended) {
+            if (joined.remove(rank, wire)) {
+                supervisor.accept(new Note(Kind.LOST, rank));
+            }
+        } finally {
+            connections.remove(connection);
+        }
+    }
+
+    private void answer(int rank, Note request, Wire wire) throws IOException {
+        switch (request.kind()) {
+            case JOIN -> {
+                if (joined.putIfAbsent(rank, wire) != null) {
+                    wire.send(new Note(Kind.REFUSED, rank, 0, "rank " + rank + " has already joined its job"));
+                    return;
+                }
+                supervisor.accept(request);
+                // Ranks that leave and join again make a new job.
+                long id = job.id() + joinsOfRank.merge(rank, 1, Integer::sum);
+                wire.send(new Note(Kind.DONE, rank, 0, Long.toString(id)));
+            }
+            case GATHER -> supervisor.accept(request);
+            case LEAVE, ABORT, THREW -> {
+                joined.remove(rank, wire);
+                supervisor.accept(request);
+                wire.send(new Note(Kind.DONE, rank));
+            }
+            case FETCH -> wire.send(new Note(Kind.DONE, rank, 0, classesOfRank.getOrDefault(rank, "")));
+            default -> wire.send(new Note(Kind.REFUSED, rank, 0, "a rank may not send " + request.kind()));
+        }
+    }
+}

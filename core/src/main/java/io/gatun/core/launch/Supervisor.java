@@ -1,0 +1,222 @@
+package io.gatun.core.launch;
+
+import io.gatun.core.bootstrap.Note;
+import io.gatun.core.bootstrap.Note.Kind;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees a job through: completes its ranks' exchanges, and decides when it is over and whose failure came first. Any thread
+ * may call. Make it, then make each {@link Node} with it as the consumer and {@link #add} that, start the ranks, and
+ * {@link #await}.
+ */
+public final class Supervisor implements Consumer<Note> {
+    /** How a failure is weighed as the cause of the others, and how long to wait for a better one. */
+    private enum Blame {
+        OUTSIDE(0),
+        SIGNAL(0),
+        OWN(100),
+        /** The rank failed because another did, which may not have said so yet. */
+        PEER(600);
+
+        final long waitMillis;
+
+        Blame(long waitMillis) {
+            this.waitMillis = waitMillis;
+        }
+    }
+
+    private record Casualty(Blame blame, long order, long time, Failure failure) {}
+
+    private static final class Rank {
+        boolean joined;
+        boolean blamed;
+        /** When its connection broke, which is sooner than its exit is known. */
+        long order = Long.MAX_VALUE;
+    }
+
+    private static final int SIGNAL_BASE = 128;
+    private static final List<String> SIGNALS = List.of(
+            "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM",
+            "TERM");
+
+    private final List<String> hostOfRank;
+    private final boolean survivorsGoOn;
+    private final Consumer<Note> output;
+    private final List<Node> nodes = new CopyOnWriteArrayList<>();
+    private final List<Rank> ranks = new ArrayList<>();
+    private final TreeMap<Integer, String> gathered = new TreeMap<>();
+    private final List<Casualty> casualties = new ArrayList<>();
+    private int running;
+    private int firstEnded = -1;
+    private long events;
+    private boolean doomed;
+
+    /**
+     * @param survivorsGoOn whether the job outlives a rank that fails, unless that rank aborts it or it is still starting
+     * @param output takes the pieces of the ranks' output, from several threads at once
+     */
+    public Supervisor(List<String> hostOfRank, boolean survivorsGoOn, Consumer<Note> output) {
+        this.hostOfRank = List.copyOf(hostOfRank);
+        this.survivorsGoOn = survivorsGoOn;
+        this.output = output;
+        running = hostOfRank.size();
+        for (int rank = 0; rank < running; rank++) {
+            ranks.add(new Rank());
+        }
+    }
+
+    public void add(Node node) {
+        nodes.add(node);
+    }
+
+    @Override
+    public void accept(Note note) {
+        if (note.kind() == Kind.OUTPUT || note.kind() == Kind.ERROR_OUTPUT) {
+            output.accept(note);
+            return;
+        }
+        Note answer = record(note);
+        if (answer != null) {
+            nodes.forEach(node -> node.send(answer));
+        }
+    }
+
+    /** Ends the job for a reason that is no rank's. */
+    public synchronized void fail(Failure failure) {
+        casualties.add(new Casualty(Blame.OUTSIDE, ++events, System.nanoTime(), failure));
+        doomed = true;
+        notifyAll();
+    }
+
+    /** Waits for the job's end or its failure, stops all nodes, and gives the first cause if it failed. */
+    public Optional<Failure> await() throws InterruptedException {
+        try {
+            return awaitVerdict();
+        } finally {
+            nodes.forEach(Node::stop);
+            for (Node node : nodes) {
+                node.awaitStopped();
+            }
+        }
+    }
+
+    /** Waits at most so long until every rank has ended or the job has failed, and tells whether that is so. */
+    public synchronized boolean awaitEnd(Duration limit) throws InterruptedException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        while (running > 0 && !doomed) {
+            long left = deadline - System.nanoTime();
+            if (left <= 0) {
+                return false;
+            }
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+        return true;
+    }
+
+    private synchronized Optional<Failure> awaitVerdict() throws InterruptedException {
+        while (running > 0 && !doomed) {
+            wait();
+        }
+        while (!casualties.isEmpty()) {
+            Casualty cause = casualties.stream()
+                    .min(Comparator.comparing(Casualty::blame).thenComparingLong(Casualty::order))
+                    .orElseThrow();
+            long left = cause.time + TimeUnit.MILLISECONDS.toNanos(cause.blame.waitMillis) - System.nanoTime();
+            if (running == 0 || left <= 0) {
+                return Optional.of(cause.failure);
+            }
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+        return Optional.empty();
+    }
+
+    private synchronized @Nullable Note record(Note note) {
+        int index = note.rank();
+        Rank rank = ranks.get(index);
+        switch (note.kind()) {
+            case JOIN -> rank.joined = true;
+            case LEAVE -> rank.joined = false;
+            case LOST -> rank.order = ++events;
+            case GATHER -> gathered.put(index, note.text());
+            case THREW -> blame(index, note.number() == 0 ? Blame.OWN : Blame.PEER, 1, "threw " + note.text());
+            case ABORT -> {
+                blame(
+                        index,
+                        Blame.OWN,
+                        note.number(),
+                        "aborted the job with status " + note.number() + ": " + note.text());
+                doomed = true;
+            }
+            case NOT_STARTED -> {
+                blame(index, Blame.OWN, note.number(), "could not be started: " + note.text());
+                doomed = true;
+                ended(index);
+            }
+            case EXITED -> exited(index, note.number());
+            default -> throw new IllegalArgumentException("a node may not send " + note.kind());
+        }
+        if (gathered.size() == ranks.size()) {
+            Note answer = Note.ofTexts(Kind.GATHERED, Note.ALL, List.copyOf(gathered.values()));
+            gathered.clear();
+            return answer;
+        }
+        if (!gathered.isEmpty() && firstEnded >= 0) {
+            blame(
+                    firstEnded,
+                    Blame.OWN,
+                    1,
+                    "exited without joining the job, for which rank " + gathered.firstKey() + " waits");
+            doomed = true;
+        }
+        if (doomed || running == 0) {
+            notifyAll();
+        }
+        return null;
+    }
+
+    private void exited(int index, int status) {
+        int signal = status - SIGNAL_BASE;
+        if (signal >= 1 && signal <= SIGNALS.size()) {
+            blame(
+                    index,
+                    Blame.SIGNAL,
+                    status,
+                    "was killed by signal " + signal + " (SIG" + SIGNALS.get(signal - 1) + ")");
+        } else if (status != 0) {
+            blame(index, Blame.OWN, status, "exited with status " + status);
+        } else if (ranks.get(index).joined) {
+            blame(index, Blame.OWN, 1, "exited without closing the job (Gatun.close or MPI.Finalize)");
+        }
+        ended(index);
+    }
+
+    private void ended(int index) {
+        running--;
+        if (firstEnded < 0) {
+            firstEnded = index;
+        }
+    }
+
+    /** Records the first thing that went wrong with a rank. */
+    private void blame(int index, Blame blame, int status, String what) {
+        Rank rank = ranks.get(index);
+        if (!rank.blamed) {
+            rank.blamed = true;
+            String message = "rank " + index + " on " + hostOfRank.get(index) + " " + what;
+            Failure failure = new Failure(
+                    (status & 0xff) == 0 ? 1 : status & 0xff,
+                    String.join(" ", message.lines().toList()));
+            casualties.add(new Casualty(blame, Math.min(rank.order, ++events), System.nanoTime(), failure));
+            doomed |= !survivorsGoOn;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.gatun.launcher;
+
+import io.gatun.core.affinity.Topology;
+import io.gatun.core.bootstrap.Note;
+import io.gatun.core.launch.Failure;
+import io.gatun.core.launch.JobIdentity;
+import io.gatun.core.launch.LocalNode;
+import io.gatun.core.launch.Supervisor;
+import io.gatun.launcher.mapping.Host;
+import io.gatun.launcher.mapping.Placement;
+import io.gatun.launcher.remote.RemoteHosts;
+import io.gatun.launcher.remote.RemoteNode;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/** A job from the start of its ranks to its last line of output. */
+final class Job {
+    /** The statuses that mpirun gives for a timeout, and that a shell gives for SIGINT and SIGPIPE. */
+    private static final int TIMED_OUT = 110;
+
+    private static final int INTERRUPTED = 130;
+    private static final int BROKEN_PIPE = 141;
+    private static final long SIGNAL_PATIENCE_SECONDS = 5;
+
+    private final Map<Host, List<Placement>> ranksOfHost = new LinkedHashMap<>();
+    private final JobIdentity identity;
+    private final JobOutput output;
+    private final Supervisor supervisor;
+    private final CountDownLatch ended = new CountDownLatch(1);
+
+    Job(List<Placement> placements, Section options) throws IOException {
+        for (Placement rank : placements) {
+            ranksOfHost.computeIfAbsent(rank.host(), _ -> new ArrayList<>()).add(rank);
+        }
+        identity = JobIdentity.create(placements.size());
+        output = new JobOutput(options);
+        List<String> hosts = placements.stream().map(rank -> rank.host().name()).toList();
+        supervisor = new Supervisor(hosts, options.has(RunOption.RECOVERY), this::print);
+    }
+
+    /**
+     * Gives the launcher's exit status.
+     *
+     * @param timeoutSeconds 0 for none
+     */
+    int run(Planner planner, Function<Host, Topology> topologies, RemoteHosts remote, int timeoutSeconds)
+            throws IOException, InterruptedException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "gatun-signal"));
+        try {
+            start(planner, topologies, remote);
+            if (timeoutSeconds > 0 && !supervisor.awaitEnd(Duration.ofSeconds(timeoutSeconds))) {
+                supervisor.fail(
+                        new Failure(TIMED_OUT, "the job ran longer than its timeout of " + timeoutSeconds + " s"));
+            }
+            Optional<Failure> failure = supervisor.await();
+            if (failure.isEmpty() || failure.get().status() != BROKEN_PIPE) {
+                output.flush();
+            }
+            if (failure.isPresent()) {
+                output.say(failure.get().message());
+            }
+            return failure.map(Failure::status).orElse(0);
+        } finally {
+            ended.countDown();
+        }
+    }
+
+    private void start(Planner planner, Function<Host, Topology> topologies, RemoteHosts remote) throws IOException {
+        // Every node must be known before any rank can complete an exchange.
+        List<Runnable> starts = new ArrayList<>();
+        for (Map.Entry<Host, List<Placement>> entry : ranksOfHost.entrySet()) {
+            Host host = entry.getKey();
+            List<RankPlan> plans = planner.plan(identity, entry.getValue(), topologies.apply(host));
+            if (host.isLocal()) {
+                LocalNode node = new LocalNode(identity, supervisor);
+                supervisor.add(node);
+                starts.add(() -> plans.forEach(
+                        plan -> plan.start(node, plan.spec().rank() == 0 ? Redirect.INHERIT : LocalNode.NO_INPUT)));
+            } else {
+                RemoteNode node = remote.node(host);
+                supervisor.add(node);
+                starts.addFirst(() -> node.start(plans, supervisor));
+            }
+        }
+        starts.forEach(Runnable::run);
+    }
+
+    private void print(Note piece) {
+        try {
+            output.print(piece);
+        } catch (IOException e) {
+            supervisor.fail(new Failure(BROKEN_PIPE, "cannot write the job's output: " + e.getMessage()));
+        }
+    }
+
+    private void onSignal() {
+        supervisor.fail(new Failure(INTERRUPTED, "interrupted; the job's ranks were stopped"));
+        try {
+            // If this times out, the watchdogs end the ranks when this JVM is gone.
+            boolean _ = ended.await(SIGNAL_PATIENCE_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.gatun.launcher;
+
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.Crowding;
+import io.gatun.core.affinity.Level;
+import io.gatun.core.affinity.Topology;
+import io.gatun.core.launch.JavaCommand;
+import io.gatun.core.launch.JobIdentity;
+import io.gatun.core.launch.RankSpec;
+import io.gatun.launcher.JobRequest.Program;
+import io.gatun.launcher.mapping.Placement;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Turns placements into plans: compiles each source file once, and works out each rank's environment. */
+final class Planner {
+    private static final String CROWDED = "GATUN_CROWDED";
+
+    private final List<Program> programs;
+    private final String api;
+    private final List<String> classesOfProgram = new ArrayList<>();
+
+    Planner(JobRequest request) throws IOException {
+        programs = request.programs;
+        api = request.options.value(RunOption.API).orElse(Installation.DEFAULT_API);
+        String classPath = Installation.classPath(api);
+        Map<Path, String> compiled = new HashMap<>();
+        for (Program program : programs) {
+            Optional<JavaCommand> java = sourceCommand(program);
+            Path source = java.isEmpty() ? null : java.get().sourceFile().orElse(null);
+            if (source != null && !compiled.containsKey(source)) {
+                compiled.put(source, SourceCompiler.compile(source, java.get(), classPath));
+            }
+            classesOfProgram.add(compiled.getOrDefault(source, ""));
+        }
+    }
+
+    /** Any other command may name files that only the ranks' hosts have, so it is not looked into here. */
+    private static Optional<JavaCommand> sourceCommand(Program program) throws IOException {
+        if (program.command().stream().noneMatch(word -> word.endsWith(".java") || word.startsWith("@"))) {
+            return Optional.empty();
+        }
+        Path directory = Files.isDirectory(program.directory())
+                ? program.directory()
+                : Path.of("").toAbsolutePath();
+        return JavaCommand.parse(program.command(), program.environment(), directory);
+    }
+
+    /** The plans for all ranks of one host. */
+    List<RankPlan> plan(JobIdentity job, List<Placement> ranks, Topology topology) {
+        List<CpuSet> bindings = ranks.stream().map(Placement::cpus).toList();
+        boolean crowded = ranks.size() > Math.max(1, topology.quota()) || Crowding.isShortOfCpus(bindings);
+        CpuSet unused = topology.cpus().minus(CpuSet.unionOf(bindings));
+        List<RankPlan> plans = new ArrayList<>();
+        for (Placement rank : ranks) {
+            Program program = programs.get(rank.program());
+            Map<String, String> environment = new HashMap<>(program.environment());
+            environment.put("OMPI_COMM_WORLD_RANK", Integer.toString(rank.rank()));
+            environment.put("OMPI_COMM_WORLD_SIZE", Integer.toString(job.size()));
+            environment.put("OMPI_COMM_WORLD_LOCAL_RANK", Integer.toString(plans.size()));
+            environment.put("OMPI_COMM_WORLD_LOCAL_SIZE", Integer.toString(ranks.size()));
+            environment.put("OMPI_MCA_orte_app_num", Integer.toString(rank.program()));
+            if (environment.getOrDefault(CROWDED, "auto").equals("auto")) {
+                environment.put(CROWDED, Boolean.toString(crowded));
+            }
+            RankSpec spec = new RankSpec(
+                    rank.rank(),
+                    program.command(),
+                    environment,
+                    program.directory(),
+                    rank.cpus().equals(topology.cpus()) ? CpuSet.EMPTY : rank.cpus(),
+                    classesOfProgram.get(rank.program()));
+            CpuSet near = CpuSet.unionOf(topology.parts(Level.NUMA_NODE, rank.cpus()));
+            plans.add(new RankPlan(job, api, spec, unused.intersection(near)));
+        }
+        return plans;
+    }
+}

@@ -1,0 +1,96 @@
+package io.gatun.launcher;
+
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.Topology;
+import io.gatun.launcher.mapping.Host;
+import io.gatun.launcher.mapping.Placement;
+import io.gatun.launcher.remote.RemoteHosts;
+import io.gatun.launcher.remote.RemoteShell;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Function;
+
+/** {@code gatun run}: reads the request, reaches the hosts, maps the ranks, and runs the job or prints its map. */
+final class RunCommand {
+    private RunCommand() {}
+
+    static int run(List<String> arguments) throws IOException, InterruptedException {
+        RunParser parser = new RunParser();
+        List<Section> sections = parser.parse(arguments);
+        if (Section.merge(sections).has(RunOption.HELP)) {
+            System.out.print(parser.usage());
+            return 0;
+        }
+        JobRequest request = new JobRequest(sections, System.getenv());
+        if (!request.mca.ignored.isEmpty()) {
+            System.err.println("gatun: these --mca settings are ignored: " + String.join(", ", request.mca.ignored));
+        }
+        if (request.options.has(RunOption.DRY_RUN)) {
+            printMap(request);
+            return 0;
+        }
+        if (request.options.has(RunOption.TOPOLOGY)) {
+            throw new BadInput("--topology needs --dry-run, since a real job reads each host's own");
+        }
+        return launch(request);
+    }
+
+    private static int launch(JobRequest request) throws IOException, InterruptedException {
+        Section options = request.options;
+        int timeout = options.value(RunOption.TIMEOUT)
+                .map(seconds -> BadInput.number("--timeout", seconds, 0, Integer.MAX_VALUE))
+                .orElse(0);
+        Planner planner = new Planner(request);
+        RemoteShell shell = new RemoteShell(
+                options.value(RunOption.SSH).orElse(""),
+                options.value(RunOption.PREFIX).orElse(Installation.home().toString()));
+        try (RemoteHosts remote = new RemoteHosts()) {
+            remote.connect(
+                    request.hosts().stream().filter(host -> !host.isLocal()).toList(), shell);
+            Topology local = Topology.current();
+            Function<Host, Topology> topologies =
+                    host -> host.isLocal() ? local : remote.node(host).topology();
+            List<Placement> placements = request.map(topologies);
+            if (options.has(RunOption.REPORT_BINDINGS)) {
+                placements.forEach(
+                        rank -> System.err.println("gatun: " + describe(rank, topologies.apply(rank.host()))));
+            }
+            return new Job(placements, options).run(planner, topologies, remote, timeout);
+        }
+    }
+
+    private static void printMap(JobRequest request) {
+        Topology topology = request.options
+                .value(RunOption.TOPOLOGY)
+                .map(RunCommand::topology)
+                .orElseGet(Topology::current);
+        List<Placement> placements = request.map(_ -> topology);
+        if (!request.options.has(RunOption.TOPOLOGY)
+                && !request.hosts().stream().allMatch(Host::isLocal)) {
+            System.err.println("gatun: other hosts are taken to have the CPUs of this one; --topology describes them");
+        }
+        StringBuilder map = new StringBuilder();
+        for (Placement rank : placements) {
+            String command =
+                    String.join(" ", request.programs.get(rank.program()).command());
+            map.append(describe(rank, topology)).append(": ").append(command).append('\n');
+        }
+        System.out.print(map);
+    }
+
+    private static Topology topology(String shape) {
+        String[] counts = (shape + "x1").split("x", -1);
+        if (counts.length < 3 || counts.length > 4) {
+            throw new BadInput("--topology is '" + shape + "', but must be like 2x16 or 2x16x2");
+        }
+        return Topology.uniform(
+                BadInput.number("the number of sockets", counts[0], 1, CpuSet.LIMIT),
+                BadInput.number("the number of cores", counts[1], 1, CpuSet.LIMIT),
+                BadInput.number("the number of threads", counts[2], 1, CpuSet.LIMIT));
+    }
+
+    private static String describe(Placement rank, Topology topology) {
+        return "rank " + rank.rank() + " on " + rank.host() + ", CPUs " + rank.cpus()
+                + (rank.cpus().equals(topology.cpus()) ? " (all)" : "");
+    }
+}

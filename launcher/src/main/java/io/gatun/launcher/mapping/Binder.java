@@ -1,0 +1,117 @@
+package io.gatun.launcher.mapping;
+
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.Level;
+import io.gatun.core.affinity.Topology;
+import io.gatun.launcher.BadInput;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Gives CPUs to the ranks of one host. */
+final class Binder {
+    /** A place for a rank: a unit of the mapping, and how many ranks that unit got before this one. */
+    private record Seat(CpuSet unit, int turn) {}
+
+    private final Host host;
+    private final Topology topology;
+    private final Policy policy;
+
+    Binder(Host host, Topology topology, Policy policy) {
+        this.host = host;
+        this.topology = topology;
+        this.policy = policy;
+    }
+
+    /** How many ranks the host takes before it is oversubscribed. */
+    int capacity(Slots slots) {
+        if (policy.ranksPerUnit > 0) {
+            return (int) Math.min(slots.limit(), (long) policy.ranksPerUnit * units().size());
+        }
+        int cpus =
+                (int) Math.clamp(topology.quota(), 1, topology.parts(policy.cpu).size());
+        int count = slots.count() == Slots.PER_CORE ? cpus : slots.count();
+        return policy.cpusPerRank > 0 ? Math.min(count, Math.max(1, seats(0).size())) : count;
+    }
+
+    /** The CPUs of each of so many ranks. An unbound rank has all of them. */
+    List<CpuSet> bind(int ranks) {
+        if (policy.unbound) {
+            return Collections.nCopies(ranks, topology.cpus());
+        }
+        if (policy.mapUnit == null && policy.bindUnit == null && policy.cpusPerRank == 0) {
+            return shares(ranks);
+        }
+        List<Seat> seats = seats(ranks);
+        if (policy.cpusPerRank > 0 && seats.size() < ranks) {
+            throw tooFewCpus(ranks, topology.cpus(), host.toString());
+        }
+        List<CpuSet> bindings = new ArrayList<>();
+        for (int rank = 0; rank < ranks; rank++) {
+            bindings.add(cpus(seats.get(rank % seats.size())));
+        }
+        return bindings;
+    }
+
+    /** Equal runs of whole cores, or of hardware threads if the cores are too few. Beyond that the kernel does better. */
+    private List<CpuSet> shares(int ranks) {
+        List<CpuSet> parts = topology.parts(policy.cpu);
+        if (ranks > parts.size()) {
+            parts = topology.parts(Level.HARDWARE_THREAD);
+        }
+        if (ranks > parts.size()) {
+            return Collections.nCopies(ranks, topology.cpus());
+        }
+        List<CpuSet> shares = new ArrayList<>();
+        for (int rank = 0; rank < ranks; rank++) {
+            shares.add(CpuSet.unionOf(parts.subList(rank * parts.size() / ranks, (rank + 1) * parts.size() / ranks)));
+        }
+        return shares;
+    }
+
+    private List<CpuSet> units() {
+        return policy.mapUnit == null ? List.of(topology.cpus()) : topology.parts(policy.mapUnit);
+    }
+
+    /** With ppr each unit is filled in turn, for so many ranks. Otherwise ranks are dealt to the units that have room. */
+    private List<Seat> seats(int ranks) {
+        List<Seat> seats = new ArrayList<>();
+        for (CpuSet unit : units()) {
+            int room = policy.ranksPerUnit > 0
+                    ? Math.min(policy.ranksPerUnit, ranks - seats.size())
+                    : topology.parts(policy.cpu, unit).size() / Math.max(1, policy.cpusPerRank);
+            for (int turn = 0; turn < room; turn++) {
+                seats.add(new Seat(unit, turn));
+            }
+        }
+        if (policy.ranksPerUnit == 0) {
+            seats.sort((a, b) -> Integer.compare(a.turn, b.turn));
+        }
+        return seats;
+    }
+
+    private CpuSet cpus(Seat seat) {
+        List<CpuSet> cpus = topology.parts(policy.cpu, seat.unit);
+        CpuSet own;
+        if (policy.cpusPerRank > 0) {
+            int first = seat.turn * policy.cpusPerRank;
+            if (first + policy.cpusPerRank > cpus.size()) {
+                throw tooFewCpus(seat.turn + 1, seat.unit, "the part of " + host + " with CPUs " + seat.unit);
+            }
+            own = CpuSet.unionOf(cpus.subList(first, first + policy.cpusPerRank));
+        } else {
+            own = policy.bindUnit == null ? seat.unit : cpus.get(seat.turn % cpus.size());
+        }
+        return policy.bindUnit == null ? own : CpuSet.unionOf(topology.parts(policy.bindUnit, own));
+    }
+
+    private BadInput tooFewCpus(int ranks, CpuSet within, String owner) {
+        return new BadInput("there is no room for %d ranks with PE=%d: %s has %d %s"
+                .formatted(
+                        ranks,
+                        policy.cpusPerRank,
+                        owner,
+                        topology.parts(policy.cpu, within).size(),
+                        policy.cpu == Level.CORE ? "cores" : "hardware threads"));
+    }
+}

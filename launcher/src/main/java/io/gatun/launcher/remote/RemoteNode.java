@@ -1,0 +1,185 @@
+package io.gatun.launcher.remote;
+
+import io.gatun.core.affinity.Topology;
+import io.gatun.core.bootstrap.Note;
+import io.gatun.core.bootstrap.Note.Kind;
+import io.gatun.core.bootstrap.Wire;
+import io.gatun.core.launch.Daemons;
+import io.gatun.core.launch.Failure;
+import io.gatun.core.launch.Node;
+import io.gatun.core.launch.Supervisor;
+import io.gatun.launcher.RankPlan;
+import io.gatun.launcher.mapping.Host;
+import java.io.BufferedReader;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** The ranks on another host, behind the {@link Helper} there. Any thread may call. */
+public final class RemoteNode implements Node {
+    private static final int LOST_STATUS = 255;
+    private static final int INPUT_PIECE_BYTES = 1 << 16;
+    private static final Duration LAST_WORDS = Duration.ofMillis(300);
+    /** Longer than a helper takes to kill a rank that ignores SIGTERM. */
+    private static final Duration SILENCE = Duration.ofMillis(1500);
+
+    private final Host host;
+    private final Process shell;
+    private final Wire helper;
+    private final Thread reader;
+    private final Thread complaints;
+    private final CompletableFuture<Topology> topology = new CompletableFuture<>();
+    private final Semaphore inputWanted = new Semaphore(0);
+    private volatile String lastComplaint = "";
+    private volatile @Nullable Supervisor supervisor;
+    private volatile boolean stopping;
+    private volatile boolean delivering;
+    private volatile long lastHeard;
+
+    RemoteNode(Host host, List<String> command) throws IOException {
+        this.host = host;
+        shell = new ProcessBuilder(command).start();
+        helper = new Wire(shell.getInputStream(), shell.getOutputStream());
+        complaints = Daemons.start("gatun-ssh-errors", this::readComplaints);
+        reader = Daemons.start("gatun-helper", this::read);
+    }
+
+    /** Completes when the helper has answered, or fails with the reason why it cannot. */
+    CompletableFuture<Topology> connection() {
+        return topology;
+    }
+
+    public Topology topology() {
+        return topology.join();
+    }
+
+    public void start(List<RankPlan> plans, Supervisor supervisor) {
+        this.supervisor = supervisor;
+        plans.forEach(plan -> send(plan.toNote()));
+        if (plans.getFirst().spec().rank() == 0) {
+            Daemons.start("gatun-input", this::forwardInput);
+        }
+    }
+
+    @Override
+    public void send(Note note) {
+        try {
+            helper.send(note);
+        } catch (IOException e) {
+            lose(e);
+        }
+    }
+
+    @Override
+    public synchronized void stop() {
+        if (!stopping) {
+            stopping = true;
+            lastHeard = System.nanoTime();
+            // Closing waits for a write that a silent host has blocked.
+            Daemons.start("gatun-stop", this::closeInput);
+        }
+    }
+
+    /** Waits for as long as output arrives, but not for a host that has gone silent. */
+    @Override
+    public void awaitStopped() throws InterruptedException {
+        while (topology.isDone() && !reader.join(Duration.ofMillis(20))) {
+            if (!delivering && System.nanoTime() - lastHeard > SILENCE.toNanos()) {
+                break;
+            }
+        }
+        if (!topology.isDone() || !shell.waitFor(LAST_WORDS)) {
+            shell.toHandle().destroy();
+            if (!shell.waitFor(LAST_WORDS)) {
+                shell.toHandle().destroyForcibly();
+            }
+        }
+    }
+
+    private void closeInput() {
+        try {
+            shell.getOutputStream().close();
+        } catch (IOException alreadyGone) {
+            // That is the aim.
+        }
+    }
+
+    private void read() {
+        try {
+            skipToGreeting(shell.getInputStream());
+            topology.complete(Topology.parse(helper.receive().text()));
+            while (true) {
+                Note note = helper.receive();
+                delivering = true;
+                Supervisor job = supervisor;
+                if (note.kind() == Kind.INPUT) {
+                    inputWanted.release();
+                } else if (job != null) {
+                    job.accept(note);
+                }
+                lastHeard = System.nanoTime();
+                delivering = false;
+            }
+        } catch (IOException e) {
+            lose(e);
+        }
+    }
+
+    private static void skipToGreeting(InputStream in) throws IOException {
+        for (int matched = 0; matched < Helper.GREETING.length(); ) {
+            int next = in.read();
+            if (next < 0) {
+                throw new EOFException("the connection ended before the helper answered");
+            }
+            matched = next == Helper.GREETING.charAt(matched) ? matched + 1 : next == '\n' ? 1 : 0;
+        }
+    }
+
+    private void lose(IOException cause) {
+        try {
+            complaints.join(LAST_WORDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        String reason = lastComplaint.isEmpty() ? String.valueOf(cause.getMessage()) : lastComplaint;
+        topology.completeExceptionally(new IOException("cannot start on host " + host + ": " + reason, cause));
+        Supervisor job = supervisor;
+        if (job != null && !stopping) {
+            job.fail(new Failure(LOST_STATUS, "lost host " + host + " and its ranks: " + reason));
+        }
+    }
+
+    /** Keeps what ssh or the helper said last, which is the cause if the connection ends. */
+    private void readComplaints() {
+        try (BufferedReader lines = shell.errorReader(StandardCharsets.UTF_8)) {
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                if (!line.isBlank()) {
+                    lastComplaint = line.strip();
+                }
+            }
+        } catch (IOException closed) {
+            // The same as its end.
+        }
+    }
+
+    private void forwardInput() {
+        byte[] piece = new byte[INPUT_PIECE_BYTES];
+        int count;
+        do {
+            inputWanted.acquireUninterruptibly();
+            try {
+                count = Math.max(0, System.in.read(piece));
+            } catch (IOException unreadable) {
+                count = 0;
+            }
+            send(new Note(Kind.INPUT, 0, 0, Arrays.copyOf(piece, count)));
+        } while (count > 0);
+    }
+}
