@@ -57,6 +57,13 @@
       </dependency>
       <dependency>
         <groupId>io.gatun</groupId>
+        <artifactId>gatun-core</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.gatun</groupId>
         <artifactId>gatun-shm</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -30,5 +30,10 @@
       <groupId>io.gatun</groupId>
       <artifactId>gatun-tcp</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-core</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 </project>

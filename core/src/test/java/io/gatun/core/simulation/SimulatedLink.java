@@ -1,0 +1,290 @@
+package io.gatun.core.simulation;
+
+import io.gatun.bindings.linux.Malloc;
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.ProcessId;
+import io.gatun.core.simulation.Conditions.Fabric;
+import io.gatun.core.transport.BulkStream;
+import io.gatun.core.transport.Completion;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.LinkListener;
+import io.gatun.core.transport.RemoteMemory;
+import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+
+/** One end of a link. It takes every liberty that {@link Link} allows, and fails a test that takes others. */
+final class SimulatedLink implements Link, BulkStream {
+    /** Misaligned on purpose, and full of rubbish before it is written and after it is released. */
+    private static final class Frame {
+        final long address;
+        final int bytes;
+        long arrival;
+        Bulk bulk;
+
+        Frame(int bytes) {
+            this.bytes = bytes;
+            address = Malloc.allocate(bytes + 1L) + 1;
+            spoil();
+        }
+
+        void spoil() {
+            RawMemory.ALL.asSlice(address, bytes).fill((byte) 0xA5);
+        }
+
+        void free() {
+            spoil();
+            Malloc.free(address - 1);
+        }
+    }
+
+    /** The data behind a frame. */
+    private static final class Bulk {
+        final MemorySegment inTransit;
+        boolean sent;
+        String failure;
+
+        Bulk(long bytes) {
+            inTransit = MemorySegment.ofArray(new byte[Math.toIntExact(bytes)]);
+        }
+    }
+
+    private record Streaming(Bulk bulk, MemorySegment data, long offset, long due, Completion completion) {}
+
+    final SimulatedTransport transport;
+    final SimulatedSharing sharing;
+    final SimulatedAdapter adapter;
+    SimulatedLink other;
+
+    private final Network network;
+    private final ArrayDeque<Frame> inbox = new ArrayDeque<>(2);
+    private final boolean streams;
+    private LinkListener listener;
+    private Frame claimed;
+    private Streaming sending;
+    private Streaming receiving;
+    private String ending;
+    private long endingDue;
+    private boolean freed;
+
+    SimulatedLink(SimulatedTransport transport, SimulatedTransport far) {
+        this.transport = transport;
+        network = transport.network;
+        boolean onNode = transport.node() == far.node();
+        Fabric fabric = network.conditions.fabric();
+        sharing = onNode ? new SimulatedSharing(this) : null;
+        adapter = !onNode && fabric == Fabric.ADAPTER ? new SimulatedAdapter(this) : null;
+        streams = !onNode && fabric == Fabric.STREAM;
+    }
+
+    void join(SimulatedLink far) {
+        other = far;
+    }
+
+    ProcessId peer() {
+        return other.transport.host.self();
+    }
+
+    boolean isFreed() {
+        return freed;
+    }
+
+    void open() {
+        listener = transport.host.connected(peer(), this);
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return network.conditions.frameBytes();
+    }
+
+    @Override
+    public long claim(int bytes) {
+        check(bytes > 0 && bytes <= maxFrameBytes(), "a frame of " + bytes + " bytes was claimed");
+        check(!freed, "a frame was claimed after the link's end");
+        forgetClaim();
+        // The engine's greeting, which it sends before it has returned its listener, must get through.
+        boolean full = sending != null || other.inbox.size() >= network.conditions.framesInFlight();
+        if (listener != null && (full || network.refuses())) {
+            return NO_FRAME;
+        }
+        claimed = new Frame(bytes);
+        return claimed.address;
+    }
+
+    private void forgetClaim() {
+        if (claimed != null) {
+            claimed.free();
+            claimed = null;
+        }
+    }
+
+    @Override
+    public void commit() {
+        check(claimed != null, "nothing was claimed");
+        transport.frames++;
+        transport.bytes += claimed.bytes;
+        claimed.arrival = network.arrival();
+        if (ending == null) {
+            other.inbox.add(claimed);
+            claimed = null;
+        }
+        forgetClaim();
+    }
+
+    @Override
+    public void commitWith(MemorySegment data, long offset, long bytes, Completion completion) {
+        claimed.bulk = new Bulk(bytes);
+        sending = new Streaming(claimed.bulk, data, offset, network.arrival(), completion);
+        transport.bytes += bytes;
+        commit();
+    }
+
+    @Override
+    public long peek() {
+        check(!freed, "the link was read after its end");
+        Frame head = inbox.peek();
+        return head == null || head.arrival > network.round || receiving != null ? NO_FRAME : head.address;
+    }
+
+    @Override
+    public int frameBytes() {
+        return inbox.element().bytes;
+    }
+
+    @Override
+    public void release() {
+        check(peek() != NO_FRAME && inbox.element().bulk == null, "a frame was released out of turn");
+        network.noteActivity();
+        inbox.remove().free();
+    }
+
+    @Override
+    public void releaseInto(MemorySegment data, long offset, long bytes, Completion completion) {
+        Frame frame = inbox.remove();
+        frame.free();
+        check(frame.bulk != null && frame.bulk.inTransit.byteSize() == bytes, "the ends disagree about bulk data");
+        receiving = new Streaming(frame.bulk, data, offset, network.arrival(), completion);
+    }
+
+    int poll() {
+        if (listener == null || freed) {
+            return 0;
+        }
+        int done = stream() + (adapter == null ? 0 : adapter.poll());
+        if (peek() != NO_FRAME) {
+            done += listener.readable();
+        }
+        if (ending != null && done == 0 && network.round >= endingDue) {
+            free(ending);
+            listener.closed(ending);
+            done++;
+        }
+        return done;
+    }
+
+    private int stream() {
+        int done = 0;
+        if (sending != null && sending.due <= network.round) {
+            Bulk bulk = sending.bulk;
+            endSending(copy(sending.data, sending.offset, bulk.inTransit, 0, bulk));
+            done++;
+        }
+        if (receiving != null && receiving.due <= network.round && receiving.bulk.sent) {
+            Bulk bulk = receiving.bulk;
+            endReceiving(
+                    bulk.failure != null
+                            ? bulk.failure
+                            : copy(bulk.inTransit, 0, receiving.data, receiving.offset, bulk));
+            done++;
+        }
+        return done;
+    }
+
+    private static String copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, Bulk bulk) {
+        try {
+            MemorySegment.copy(from, fromOffset, to, toOffset, bulk.inTransit.byteSize());
+            return null;
+        } catch (IllegalStateException closed) {
+            return "a buffer was closed in flight";
+        }
+    }
+
+    private void endSending(String failure) {
+        Streaming ended = sending;
+        sending = null;
+        ended.bulk.sent = true;
+        ended.bulk.failure = failure;
+        network.noteActivity();
+        ended.completion.transferred(failure);
+    }
+
+    private void endReceiving(String failure) {
+        Streaming ended = receiving;
+        receiving = null;
+        network.noteActivity();
+        ended.completion.transferred(failure);
+    }
+
+    @Override
+    public void sever(String reason) {
+        endSoon(reason);
+    }
+
+    private void endSoon(String reason) {
+        if (ending == null) {
+            ending = reason;
+            // After every frame that is still on its way.
+            endingDue = network.arrival() + network.conditions.mostDelay();
+        }
+    }
+
+    boolean isFlushed() {
+        return sending == null && (adapter == null || adapter.isIdle());
+    }
+
+    void free(String reason) {
+        if (freed) {
+            return;
+        }
+        endSoon(reason);
+        other.endSoon("its process ended");
+        if (sending != null) {
+            endSending(reason);
+        }
+        if (receiving != null) {
+            endReceiving(reason);
+        }
+        if (adapter != null) {
+            adapter.fail(reason);
+        }
+        if (sharing != null) {
+            sharing.close();
+        }
+        freed = true;
+        forgetClaim();
+        inbox.forEach(Frame::free);
+        inbox.clear();
+    }
+
+    @Override
+    public SharedMemory sharedMemory() {
+        return sharing;
+    }
+
+    @Override
+    public RemoteMemory remoteMemory() {
+        return adapter;
+    }
+
+    @Override
+    public BulkStream bulkStream() {
+        return streams ? this : null;
+    }
+
+    static void check(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new AssertionError("the transport interface was misused: " + otherwise);
+        }
+    }
+}
