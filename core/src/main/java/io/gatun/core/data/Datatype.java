@@ -1,5 +1,6 @@
 package io.gatun.core.data;
 
+import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.lang.foreign.MemorySegment;
@@ -241,7 +242,7 @@ public final class Datatype {
     /** Copies {@code bytes} of the packed stream of the elements at {@code offset}, from any {@code position} on. */
     public void pack(MemorySegment data, long offset, long position, MemorySegment to, long toOffset, long bytes) {
         if (contiguous) {
-            MemorySegment.copy(data, offset + position, to, toOffset, bytes);
+            MemoryCopy.copy(data, offset + position, to, toOffset, bytes);
         } else {
             layout.moveRange(Mover.of(true, data, to), data, offset, extent, position, to, toOffset, bytes);
         }
@@ -251,7 +252,7 @@ public final class Datatype {
     public void unpack(
             MemorySegment data, long offset, long position, MemorySegment from, long fromOffset, long bytes) {
         if (contiguous) {
-            MemorySegment.copy(from, fromOffset, data, offset + position, bytes);
+            MemoryCopy.copy(from, fromOffset, data, offset + position, bytes);
         } else {
             layout.moveRange(Mover.of(false, data, from), data, offset, extent, position, from, fromOffset, bytes);
         }

@@ -1,0 +1,109 @@
+package io.gatun.bindings.linux;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Objects;
+
+/**
+ * {@link MemorySegment#copy}, with the same checks, tuned for memory that another core reads. Any thread may call.
+ *
+ * <p>The JVM's copy loop fetches each cache line before it overwrites it. The C library's string instruction does not,
+ * which is more than twice as fast when another core holds the line.
+ *
+ * <p>A test for an exact class tells the compiler the type. Without it, a program that uses several kinds of segment
+ * pays virtual calls for every access and an allocation for every slice.
+ */
+public final class MemoryCopy {
+    private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
+    private static final long LEAST_FOR_LIBC = 2048;
+
+    private MemoryCopy() {}
+
+    public static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
+            Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
+            long last = bytes - Long.BYTES;
+            long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
+            long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
+            to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
+            to.set(JAVA_LONG_UNALIGNED, toOffset, head);
+        } else {
+            copyAny(from, fromOffset, to, toOffset, bytes);
+        }
+    }
+
+    private static void copyAny(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        if (bytes >= LEAST_FOR_LIBC && to.isNative() && !to.isReadOnly()) {
+            Memmove.copy(from, fromOffset, to, toOffset, bytes);
+        } else {
+            MemorySegment.copy(from, fromOffset, to, toOffset, bytes);
+        }
+    }
+
+    /** Linked on first use. */
+    private static final class Memmove {
+        /** The collector waits for each call, and the C library goes back to a loop for pieces much longer. */
+        private static final long PIECE = 256 * 1024;
+
+        private static final Class<?> BYTES = MemorySegment.ofArray(new byte[0]).getClass();
+        private static final Class<?> INTS = MemorySegment.ofArray(new int[0]).getClass();
+        private static final Class<?> LONGS = MemorySegment.ofArray(new long[0]).getClass();
+        private static final Class<?> FLOATS =
+                MemorySegment.ofArray(new float[0]).getClass();
+        private static final Class<?> DOUBLES =
+                MemorySegment.ofArray(new double[0]).getClass();
+
+        /** The last argument is the destination again. The function ignores it; the linker keeps its arena open. */
+        private static final MethodHandle MEMMOVE = Linker.nativeLinker()
+                .downcallHandle(
+                        Linker.nativeLinker().defaultLookup().findOrThrow("memmove"),
+                        FunctionDescriptor.ofVoid(JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS),
+                        Linker.Option.critical(true));
+
+        static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+            Objects.checkFromIndexSize(fromOffset, bytes, from.byteSize());
+            Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
+            long target = to.address() + toOffset;
+            long ahead = from.isNative() ? target - from.address() - fromOffset : 0;
+            boolean backwards = ahead > 0 && ahead < bytes;
+            for (long done = 0; done < bytes; done += PIECE) {
+                long length = Math.min(PIECE, bytes - done);
+                long at = backwards ? bytes - done - length : done;
+                try {
+                    copyPiece(from, fromOffset + at, to, target + at, length);
+                } catch (RuntimeException | Error e) {
+                    throw e;
+                } catch (Throwable impossible) {
+                    throw new AssertionError(impossible);
+                }
+            }
+        }
+
+        @SuppressWarnings("DuplicateBranches") // Each branch is compiled for its own class.
+        private static void copyPiece(MemorySegment from, long offset, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            Class<?> kind = from.getClass();
+            if (kind == NATIVE) {
+                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+            } else if (kind == DOUBLES) {
+                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+            } else if (kind == BYTES) {
+                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+            } else if (kind == LONGS) {
+                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+            } else if (kind == INTS) {
+                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+            } else if (kind == FLOATS) {
+                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+            } else {
+                MemorySegment.copy(from, offset, to, target - to.address(), bytes);
+            }
+        }
+    }
+}
