@@ -154,7 +154,7 @@ public final class Engine implements TransportHost, AutoCloseable {
     private void attendOnEntry() {
         try {
             if (!lock.isNested()) {
-                attend();
+                poll();
             }
         } catch (RuntimeException | Error e) {
             lock.exit();

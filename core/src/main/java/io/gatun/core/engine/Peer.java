@@ -24,10 +24,10 @@ final class Peer {
     static final int ENVELOPE_COST = 256;
 
     /** On a node, longer messages gain more from copying at both ends at once than they lose by a round trip. */
-    private static final int MOST_EAGER_ON_NODE = 8 * 1024;
+    private static final int MOST_EAGER_ON_NODE = 20 * 1024;
 
     /** The same for library memory, which needs only one copy. */
-    private static final int MOST_EAGER_OF_LIBRARY = 8 * 1024;
+    private static final int MOST_EAGER_OF_LIBRARY = 12 * 1024;
 
     final ProcessId id;
 

@@ -18,6 +18,7 @@ final class ServiceThread implements Runnable {
     /** For how many short ticks a request to hurry holds, so that callers seldom pay for waking this thread. */
     private static final int HURRIED_TICKS = 50;
 
+    private static final int BUSY_ENTRIES = 32;
     private static final long LONGEST_TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private enum Sleep {
@@ -88,7 +89,7 @@ final class ServiceThread implements Runnable {
     public void run() {
         while (!stopping) {
             boolean signalled = sleep();
-            if (!engine.lock.tryEnter()) {
+            if (areCallersBusy() || !engine.lock.tryEnter()) {
                 engine.requestHousekeeping();
                 sleep = Sleep.TICK;
             } else {
@@ -104,6 +105,17 @@ final class ServiceThread implements Runnable {
             }
             engine.waiter.wakeDrivers();
         }
+    }
+
+    /** Busy callers do the housekeeping themselves, and keep the cheap way into the engine. */
+    private boolean areCallersBusy() {
+        int entries = engine.entries;
+        if (entries - entriesSeen < BUSY_ENTRIES) {
+            return false;
+        }
+        entriesSeen = entries;
+        engine.lock.allowFavour();
+        return true;
     }
 
     /** Returns whether a transport's descriptor ended the sleep. */
