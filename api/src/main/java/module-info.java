@@ -6,10 +6,12 @@ module io.gatun {
     requires static transitive org.jspecify;
     requires transitive io.gatun.core;
     requires transitive io.gatun.collectives;
+    requires io.gatun.bindings;
     requires io.gatun.shm;
     requires io.gatun.tcp;
     requires io.gatun.verbs;
     requires org.agrona;
+    requires org.slf4j;
 
     exports io.gatun;
 }

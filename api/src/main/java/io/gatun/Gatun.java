@@ -29,6 +29,7 @@ public final class Gatun implements AutoCloseable {
 
     private final Bootstrap bootstrap;
     private final Engine engine;
+    private final Transports transports;
     private final Communicator world;
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -37,7 +38,7 @@ public final class Gatun implements AutoCloseable {
         ProcessId self = new ProcessId(bootstrap.jobId(), bootstrap.rank());
         engine = new Engine(self, bootstrap.size(), settings, System::nanoTime);
         try {
-            Transports transports = new Transports(engine, bootstrap);
+            transports = new Transports(engine, bootstrap);
             boolean crowded = Tuning.isCrowded(
                     settings,
                     transports.ranksOnThisNode() > Runtime.getRuntime().availableProcessors());
@@ -70,6 +71,14 @@ public final class Gatun implements AutoCloseable {
     /** All ranks of the job. */
     public Communicator world() {
         return world;
+    }
+
+    /**
+     * What carries messages to a rank of {@link #world()}: {@code shm}, {@code verbs}, {@code tcp} or {@code self}. Before
+     * the first of them, it is the transport that will be tried first.
+     */
+    public String transportTo(int rank) {
+        return transports.nameOfTransportTo(world.channel().group().member(rank));
     }
 
     /**

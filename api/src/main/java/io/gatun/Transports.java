@@ -1,46 +1,248 @@
 package io.gatun;
 
+import io.gatun.Card.Entry;
+import io.gatun.Card.State;
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Routes;
+import io.gatun.core.network.HostKey;
+import io.gatun.core.network.Membership;
+import io.gatun.core.transport.Transport;
 import io.gatun.shm.ShmTransport;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
-/** Opens this rank's transports, learns the other ranks' addresses, and says which transport reaches whom. */
+/**
+ * Opens this rank's transports, learns the other ranks' {@link Card}s, and says which transport reaches whom. Network
+ * transports are opened only when the cards show a need. Any thread may call.
+ */
 final class Transports implements Routes {
-    private record Card(String node, String address) {}
+    private static final int SHM = 0;
 
+    private record Slot(Entry entry, @Nullable Transport transport) {
+        Slot(State state, String reason) {
+            this(new Entry(state, reason), null);
+        }
+    }
+
+    private record Members(Map<Long, byte[]> secrets, boolean spansHosts) implements Membership {
+        @Override
+        public byte @Nullable [] secret(long job) {
+            return secrets.get(job);
+        }
+    }
+
+    private final Engine engine;
+    private final List<TransportKind> kinds;
+    private final TransportChoice choice;
+    private final String host = HostKey.local();
     private final String node = ShmTransport.nodeName();
-    private final ShmTransport shm;
-    private final List<Card> cards;
+    private final List<Slot> slots = new CopyOnWriteArrayList<>();
+    private final Map<Long, List<Card>> cardsByJob = new ConcurrentHashMap<>();
+    private final Map<Long, byte[]> secrets = new ConcurrentHashMap<>();
+    private final Map<ProcessId, String> reachedBy = new ConcurrentHashMap<>();
+    private @Nullable Members network;
 
     Transports(Engine engine, Bootstrap bootstrap) {
-        shm = new ShmTransport(engine);
-        engine.add(shm);
-        cards = bootstrap.allGather(node + " " + shm.address()).stream()
-                .map(text -> text.split(" ", 2))
-                .map(parts -> new Card(parts[0], parts[1]))
-                .toList();
+        this(engine, bootstrap, TransportKind.ALL);
+    }
+
+    /** Throws, with each transport's reason, if some rank of the job has no transport in common with this one. */
+    Transports(Engine engine, Bootstrap bootstrap, List<TransportKind> kinds) {
+        this.engine = engine;
+        this.kinds = kinds;
+        choice = new TransportChoice(engine.settings(), kinds);
+        Slot unneeded = new Slot(State.OFF, "a job on one node opens it only if asked to, as by --transports shm,tcp");
+        slots.add(open(kinds.get(SHM), new Members(secrets, false)));
+        for (TransportKind kind : kinds.subList(SHM + 1, kinds.size())) {
+            slots.add(choice.allows(kind) ? unneeded : disallowed());
+        }
+        long job = engine.self().job();
+        List<Card> cards = introduce(job, bootstrap.allGather(card()));
+        boolean needsNetwork = false;
+        boolean spansHosts = false;
+        for (Card card : cards) {
+            needsNetwork |= card.wantsNetwork()
+                    || !card.entries().get(SHM).isOpen()
+                    || !card.node().equals(node);
+            spansHosts |= !card.host().equals(host);
+        }
+        if (needsNetwork && cards.size() > 1) {
+            admit(job, bootstrap.secret());
+            openNetwork(spansHosts);
+            cards = introduce(job, bootstrap.allGather(card()));
+            requireRoutes(cards.size());
+            explainSlowerNetwork(cards);
+        }
+    }
+
+    /** How others reach this process, as it stands. */
+    String card() {
+        List<Entry> entries = new ArrayList<>();
+        boolean wantsNetwork = false;
+        for (int i = 0; i < kinds.size(); i++) {
+            entries.add(slots.get(i).entry());
+            wantsNetwork |= i != SHM && choice.asksFor(kinds.get(i));
+        }
+        return new Card(host, node, wantsNetwork, entries).text();
+    }
+
+    /** Learns the {@link #card()}s of a job's processes, in rank order, in place of any earlier ones. */
+    List<Card> introduce(long job, List<String> texts) {
+        List<Card> cards = new ArrayList<>();
+        for (String text : texts) {
+            cards.add(Card.parse(text, cards.size()));
+        }
+        cardsByJob.put(job, cards);
+        return cards;
+    }
+
+    /** Lets a job's processes in over the network. They must hold the same secret for this job. */
+    void admit(long job, byte[] secret) {
+        secrets.put(job, secret);
+    }
+
+    /** Opens the network transports, at any time. If they were opened for one host and now span several, opens more. */
+    synchronized void openNetwork(boolean spansHosts) {
+        if (network == null || (spansHosts && !network.spansHosts())) {
+            network = new Members(secrets, spansHosts);
+            for (int i = SHM + 1; i < kinds.size(); i++) {
+                slots.set(i, open(kinds.get(i), network));
+            }
+        }
+    }
+
+    private Slot open(TransportKind kind, Membership membership) {
+        if (!choice.allows(kind)) {
+            return disallowed();
+        }
+        String absence = kind.absence();
+        if (absence != null) {
+            return new Slot(State.ABSENT, absence);
+        }
+        try {
+            Transport transport = kind.open(new LinkLog(engine, kind.name, reachedBy), membership);
+            Slot slot = new Slot(new Entry(State.OPEN, transport.address()), transport);
+            engine.add(transport);
+            return slot;
+        } catch (GatunException | ErrnoException e) {
+            if (e instanceof GatunException refusal && refusal.kind() == Kind.ARGUMENT) {
+                throw refusal;
+            }
+            return new Slot(State.BROKEN, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Slot disallowed() {
+        return new Slot(State.OFF, "not allowed by " + choice);
+    }
+
+    private void requireRoutes(int size) {
+        ProcessId self = engine.self();
+        for (int rank = 0; rank < size; rank++) {
+            ProcessId peer = new ProcessId(self.job(), rank);
+            if (rank != self.rank() && to(peer).isEmpty()) {
+                throw new GatunException(
+                        Kind.STARTUP,
+                        "no transport connects %s with %s: %s"
+                                .formatted(self, peer, String.join("; ", rejections(peer))));
+            }
+        }
+    }
+
+    /** One rank of each host says so if it must pass over a transport that is broken there, or that other hosts have. */
+    private void explainSlowerNetwork(List<Card> cards) {
+        for (int i = 0; i < kinds.size(); i++) {
+            Entry mine = slots.get(i).entry();
+            boolean othersHaveIt = false;
+            int speaker = -1;
+            for (int rank = cards.size() - 1; rank >= 0; rank--) {
+                Entry theirs = cards.get(rank).entries().get(i);
+                othersHaveIt |= theirs.isOpen();
+                if (theirs.state() == mine.state() && cards.get(rank).host().equals(host)) {
+                    speaker = rank;
+                }
+            }
+            boolean notable = mine.state() == State.BROKEN || (mine.state() == State.ABSENT && othersHaveIt);
+            if (notable && speaker == engine.self().rank()) {
+                LoggerFactory.getLogger(Gatun.class)
+                        .warn("The host of {} does without {}: {}", engine.self(), kinds.get(i).name, mine.text());
+            }
+        }
     }
 
     long ranksOnThisNode() {
-        return cards.stream().filter(card -> card.node.equals(node)).count();
+        return cardsOf(engine.self()).stream()
+                .filter(card -> card.node().equals(node))
+                .count();
+    }
+
+    /** The transport that has reached a process, or else the first that will be tried. */
+    String nameOfTransportTo(ProcessId process) {
+        if (process.equals(engine.self())) {
+            return "self";
+        }
+        return reachedBy.getOrDefault(
+                process, to(process).getFirst().transport().name());
     }
 
     @Override
     public List<Route> to(ProcessId process) {
-        Card card = cards.get(process.rank());
-        return card.node.equals(node) ? List.of(new Route(shm, card.address)) : List.of();
+        List<Route> routes = new ArrayList<>();
+        for (int i = 0; i < kinds.size(); i++) {
+            Transport transport = slots.get(i).transport();
+            if (transport != null && objection(i, process) == null) {
+                routes.add(new Route(transport, cardOf(process).entries().get(i).text()));
+            }
+        }
+        return routes;
     }
 
     @Override
     public List<String> rejections(ProcessId process) {
-        return nodeOf(process).equals(node) ? List.of() : List.of("shm: it is on another node");
+        List<String> reasons = new ArrayList<>();
+        for (int i = 0; i < kinds.size(); i++) {
+            String objection = objection(i, process);
+            if (objection != null) {
+                reasons.add(kinds.get(i).name + ": " + objection);
+            }
+        }
+        return reasons;
+    }
+
+    private @Nullable String objection(int kind, ProcessId process) {
+        Entry mine = slots.get(kind).entry();
+        Entry theirs = cardOf(process).entries().get(kind);
+        if (!mine.isOpen()) {
+            return mine.text();
+        }
+        if (!theirs.isOpen()) {
+            return "at " + process + ", " + theirs.text();
+        }
+        return kind == SHM && !cardOf(process).node().equals(node) ? process + " is on another node" : null;
     }
 
     @Override
     public String nodeOf(ProcessId process) {
-        return cards.get(process.rank()).node;
+        Card card = cardOf(process);
+        return card.entries().get(SHM).isOpen() ? card.node() : process.job() + ":" + process.rank();
+    }
+
+    private Card cardOf(ProcessId process) {
+        return cardsOf(process).get(process.rank());
+    }
+
+    private List<Card> cardsOf(ProcessId process) {
+        return Objects.requireNonNull(cardsByJob.get(process.job()), "the job has not been introduced");
     }
 }

@@ -76,7 +76,7 @@ class StreamFuzzTest implements Switchboard.Handler {
         }
         assertThat(endings)
                 .containsExactlyInAnyOrder(
-                        "it has closed the connection or died",
+                        "its connection ended",
                         "it sent a frame of N bytes, but the limit is N",
                         "it sent N as the size of a message",
                         "it sent less than the N bytes that it announced");

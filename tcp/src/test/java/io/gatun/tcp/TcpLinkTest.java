@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.Malloc;
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.transport.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -106,6 +108,20 @@ class TcpLinkTest {
                 }
             }
         }
+    }
+
+    @Test
+    void bulkDataMayExceedTwoGibibytes() {
+        long size = (1L << 31) + 9;
+        long untouched = Malloc.allocate(size);
+        try (Arena arena = Arena.ofShared()) {
+            startBulk(RawMemory.ALL.asSlice(untouched, size), arena.allocate(100));
+            runUntil(() -> !sent.isEmpty() && !received.isEmpty());
+        } finally {
+            Malloc.free(untouched);
+        }
+        assertThat(received).containsExactly((String) null);
+        assertStillInStep();
     }
 
     @Test

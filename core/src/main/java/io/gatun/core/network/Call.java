@@ -74,7 +74,7 @@ final class Call implements AutoCloseable {
 
     String ending(long result) {
         if (result == 0 || result == -Errno.ECONNRESET || result == -Errno.EPIPE) {
-            return "it has closed the connection or died";
+            return "its connection ended";
         }
         return result == -TcpSocket.ETIMEDOUT ? pulse.silence() : Errno.describe((int) -result);
     }

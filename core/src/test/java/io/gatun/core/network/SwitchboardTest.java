@@ -316,6 +316,6 @@ class SwitchboardTest {
         b.connections.getFirst().close();
         serveUntil(() -> !losses.isEmpty(), a);
         pass(1000, a);
-        assertThat(losses).containsExactly("it has closed the connection or died");
+        assertThat(losses).containsExactly("its connection ended");
     }
 }

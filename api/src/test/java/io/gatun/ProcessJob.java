@@ -1,0 +1,137 @@
+package io.gatun;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/** A job whose ranks are processes that a test starts, stops and kills one by one, and talks to in lines. */
+final class ProcessJob implements AutoCloseable {
+    /** What a rank runs. It reports with {@code IO.println}, and a GatunException's message is its last line. */
+    interface Scenario {
+        void run(Gatun job, Cues cues) throws Exception;
+    }
+
+    /** Lines from the test. */
+    interface Cues {
+        void await() throws InterruptedException;
+    }
+
+    private static final String ENDED = "(the process has ended)";
+
+    private final Path folder;
+    private final int size;
+    private final List<Process> processes = new ArrayList<>();
+    private final List<BlockingQueue<String>> lines = new ArrayList<>();
+
+    ProcessJob(Path folder, int size) throws IOException {
+        this.folder = folder;
+        this.size = size;
+        Files.writeString(folder.resolve("secret"), UUID.randomUUID().toString());
+    }
+
+    public static void main(String[] args) throws Exception {
+        BlockingQueue<String> cues = new LinkedBlockingQueue<>();
+        Thread.ofPlatform().daemon().start(() -> {
+            for (String line = IO.readln(); line != null; line = IO.readln()) {
+                cues.add(line);
+            }
+            Runtime.getRuntime().halt(1); // The test is gone.
+        });
+        Scenario scenario = Class.forName(args[0])
+                .asSubclass(Scenario.class)
+                .getDeclaredConstructor()
+                .newInstance();
+        FolderBootstrap bootstrap =
+                new FolderBootstrap(Path.of(args[1]), Integer.parseInt(args[2]), Integer.parseInt(args[3]));
+        try (Gatun job = new Gatun(bootstrap, new Settings(Map.of(), Map.of()))) {
+            scenario.run(job, cues::take);
+        } catch (GatunException e) {
+            IO.println(e.getMessage());
+        }
+    }
+
+    void startAll(Class<? extends Scenario> scenario, Map<String, String> settings) throws IOException {
+        while (processes.size() < size) {
+            startNext(List.of(), scenario, settings);
+        }
+    }
+
+    /** The wrapper must replace itself with its arguments, as {@code ip netns exec} does. */
+    void startNext(List<String> wrapper, Class<? extends Scenario> scenario, Map<String, String> settings)
+            throws IOException {
+        List<String> command = new ArrayList<>(wrapper);
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+        settings.forEach((name, value) -> command.add("-Dgatun." + name + "=" + value));
+        command.addAll(List.of(
+                ProcessJob.class.getName(), scenario.getName(), folder.toString(), "" + processes.size(), "" + size));
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        BlockingQueue<String> output = new LinkedBlockingQueue<>();
+        processes.add(process);
+        lines.add(output);
+        Thread.ofPlatform().daemon().start(() -> {
+            try {
+                process.inputReader().lines().forEach(output::add);
+            } catch (UncheckedIOException killed) {
+                output.add(killed.toString());
+            }
+            output.add(ENDED);
+        });
+    }
+
+    String nextLine(int rank) throws InterruptedException {
+        return lines.get(rank).take();
+    }
+
+    void expect(int rank, String line) throws InterruptedException {
+        assertThat(nextLine(rank))
+                .as(() -> "rank " + rank + ", which went on with " + lines.get(rank))
+                .isEqualTo(line);
+    }
+
+    void expectAll(String line) throws InterruptedException {
+        for (int rank = 0; rank < size; rank++) {
+            expect(rank, line);
+        }
+    }
+
+    void expectExit(int rank) throws InterruptedException {
+        expect(rank, ENDED);
+        assertThat(processes.get(rank).waitFor()).isZero();
+    }
+
+    boolean isQuiet(int rank) {
+        return lines.get(rank).isEmpty();
+    }
+
+    void cue(int rank) throws IOException {
+        processes.get(rank).outputWriter().append('\n').flush();
+    }
+
+    void signal(int rank, String name) throws IOException, InterruptedException {
+        String kill = "kill -" + name + " " + processes.get(rank).pid();
+        assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
+    }
+
+    void kill(int rank) {
+        processes.get(rank).destroyForcibly();
+    }
+
+    @Override
+    public void close() {
+        processes.forEach(Process::destroyForcibly);
+        processes.forEach(process -> process.onExit().join());
+    }
+}

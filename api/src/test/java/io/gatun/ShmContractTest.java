@@ -1,0 +1,15 @@
+package io.gatun;
+
+import java.util.Map;
+
+class ShmContractTest extends TransportContract {
+    @Override
+    Map<String, String> settings() {
+        return Map.of("transports", "shm");
+    }
+
+    @Override
+    int pauseSeconds() {
+        return 1;
+    }
+}
