@@ -5,4 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.gatun.collectives {
     requires static transitive org.jspecify;
     requires transitive io.gatun.core;
+    requires org.agrona;
+
+    exports io.gatun.collectives;
 }

@@ -1,17 +1,272 @@
 package io.gatun;
 
+import io.gatun.collectives.BlockingCollectives;
+import io.gatun.collectives.Neighbors;
 import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
+import io.gatun.core.Message;
+import io.gatun.core.Request;
+import io.gatun.core.SendMode;
+import io.gatun.core.Status;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.topology.Cartesian;
+import io.gatun.core.topology.Topology;
+import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
-/** A group of ranks that exchange messages. Any thread may call. */
-public final class Communicator {
+/**
+ * A group of ranks that exchange messages, and make the {@linkplain io.gatun.collectives.Collectives collective calls}
+ * that it inherits. Any thread may send or receive at any time; collectives, and the calls that make communicators, come
+ * from one thread at a time, in the same order on all ranks.
+ *
+ * <p>A buffer is a whole segment of any kind, or {@code count} elements of {@code type} at a byte {@code offset} in one.
+ * Two messages from one sender that both match a receive arrive in the order sent.
+ *
+ * <p>An intercommunicator joins two groups: its sources and destinations are ranks of the other group.
+ */
+public final class Communicator extends BlockingCollectives {
+    public static final int ANY_SOURCE = Channel.ANY_SOURCE;
+    public static final int ANY_TAG = Channel.ANY_TAG;
+
+    /** A rank to and from which every transfer ends at once, and moves nothing. */
+    public static final int NO_RANK = Channel.NO_RANK;
+
     private final Channel channel;
+    private final Offspring offspring;
+    private final AtomicReference<@Nullable Swap> spareSwap = new AtomicReference<>();
 
     Communicator(Channel channel) {
+        super(channel);
         this.channel = channel;
+        offspring = new Offspring(this, channel);
     }
 
-    /** The primitives under this communicator. */
+    /** The primitives under this communicator, with the same ranks and tags. */
     public Channel channel() {
         return channel;
+    }
+
+    public int rank() {
+        return channel.rank();
+    }
+
+    public int size() {
+        return channel.size();
+    }
+
+    public Group group() {
+        return channel.group();
+    }
+
+    /** The ranks that messages go to: the other group of an intercommunicator, else {@link #group()}. */
+    public Group remoteGroup() {
+        return channel.remoteGroup();
+    }
+
+    public boolean isInter() {
+        return remoteGroup().rankOf(channel.self()) == Group.ABSENT;
+    }
+
+    public void send(MemorySegment data, int to, int tag) {
+        channel.send(data, 0, data.byteSize(), Datatype.BYTE, to, tag);
+    }
+
+    /** Returns when the buffer may be used again, which for a long message is after it has been matched. */
+    public void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
+        channel.send(data, offset, count, type, to, tag);
+    }
+
+    public long receive(MemorySegment data, int from, int tag) {
+        return channel.receive(data, 0, data.byteSize(), Datatype.BYTE, from, tag, null);
+    }
+
+    public long receive(MemorySegment data, int from, int tag, Status status) {
+        return channel.receive(data, 0, data.byteSize(), Datatype.BYTE, from, tag, status);
+    }
+
+    public long receive(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
+        return channel.receive(data, offset, count, type, from, tag, null);
+    }
+
+    /**
+     * Waits for a message that is no longer than the buffer, and returns its length in bytes. An interrupt ends the call
+     * if nothing has matched yet.
+     */
+    public long receive(
+            MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status) {
+        return channel.receive(data, offset, count, type, from, tag, status);
+    }
+
+    public Request startSend(MemorySegment data, int to, int tag) {
+        return startSend(data, 0, data.byteSize(), Datatype.BYTE, to, tag);
+    }
+
+    public Request startSend(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
+        return startSend(data, offset, count, type, to, tag, SendMode.STANDARD);
+    }
+
+    /** Returns at once. Leave the buffer unchanged until the request has ended. */
+    public Request startSend(
+            MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
+        return channel.startSend(data, offset, count, type, to, tag, mode);
+    }
+
+    public Request startReceive(MemorySegment data, int from, int tag) {
+        return startReceive(data, 0, data.byteSize(), Datatype.BYTE, from, tag);
+    }
+
+    /** Returns at once. Leave the buffer alone until the request has ended. */
+    public Request startReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
+        return channel.startReceive(data, offset, count, type, from, tag);
+    }
+
+    public long sendReceive(MemorySegment send, int to, MemorySegment receive, int from, int tag) {
+        return sendReceive(
+                send,
+                0,
+                send.byteSize(),
+                Datatype.BYTE,
+                to,
+                tag,
+                receive,
+                0,
+                receive.byteSize(),
+                Datatype.BYTE,
+                from,
+                tag,
+                null);
+    }
+
+    /**
+     * Sends and receives at the same time, so that a ring of such calls cannot deadlock, and returns the length of the
+     * message received. The buffers must not overlap. Ignores interrupts.
+     */
+    public long sendReceive(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            int to,
+            int sendTag,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType,
+            int from,
+            int receiveTag,
+            @Nullable Status status) {
+        Swap spare = spareSwap.getAndSet(null);
+        Swap swap = spare != null ? spare : new Swap(channel);
+        swap.out.set(send, sendOffset, sendCount, sendType, to, sendTag);
+        swap.in.set(receive, receiveOffset, receiveCount, receiveType, from, receiveTag);
+        long bytes = swap.run(status);
+        spareSwap.setRelease(swap);
+        return bytes;
+    }
+
+    /** Waits for a message and describes it without receiving it. */
+    public Status probe(int from, int tag) {
+        return channel.probe(from, tag);
+    }
+
+    public @Nullable Status tryProbe(int from, int tag) {
+        return channel.tryProbe(from, tag);
+    }
+
+    /** Waits for a message and reserves it, so that no other thread's receive can get it. */
+    public Message take(int from, int tag) {
+        return channel.take(from, tag);
+    }
+
+    public @Nullable Message tryTake(int from, int tag) {
+        return channel.tryTake(from, tag);
+    }
+
+    /** This rank's neighbours in a grid or graph, for the neighbourhood collectives. */
+    public Neighbors neighbors(Topology topology) {
+        return topology instanceof Cartesian
+                ? Neighbors.ofGrid(topology.sources(rank()))
+                : Neighbors.of(topology.sources(rank()), topology.destinations(rank()));
+    }
+
+    /** The same ranks, with messages and collectives of their own. All ranks call it, but it sends nothing. */
+    public Communicator duplicate() {
+        return new Communicator(channel.duplicate());
+    }
+
+    /**
+     * A communicator of the ranks that pass the same colour, ordered by key and then by rank here. It is empty for a
+     * negative colour, and between two groups for a colour that only one of them passes.
+     */
+    public Optional<Communicator> split(int color, int key) {
+        return offspring.split(color, key).map(Communicator::new);
+    }
+
+    /** A communicator of the ranks that share memory with this one. All ranks call it, but it sends nothing. */
+    public Communicator splitByNode() {
+        requireInter(false, "splitByNode");
+        return new Communicator(offspring.node());
+    }
+
+    /**
+     * A communicator of {@code members}, or nothing for a rank that is not one. All ranks call it; two of them pass the same
+     * group or disjoint ones. Between two groups, each passes a part of itself.
+     */
+    public Optional<Communicator> create(Group members) {
+        return offspring.create(members).map(Communicator::new);
+    }
+
+    /** As {@link #create}, but only the members call it. The tag tells concurrent calls apart. */
+    public Optional<Communicator> createGroup(Group members, int tag) {
+        requireInter(false, "createGroup");
+        return offspring.createAmong(members, tag).map(Communicator::new);
+    }
+
+    /**
+     * An intercommunicator between this group and another that makes the same call. Their leaders talk over {@code bridge}
+     * with {@code tag}; the last three arguments count only there.
+     *
+     * @param remoteLeader the other leader's rank in {@code bridge}
+     */
+    public Communicator createInter(int localLeader, @Nullable Communicator bridge, int remoteLeader, int tag) {
+        requireInter(false, "createInter");
+        return new Communicator(Introduction.meet(this, localLeader, bridge, remoteLeader, tag));
+    }
+
+    /** One communicator of both groups. A group that passes {@code high} comes after one that does not. */
+    public Communicator merge(boolean high) {
+        requireInter(true, "merge");
+        return new Communicator(offspring.merge(high));
+    }
+
+    private void requireInter(boolean inter, String call) {
+        if (isInter() != inter) {
+            throw new GatunException(Kind.STATE, call + (inter ? " needs" : " is not for") + " an intercommunicator");
+        }
+    }
+
+    /** Makes every unmatched and later operation fail, on all ranks. Any thread may call it. */
+    @Override
+    public void revoke() {
+        channel.revoke();
+        super.revoke();
+    }
+
+    /** Frees the communicator in this rank. What is in flight still ends. An unreachable one is freed too. */
+    @Override
+    public void close() {
+        super.close();
+        offspring.close();
+        channel.close();
+    }
+
+    @Override
+    public String toString() {
+        return "rank " + rank() + " of " + size()
+                + (isInter() ? ", facing " + remoteGroup().size() : "");
     }
 }

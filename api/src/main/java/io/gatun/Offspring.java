@@ -1,0 +1,140 @@
+package io.gatun;
+
+import io.gatun.collectives.BlockingCollectives;
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Opens the channels of the communicators that are made from one. */
+final class Offspring {
+    /** Keys from here on are far from any that a user of {@link Channel#deriveContext} would count to. */
+    private static final long FIRST_KEY = 0x6f66_6673_7072_696eL;
+
+    private final Communicator parent;
+    private final Channel channel;
+    private long lastKey = FIRST_KEY;
+    private @Nullable Channel invitations;
+
+    Offspring(Communicator parent, Channel channel) {
+        this.parent = parent;
+        this.channel = channel;
+    }
+
+    /** The communicators that one call makes share no rank, so they can share a context. */
+    private long nextContext() {
+        return channel.deriveContext(++lastKey);
+    }
+
+    Optional<Channel> split(int color, int key) {
+        Group all = everyone();
+        int[] wishes = gather(all, color, key);
+        long context = nextContext();
+        Group local = select(channel.group(), all, wishes, color);
+        Group remote = select(channel.remoteGroup(), all, wishes, color);
+        return color < 0 || remote.size() == 0 ? Optional.empty() : Optional.of(channel.open(context, local, remote));
+    }
+
+    private static Group select(Group side, Group all, int[] wishes, int color) {
+        int first = all.rankOf(side.member(0));
+        return side.include(IntStream.range(0, side.size())
+                .filter(rank -> wishes[2 * (first + rank)] == color)
+                .boxed()
+                .sorted(Comparator.comparingInt(rank -> wishes[2 * (first + rank) + 1]))
+                .mapToInt(Integer::intValue)
+                .toArray());
+    }
+
+    Channel node() {
+        int node = channel.nodeOf(channel.rank());
+        Group ranks = channel.group()
+                .include(IntStream.range(0, channel.size())
+                        .filter(rank -> channel.nodeOf(rank) == node)
+                        .toArray());
+        return channel.open(nextContext(), ranks, ranks);
+    }
+
+    Optional<Channel> create(Group members) {
+        int rank = rankIn(members);
+        if (parent.isInter()) {
+            return split(rank == Group.ABSENT ? -1 : 0, rank);
+        }
+        long context = nextContext();
+        return rank == Group.ABSENT ? Optional.empty() : Optional.of(channel.open(context, members, members));
+    }
+
+    /** The members have no count of calls in common, so the first of them makes up a context and tells the others. */
+    Optional<Channel> createAmong(Group members, int tag) {
+        if (tag < 0) {
+            throw new GatunException(Kind.TAG, "tag " + tag + " is negative");
+        }
+        int rank = rankIn(members);
+        if (rank == Group.ABSENT) {
+            return Optional.empty();
+        }
+        long[] context = {channel.newContext()};
+        MemorySegment message = MemorySegment.ofArray(context);
+        if (rank > 0) {
+            invitations().receive(message, 0, 1, Datatype.LONG, members.translate(0, channel.group()), tag, null);
+        }
+        for (int other = 1; rank == 0 && other < members.size(); other++) {
+            invitations().send(message, 0, 1, Datatype.LONG, members.translate(other, channel.group()), tag);
+        }
+        return Optional.of(channel.open(context[0], members, members));
+    }
+
+    private synchronized Channel invitations() {
+        if (invitations == null) {
+            invitations = channel.open(channel.deriveContext(FIRST_KEY), channel.group(), channel.group());
+        }
+        return invitations;
+    }
+
+    private int rankIn(Group members) {
+        Group strangers = members.difference(channel.group());
+        if (strangers.size() > 0) {
+            throw new GatunException(Kind.GROUP, strangers.member(0) + " is in the group but not in the communicator");
+        }
+        return members.rankOf(channel.self());
+    }
+
+    Channel merge(boolean high) {
+        Group all = everyone();
+        Group both = select(all, all, gather(all, 0, high ? 1 : 0), 0);
+        return channel.open(nextContext(), both, both);
+    }
+
+    /** The ranks of both groups, in an order that all agree on. */
+    private Group everyone() {
+        Group local = channel.group();
+        Group remote = channel.remoteGroup();
+        return local.member(0).compareTo(remote.member(0)) <= 0 ? local.union(remote) : remote.union(local);
+    }
+
+    /** Everyone's colour and key. */
+    private int[] gather(Group all, int color, int key) {
+        int[] wishes = new int[2 * all.size()];
+        MemorySegment own = MemorySegment.ofArray(new int[] {color, key});
+        if (!parent.isInter()) {
+            parent.allGather(own, MemorySegment.ofArray(wishes));
+            return wishes;
+        }
+        try (Channel both = channel.open(nextContext(), all, all);
+                BlockingCollectives collectives = new BlockingCollectives(both)) {
+            collectives.allGather(own, MemorySegment.ofArray(wishes));
+        }
+        return wishes;
+    }
+
+    synchronized void close() {
+        if (invitations != null) {
+            invitations.close();
+        }
+    }
+}

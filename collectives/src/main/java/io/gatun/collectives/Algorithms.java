@@ -1,0 +1,115 @@
+package io.gatun.collectives;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Setting;
+import io.gatun.core.Settings;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The algorithms of one communicator. A table chooses for each call, unless one is forced. All ranks must force the same
+ * ones between the same collectives, on the thread that starts those; a difference is reported as a mismatch.
+ */
+public final class Algorithms {
+    public static final Setting FORCED = new Setting(
+            "algorithms", "", "Algorithms to force on every communicator, such as allreduce=ring,broadcast=binomial");
+
+    /** An algorithm, built in or registered. */
+    sealed interface Named permits BuiltIn, Registered {
+        String label();
+
+        Algorithm on(Team team);
+    }
+
+    private record Registered(Collective kind, String label, Algorithm algorithm) implements Named {
+        @Override
+        public Algorithm on(Team team) {
+            return algorithm;
+        }
+    }
+
+    private final List<Registered> registered = new ArrayList<>();
+    private final @Nullable Named[] forced = new Named[Collective.COUNT];
+    private @Nullable Named last;
+
+    Algorithms(Settings settings) {
+        for (String entry : settings.text(FORCED).toLowerCase(Locale.ROOT).split(",", -1)) {
+            if (!entry.isBlank()) {
+                String[] parts = entry.split("=", 2);
+                force(kindNamed(parts[0].strip()), parts.length == 2 ? parts[1].strip() : "");
+            }
+        }
+    }
+
+    private static Collective kindNamed(String name) {
+        for (Collective kind : Collective.values()) {
+            if (kind.toString().equals(name)) {
+                return kind;
+            }
+        }
+        throw new GatunException(
+                Kind.ARGUMENT,
+                "%s names the collective '%s', which is not one of %s"
+                        .formatted(FORCED.variable(), name, Arrays.toString(Collective.values())));
+    }
+
+    private List<Named> candidates(Collective kind) {
+        List<Named> all = new ArrayList<>(Choice.algorithmsFor(kind));
+        registered.stream().filter(entry -> entry.kind == kind).forEach(all::add);
+        return all;
+    }
+
+    /** The names that {@link #force} takes. */
+    public List<String> names(Collective kind) {
+        return candidates(kind).stream().map(Named::label).toList();
+    }
+
+    /** Adds an algorithm under a new name, and forces it. */
+    public void register(Collective kind, String name, Algorithm algorithm) {
+        if (names(kind).contains(name)) {
+            throw new GatunException(Kind.ARGUMENT, kind + " already has an algorithm named '" + name + "'");
+        }
+        registered.add(new Registered(kind, name, algorithm));
+        force(kind, name);
+    }
+
+    /** Uses this algorithm for every later call that it {@linkplain Algorithm#suits suits}. */
+    public void force(Collective kind, String name) {
+        int index = names(kind).indexOf(name);
+        if (index < 0) {
+            throw new GatunException(
+                    Kind.ARGUMENT, "%s has no algorithm '%s', only %s".formatted(kind, name, names(kind)));
+        }
+        forced[kind.index] = candidates(kind).get(index);
+    }
+
+    /** Lets the table choose again. */
+    public void unforce(Collective kind) {
+        forced[kind.index] = null;
+    }
+
+    /** The name of the algorithm that the last collective used, once it has ended; null before the first. */
+    public @Nullable String lastUsed() {
+        return last == null ? null : last.label();
+    }
+
+    @Nullable
+    Named forced(Collective kind) {
+        return forced[kind.index];
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+    Named choose(Call call, @Nullable Named wish) {
+        boolean granted =
+                wish != null && !call.team.hasRemote() && wish.on(call.team).suits(call);
+        Named chosen = wish != null && granted ? wish : Choice.of(call);
+        if (last != chosen) {
+            last = chosen;
+        }
+        return chosen;
+    }
+}

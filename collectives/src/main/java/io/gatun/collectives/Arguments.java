@@ -1,0 +1,277 @@
+package io.gatun.collectives;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a user's arguments and turns them into a {@link Call}. Nothing has moved yet when it throws. */
+@SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+final class Arguments {
+    final Call call;
+
+    /** Whether the input of an all-to-all or reduce-scatter lies where its result will go. */
+    boolean overwritesInput;
+
+    private boolean sendInPlace;
+
+    Arguments(Call call) {
+        this.call = call;
+    }
+
+    Arguments begin(Collective kind) {
+        call.reset(kind);
+        overwritesInput = false;
+        sendInPlace = false;
+        return this;
+    }
+
+    Arguments root(int root) {
+        boolean special = call.team.hasRemote() && (root == Collectives.ROOT || root == Channel.NO_RANK);
+        if (!special && (root < 0 || root >= call.team.peerCount())) {
+            throw new GatunException(
+                    Kind.ROOT, "the root " + root + " is not one of " + call.team.peerCount() + " ranks");
+        }
+        call.root = root;
+        return this;
+    }
+
+    Arguments neighbors(Neighbors neighbors) {
+        requireOneGroup();
+        neighbors.check(call.size());
+        call.neighbors = neighbors;
+        call.uniform = false;
+        return this;
+    }
+
+    Arguments sparse(Map<Integer, MemorySegment> outgoing, Map<Integer, MemorySegment> incoming) {
+        requireOneGroup();
+        call.outgoing = new HashMap<>(outgoing);
+        call.outgoing.forEach((rank, data) -> {
+            if (rank < 0 || rank >= call.size()) {
+                throw new GatunException(
+                        Kind.RANK, "the destination " + rank + " is not one of " + call.size() + " ranks");
+            }
+            checkUsable(data, false);
+        });
+        call.incoming = incoming;
+        return this;
+    }
+
+    Arguments requireOneGroup() {
+        if (call.team.hasRemote()) {
+            throw new GatunException(Kind.STATE, call.kind + " is not defined between two groups");
+        }
+        return this;
+    }
+
+    /** Whether this rank's send buffer counts. */
+    boolean sends() {
+        Collective kind = call.kind;
+        return kind.isFromRoot() ? call.isRoot() : !kind.isToRoot() || call.root >= 0;
+    }
+
+    /** Whether this rank's receive buffer counts. */
+    boolean receives() {
+        Collective kind = call.kind;
+        if (kind.isFromRoot()) {
+            return kind == Collective.BROADCAST ? call.isLeaf() : call.root >= 0;
+        }
+        return !kind.isToRoot() || call.isRoot();
+    }
+
+    int sendBlocks() {
+        if (!call.kind.scatters()) {
+            return 1;
+        }
+        Neighbors neighbors = call.neighbors;
+        return neighbors != null
+                ? neighbors.destinationCount()
+                : call.kind.reduces() ? call.size() : call.team.peerCount();
+    }
+
+    int receiveBlocks() {
+        Neighbors neighbors = call.neighbors;
+        return !call.kind.gathers() ? 1 : neighbors != null ? neighbors.sourceCount() : call.team.peerCount();
+    }
+
+    Arguments send(MemorySegment data, long offset, long count, Datatype type) {
+        if (takesSend(data)) {
+            set(call.send, data, offset, count, type, sendBlocks());
+        }
+        return this;
+    }
+
+    Arguments send(MemorySegment data, long offset, @Nullable Blocks blocks) {
+        call.uniform = false;
+        if (takesSend(data)) {
+            set(call.send, data, offset, blocks, sendBlocks());
+        }
+        return this;
+    }
+
+    Arguments receive(MemorySegment data, long offset, long count, Datatype type) {
+        if (takesReceive(data)) {
+            set(call.receive, data, offset, count, type, receiveBlocks());
+        }
+        return this;
+    }
+
+    Arguments receive(MemorySegment data, long offset, @Nullable Blocks blocks) {
+        call.uniform = false;
+        if (takesReceive(data)) {
+            set(call.receive, data, offset, blocks, receiveBlocks());
+        }
+        return this;
+    }
+
+    private boolean takesSend(MemorySegment data) {
+        if (!sends()) {
+            return false;
+        }
+        sendInPlace = Collectives.isInPlace(data);
+        if (sendInPlace) {
+            checkInPlace(!call.kind.isFromRoot() && receives());
+        } else {
+            checkUsable(data, false);
+        }
+        return !sendInPlace;
+    }
+
+    private boolean takesReceive(MemorySegment data) {
+        if (!receives()) {
+            return false;
+        }
+        if (Collectives.isInPlace(data)) {
+            checkInPlace(call.kind == Collective.SCATTER && call.isRoot());
+            return false;
+        }
+        checkUsable(data, true);
+        return true;
+    }
+
+    private void checkInPlace(boolean allowed) {
+        if (!allowed || call.team.hasRemote() || call.neighbors != null) {
+            throw new GatunException(
+                    Kind.BUFFER, "rank " + call.rank() + " cannot pass IN_PLACE for that buffer of " + call.kind);
+        }
+    }
+
+    static void checkUsable(MemorySegment data, boolean written) {
+        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written && data.isReadOnly())) {
+            String fault = !data.scope().isAlive()
+                    ? "is closed"
+                    : written && data.isReadOnly() ? "is read-only" : "belongs to another thread";
+            throw new GatunException(
+                    Kind.BUFFER,
+                    "the %s buffer of %d bytes %s".formatted(written ? "receive" : "send", data.byteSize(), fault));
+        }
+    }
+
+    private static void set(Buffer buffer, MemorySegment data, long offset, long count, Datatype type, int blocks) {
+        if (count >>> 31 != 0) { // Negative, or so large that it may overflow below.
+            type.checkFits(data, offset, count);
+        }
+        type.checkFits(data, offset, Math.multiplyExact(count, blocks));
+        buffer.set(data, offset, count, type, blocks);
+    }
+
+    private static void set(Buffer buffer, MemorySegment data, long offset, @Nullable Blocks blocks, int needed) {
+        if (blocks == null) {
+            throw new GatunException(Kind.ARGUMENT, "this rank uses its blocks, so they must not be null");
+        }
+        blocks.checkFits(data, offset, needed);
+        buffer.set(data, offset, blocks);
+    }
+
+    /** Completes a call that moves data without combining it. */
+    Arguments moving() {
+        Call call = this.call;
+        Buffer send = call.send;
+        Buffer receive = call.receive;
+        if (call.kind == Collective.ALL_TO_ALL && (sendInPlace || (send.startsWith(receive) && call.uniform))) {
+            overwritesInput = true;
+            if (sendInPlace) {
+                send.set(receive);
+            }
+        } else if (sendInPlace) {
+            send.setToBlock(receive, call.rank());
+        }
+        if (call.team.hasRemote() || call.neighbors != null) {
+            return this;
+        }
+        if (!send.isAbsent() && !receive.isAbsent()) {
+            long sent = send.bytesOf(call.kind.scatters() ? call.rank() : 0);
+            long expected = receive.bytesOf(call.kind.gathers() ? call.rank() : 0);
+            if (sent != expected) {
+                throw new GatunException(
+                        Kind.MISMATCH,
+                        "in %s, rank %d sends itself %d bytes but expects %d"
+                                .formatted(call.kind, call.rank(), sent, expected));
+            }
+        }
+        if (call.uniform) {
+            call.bytes = (send.isAbsent() ? receive : send).bytesOf(0);
+        } else if (call.kind == Collective.ALL_GATHER) {
+            call.bytes = Math.ceilDiv(receive.bytes(), call.size());
+        }
+        return this;
+    }
+
+    /** Describes and completes a reduction whose input and result are both {@code count} elements. */
+    Arguments reducing(
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        send(send, sendOffset, count, sendType);
+        boolean hasResult = call.kind != Collective.EXCLUSIVE_SCAN || call.rank() > 0;
+        if (hasResult || sendInPlace) {
+            receive(receive, receiveOffset, count, receiveType);
+        }
+        if (sendInPlace) {
+            call.send.set(call.receive);
+        }
+        if (!hasResult) {
+            call.receive.setAbsent();
+        }
+        return with(op);
+    }
+
+    /** Completes a reduce-scatter. In place, the send buffer has been set to the receive buffer's memory. */
+    Arguments scatteredWith(Op op, boolean inPlace) {
+        if (inPlace) {
+            checkInPlace(true);
+        }
+        overwritesInput = call.send.startsWith(call.receive);
+        return with(op);
+    }
+
+    private Arguments with(Op op) {
+        Buffer known = call.send.isAbsent() ? call.receive : call.send;
+        if (known.isAbsent()) {
+            return this;
+        }
+        Datatype type = known.typeOf(0);
+        if (op != call.op || type != call.type) {
+            long _ = op.unit(type);
+            call.op = op;
+            call.type = type;
+        }
+        Datatype result = call.receive.isAbsent() ? type : call.receive.typeOf(0);
+        if (result != type && (result.size() != type.size() || result.basic() != type.basic())) {
+            throw new GatunException(Kind.TYPE, "a reduction of " + type + " cannot give " + result);
+        }
+        call.bytes = known.bytes();
+        return this;
+    }
+}

@@ -1,0 +1,98 @@
+package io.gatun.collectives;
+
+import io.gatun.collectives.message.BetweenGroups;
+import io.gatun.collectives.message.BruckAllGather;
+import io.gatun.collectives.message.BruckAllToAll;
+import io.gatun.collectives.message.ChainScan;
+import io.gatun.collectives.message.Consensus;
+import io.gatun.collectives.message.Dissemination;
+import io.gatun.collectives.message.DoublingScan;
+import io.gatun.collectives.message.Linear;
+import io.gatun.collectives.message.Neighborhood;
+import io.gatun.collectives.message.Pairwise;
+import io.gatun.collectives.message.Rabenseifner;
+import io.gatun.collectives.message.RecursiveDoubling;
+import io.gatun.collectives.message.ReduceThenScatter;
+import io.gatun.collectives.message.Ring;
+import io.gatun.collectives.message.ScatterAllGather;
+import io.gatun.collectives.message.TreeBroadcast;
+import io.gatun.collectives.message.TreeGather;
+import io.gatun.collectives.message.TreeReduce;
+import io.gatun.collectives.message.TreeScatter;
+import io.gatun.collectives.message.TwoLevel;
+
+/** The algorithms that come with Gatun. Each is loaded on first use, and a team has its own instance. */
+enum BuiltIn implements Algorithms.Named {
+    BETWEEN_GROUPS("between-groups"),
+    TWO_LEVEL("two-level"),
+    LINEAR("linear"),
+    DISSEMINATION("dissemination"),
+    BINOMIAL_BROADCAST("binomial"),
+    KNOMIAL_BROADCAST("k-nomial"),
+    SCATTER_ALL_GATHER("scatter-allgather"),
+    BINOMIAL_GATHER("binomial"),
+    BINOMIAL_SCATTER("binomial"),
+    BRUCK_ALL_GATHER("bruck"),
+    BRUCK_ALL_TO_ALL("bruck"),
+    PAIRWISE("pairwise"),
+    RING("ring"),
+    BINOMIAL_REDUCE("binomial"),
+    KNOMIAL_REDUCE("k-nomial"),
+    RECURSIVE_DOUBLING("recursive-doubling"),
+    RABENSEIFNER("rabenseifner"),
+    REDUCE_THEN_SCATTER("reduce-then-scatter"),
+    DOUBLING_SCAN("recursive-doubling"),
+    CHAIN_SCAN("chain"),
+    NEIGHBORHOOD("linear"),
+    CONSENSUS("consensus");
+
+    private static final int RADIX = 4;
+
+    private final String label;
+
+    BuiltIn(String label) {
+        this.label = label;
+    }
+
+    @Override
+    public String label() {
+        return label;
+    }
+
+    @Override
+    public Algorithm on(Team team) {
+        Algorithm algorithm = team.builtIns.get(this);
+        if (algorithm == null) {
+            algorithm = create();
+            team.builtIns.put(this, algorithm);
+        }
+        return algorithm;
+    }
+
+    private Algorithm create() {
+        return switch (this) {
+            case BETWEEN_GROUPS -> new BetweenGroups();
+            case TWO_LEVEL -> new TwoLevel();
+            case LINEAR -> new Linear();
+            case DISSEMINATION -> new Dissemination();
+            case BINOMIAL_BROADCAST -> new TreeBroadcast(2);
+            case KNOMIAL_BROADCAST -> new TreeBroadcast(RADIX);
+            case SCATTER_ALL_GATHER -> new ScatterAllGather();
+            case BINOMIAL_GATHER -> new TreeGather();
+            case BINOMIAL_SCATTER -> new TreeScatter();
+            case BRUCK_ALL_GATHER -> new BruckAllGather();
+            case BRUCK_ALL_TO_ALL -> new BruckAllToAll();
+            case PAIRWISE -> new Pairwise();
+            case RING -> new Ring();
+            case BINOMIAL_REDUCE -> new TreeReduce(2);
+            case KNOMIAL_REDUCE -> new TreeReduce(RADIX);
+            case RECURSIVE_DOUBLING -> new RecursiveDoubling();
+            case RABENSEIFNER -> new Rabenseifner();
+            case REDUCE_THEN_SCATTER -> new ReduceThenScatter();
+            case DOUBLING_SCAN -> new DoublingScan();
+            case CHAIN_SCAN -> new ChainScan();
+            case NEIGHBORHOOD -> new Neighborhood();
+            case CONSENSUS -> new Consensus();
+        };
+    }
+}

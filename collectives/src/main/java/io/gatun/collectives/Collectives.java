@@ -1,0 +1,459 @@
+package io.gatun.collectives;
+
+import static io.gatun.collectives.Collective.ALL_GATHER;
+import static io.gatun.collectives.Collective.ALL_REDUCE;
+import static io.gatun.collectives.Collective.ALL_TO_ALL;
+import static io.gatun.collectives.Collective.BARRIER;
+import static io.gatun.collectives.Collective.BROADCAST;
+import static io.gatun.collectives.Collective.EXCLUSIVE_SCAN;
+import static io.gatun.collectives.Collective.GATHER;
+import static io.gatun.collectives.Collective.NEIGHBOR_ALL_GATHER;
+import static io.gatun.collectives.Collective.NEIGHBOR_ALL_TO_ALL;
+import static io.gatun.collectives.Collective.REDUCE;
+import static io.gatun.collectives.Collective.REDUCE_SCATTER;
+import static io.gatun.collectives.Collective.SCAN;
+import static io.gatun.collectives.Collective.SCATTER;
+import static io.gatun.collectives.Collective.SPARSE_ALL_TO_ALL;
+import static io.gatun.core.data.Datatype.BYTE;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every collective, in one of three manners: blocking, where a call returns nothing; non-blocking, where it returns a
+ * request; and persistent, where it returns a task to start or run any number of times.
+ *
+ * <p>All ranks start the collectives of a communicator in the same order, from one thread at a time. They run in that
+ * order, one after the other. Do not touch a buffer until its collective has ended.
+ *
+ * <p>A buffer is {@code count} elements of {@code type} at a byte {@code offset} in any segment. Where it has a block
+ * for each rank, {@code count} is that of one block, or {@link Blocks} describe them. The short forms take whole
+ * segments. A buffer that a rank does not use is ignored, so it can be {@link MemorySegment#NULL}.
+ *
+ * <p>Between two groups, each group gets the other's data. The root passes {@link #ROOT}, the rest of its group {@link
+ * Channel#NO_RANK}, and the other group the root's rank.
+ *
+ * @param <R> what a call returns
+ */
+public abstract sealed class Collectives<R extends @Nullable Object> permits BlockingCollectives, DeferredCollectives {
+    /**
+     * In place of the send buffer: this rank's input is in its receive buffer, where the result would put it. At the root
+     * of a scatter, in place of the receive buffer: the root's block stays where it is.
+     */
+    public static final MemorySegment IN_PLACE = MemorySegment.ofArray(new byte[0]);
+
+    /** The root's own {@code root} argument in a collective between two groups. */
+    public static final int ROOT = -4;
+
+    Collectives() {}
+
+    abstract Arguments begin(Collective kind);
+
+    abstract R submit(Arguments arguments);
+
+    /** Ends when every rank has started it. */
+    public final R barrier() {
+        return submit(begin(BARRIER));
+    }
+
+    public final R broadcast(MemorySegment data, int root) {
+        return broadcast(data, 0, data.byteSize(), BYTE, root);
+    }
+
+    /** Copies the root's data to every rank. */
+    public final R broadcast(MemorySegment data, long offset, long count, Datatype type, int root) {
+        return submit(begin(BROADCAST)
+                .root(root)
+                .send(data, offset, count, type)
+                .receive(data, offset, count, type)
+                .moving());
+    }
+
+    public final R gather(MemorySegment send, MemorySegment receive, int root) {
+        return whole(begin(GATHER).root(root), send, receive);
+    }
+
+    /** Puts each rank's data into its block at the root. */
+    public final R gather(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType,
+            int root) {
+        return submit(begin(GATHER)
+                .root(root)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R gather(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            @Nullable Blocks receiveBlocks,
+            int root) {
+        return submit(begin(GATHER)
+                .root(root)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveBlocks)
+                .moving());
+    }
+
+    public final R scatter(MemorySegment send, MemorySegment receive, int root) {
+        return whole(begin(SCATTER).root(root), send, receive);
+    }
+
+    /** Gives each rank its block of the root's data. */
+    public final R scatter(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType,
+            int root) {
+        return submit(begin(SCATTER)
+                .root(root)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R scatter(
+            MemorySegment send,
+            long sendOffset,
+            @Nullable Blocks sendBlocks,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType,
+            int root) {
+        return submit(begin(SCATTER)
+                .root(root)
+                .send(send, sendOffset, sendBlocks)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R allGather(MemorySegment send, MemorySegment receive) {
+        return whole(begin(ALL_GATHER), send, receive);
+    }
+
+    /** Puts each rank's data into its block at every rank. */
+    public final R allGather(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return submit(begin(ALL_GATHER)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R allGather(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Blocks receiveBlocks) {
+        return submit(begin(ALL_GATHER)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveBlocks)
+                .moving());
+    }
+
+    public final R allToAll(MemorySegment send, MemorySegment receive) {
+        return whole(begin(ALL_TO_ALL), send, receive);
+    }
+
+    /** Sends block {@code j} of rank {@code i} to block {@code i} of rank {@code j}. */
+    public final R allToAll(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return submit(begin(ALL_TO_ALL)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R allToAll(
+            MemorySegment send,
+            long sendOffset,
+            @Nullable Blocks sendBlocks,
+            MemorySegment receive,
+            long receiveOffset,
+            Blocks receiveBlocks) {
+        return submit(begin(ALL_TO_ALL)
+                .send(send, sendOffset, sendBlocks)
+                .receive(receive, receiveOffset, receiveBlocks)
+                .moving());
+    }
+
+    /**
+     * An all-to-all in which no rank needs to know who sends to it, or how much. Each segment of {@code outgoing} goes to
+     * the rank that is its key. At the end {@code incoming} holds exactly what was sent here, by source, in new library
+     * memory. The cost grows with the number of messages, and only logarithmically with the number of ranks.
+     */
+    public final R sparseAllToAll(Map<Integer, MemorySegment> outgoing, Map<Integer, MemorySegment> incoming) {
+        return submit(begin(SPARSE_ALL_TO_ALL).sparse(outgoing, incoming));
+    }
+
+    public final R reduce(MemorySegment send, MemorySegment receive, Datatype type, Op op, int root) {
+        return whole(begin(REDUCE).root(root), send, receive, type, op);
+    }
+
+    /** Combines all ranks' data at the root. The two types may differ in layout and byte order only. */
+    public final R reduce(
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op,
+            int root) {
+        return submit(begin(REDUCE)
+                .root(root)
+                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+    }
+
+    public final R allReduce(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
+        return whole(begin(ALL_REDUCE), send, receive, type, op);
+    }
+
+    /** Combines all ranks' data. Every rank gets the same bits, in every run with the same ranks on the same nodes. */
+    public final R allReduce(
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        return submit(
+                begin(ALL_REDUCE).reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+    }
+
+    public final R reduceScatter(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
+        Arguments arguments = begin(REDUCE_SCATTER);
+        long count = countIn(isInPlace(send) ? receive : send, type, arguments.sendBlocks());
+        return reduceScatter(send, 0, type, receive, 0, type, count, op);
+    }
+
+    /** Combines all ranks' blocks of {@code count} elements, and gives block {@code i} to rank {@code i}. */
+    public final R reduceScatter(
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        boolean inPlace = isInPlace(send);
+        return submit(begin(REDUCE_SCATTER)
+                .send(
+                        inPlace ? receive : send,
+                        inPlace ? receiveOffset : sendOffset,
+                        count,
+                        inPlace ? receiveType : sendType)
+                .receive(receive, receiveOffset, count, receiveType)
+                .scatteredWith(op, inPlace));
+    }
+
+    /**
+     * A reduce-scatter whose blocks differ; they are all of one type. In place, they describe the input in the receive
+     * buffer, and the result goes to its start.
+     */
+    public final R reduceScatter(
+            MemorySegment send,
+            long sendOffset,
+            Blocks sendBlocks,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            Op op) {
+        boolean inPlace = isInPlace(send);
+        Arguments arguments =
+                begin(REDUCE_SCATTER).send(inPlace ? receive : send, inPlace ? receiveOffset : sendOffset, sendBlocks);
+        sendBlocks.checkOneType();
+        long count = sendBlocks.counts[arguments.call.rank()];
+        return submit(
+                arguments.receive(receive, receiveOffset, count, receiveType).scatteredWith(op, inPlace));
+    }
+
+    public final R scan(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
+        return whole(begin(SCAN).requireOneGroup(), send, receive, type, op);
+    }
+
+    /** Gives rank {@code i} the combination of ranks 0 to {@code i}. */
+    public final R scan(
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        return submit(begin(SCAN)
+                .requireOneGroup()
+                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+    }
+
+    public final R exclusiveScan(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
+        return whole(begin(EXCLUSIVE_SCAN).requireOneGroup(), send, receive, type, op);
+    }
+
+    /** Gives rank {@code i} the combination of the ranks below it, and leaves rank 0's result alone. */
+    public final R exclusiveScan(
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        return submit(begin(EXCLUSIVE_SCAN)
+                .requireOneGroup()
+                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+    }
+
+    public final R neighborAllGather(Neighbors neighbors, MemorySegment send, MemorySegment receive) {
+        return whole(begin(NEIGHBOR_ALL_GATHER).neighbors(neighbors), send, receive);
+    }
+
+    /** Sends the same data to every destination, and gets a block from each source. */
+    public final R neighborAllGather(
+            Neighbors neighbors,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return submit(begin(NEIGHBOR_ALL_GATHER)
+                .neighbors(neighbors)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R neighborAllGather(
+            Neighbors neighbors,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Blocks receiveBlocks) {
+        return submit(begin(NEIGHBOR_ALL_GATHER)
+                .neighbors(neighbors)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveBlocks)
+                .moving());
+    }
+
+    public final R neighborAllToAll(Neighbors neighbors, MemorySegment send, MemorySegment receive) {
+        return whole(begin(NEIGHBOR_ALL_TO_ALL).neighbors(neighbors), send, receive);
+    }
+
+    /** Sends a block to each destination, and gets a block from each source. */
+    public final R neighborAllToAll(
+            Neighbors neighbors,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return submit(begin(NEIGHBOR_ALL_TO_ALL)
+                .neighbors(neighbors)
+                .send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving());
+    }
+
+    public final R neighborAllToAll(
+            Neighbors neighbors,
+            MemorySegment send,
+            long sendOffset,
+            Blocks sendBlocks,
+            MemorySegment receive,
+            long receiveOffset,
+            Blocks receiveBlocks) {
+        return submit(begin(NEIGHBOR_ALL_TO_ALL)
+                .neighbors(neighbors)
+                .send(send, sendOffset, sendBlocks)
+                .receive(receive, receiveOffset, receiveBlocks)
+                .moving());
+    }
+
+    private R whole(Arguments arguments, MemorySegment send, MemorySegment receive) {
+        long sendCount = arguments.sends() ? countIn(send, BYTE, arguments.sendBlocks()) : 0;
+        long receiveCount = arguments.receives() ? countIn(receive, BYTE, arguments.receiveBlocks()) : 0;
+        return submit(arguments
+                .send(send, 0, sendCount, BYTE)
+                .receive(receive, 0, receiveCount, BYTE)
+                .moving());
+    }
+
+    private R whole(Arguments arguments, MemorySegment send, MemorySegment receive, Datatype type, Op op) {
+        long count = countIn(isInPlace(send) || !arguments.sends() ? receive : send, type, 1);
+        return submit(arguments.reducing(send, 0, type, receive, 0, type, count, op));
+    }
+
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // It is a marker.
+    static boolean isInPlace(MemorySegment data) {
+        return data == IN_PLACE;
+    }
+
+    /** How many elements each of the equal blocks has that fill {@code data}. */
+    private static long countIn(MemorySegment data, Datatype type, int blocks) {
+        long stride = type.extent() * blocks;
+        long count = stride <= 0 ? 0 : data.byteSize() / stride;
+        if (count * stride != data.byteSize() && blocks > 0) {
+            throw new GatunException(
+                    Kind.COUNT,
+                    "%d bytes are not %d equal blocks of whole %s".formatted(data.byteSize(), blocks, type));
+        }
+        return count;
+    }
+}

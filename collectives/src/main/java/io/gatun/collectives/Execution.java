@@ -1,0 +1,72 @@
+package io.gatun.collectives;
+
+import io.gatun.core.Steps;
+import io.gatun.core.Task;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of one collective, in any manner: wait for its turn, plan it, follow the plan. */
+class Execution implements Steps {
+    final Sequencer sequencer;
+    final Arguments arguments;
+
+    /** Tells persistent collectives apart, so that starting them in different orders is a mismatch; else 0. */
+    final int identity;
+
+    /** The algorithm that was forced when the collective was started. */
+    Algorithms.@Nullable Named forced;
+
+    private long ticket;
+    private boolean planned;
+
+    Execution(Sequencer sequencer) {
+        this(sequencer, sequencer.newArguments(), 0);
+    }
+
+    Execution(Sequencer sequencer, Arguments arguments, int identity) {
+        this.sequencer = sequencer;
+        this.arguments = arguments;
+        this.identity = identity;
+    }
+
+    private void enter() {
+        forced = sequencer.algorithms.forced(arguments.call.kind);
+        planned = false;
+        ticket = sequencer.issued++;
+    }
+
+    final void run(Task task) {
+        enter();
+        sequencer.blocked = true;
+        try {
+            task.run();
+        } finally {
+            sequencer.blocked = false;
+        }
+    }
+
+    final void start(Task task) {
+        enter();
+        task.start();
+    }
+
+    @Override
+    public final String name() {
+        return arguments.call.kind.toString();
+    }
+
+    @Override
+    public final boolean advance() {
+        try {
+            if (!planned) {
+                if (!sequencer.isTurnOf(ticket)) {
+                    return false;
+                }
+                sequencer.plan(this);
+                planned = true;
+            }
+            return sequencer.advance();
+        } catch (RuntimeException e) {
+            throw sequencer.fail(e);
+        }
+    }
+}

@@ -1,0 +1,318 @@
+package io.gatun.collectives;
+
+import io.gatun.core.Channel;
+import io.gatun.core.reduce.Reducer;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The steps of one rank in one collective, which an {@link Algorithm} writes down and which then run in that order.
+ * Sends and receives only start; {@link #await()} waits for all that have, and so does the end of each algorithm.
+ * Messages between two ranks match in order, and both must agree on their length. Ranks are those of the call's team.
+ */
+@SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+public final class Schedule {
+    private enum Action {
+        SEND,
+        RECEIVE,
+        AWAIT,
+        COPY,
+        REDUCE,
+        STAGE,
+        MEANWHILE
+    }
+
+    /** Which fields count depends on the action. */
+    private static final class Step {
+        Action action = Action.AWAIT;
+        int peer;
+        Buffer from;
+        Buffer with;
+        Buffer to;
+        Call call;
+
+        @Nullable
+        Stage stage;
+
+        Step(Call call) {
+            this.call = call;
+            from = with = to = call.send;
+        }
+    }
+
+    private final Workspace workspace;
+    private final Signatures signatures;
+    private final Transfers transfers;
+    private final Reducer reducer = new Reducer();
+    private final Buffer absent;
+
+    private Step[] steps = new Step[0];
+    private int size;
+    private int next;
+    private boolean begun;
+    private boolean unawaited;
+    private @Nullable Stage background;
+
+    /** The call that is being planned. */
+    private Call current;
+
+    Schedule(Channel channel, Workspace workspace, Signatures signatures, Team team) {
+        this.workspace = workspace;
+        this.signatures = signatures;
+        transfers = new Transfers(channel, signatures);
+        absent = new Buffer(workspace);
+        current = new Call(workspace, team);
+    }
+
+    /** Starts to send a buffer that is one block, or packed. */
+    public void send(Buffer data, int to) {
+        transfer(Action.SEND, data, to);
+    }
+
+    public void receive(Buffer data, int from) {
+        transfer(Action.RECEIVE, data, from);
+    }
+
+    private void transfer(Action action, Buffer data, int peer) {
+        if (peer != Channel.NO_RANK) {
+            Step step = add(action);
+            step.from = data;
+            step.peer = current.team.peer(Objects.checkIndex(peer, current.team.peerCount()));
+            unawaited = true;
+        }
+    }
+
+    /** Receives, sends, and waits for both. */
+    public void exchange(Buffer out, int to, Buffer in, int from) {
+        receive(in, from);
+        send(out, to);
+        await();
+    }
+
+    public void await() {
+        if (unawaited) {
+            add(Action.AWAIT);
+            unawaited = false;
+        }
+    }
+
+    /** Copies between equally long buffers, unless they are the same. If neither is packed, each must be one block. */
+    public void copy(Buffer from, Buffer to) {
+        if (!from.isAbsent() && !to.isAbsent() && !(from.isPacked() && to.isPacked() && from.startsWith(to))) {
+            Step step = add(Action.COPY);
+            step.from = from;
+            step.to = to;
+        }
+    }
+
+    /** Sets {@code out = left op right} for packed buffers; {@code left} stands for the lower ranks. */
+    public void reduce(Buffer left, Buffer right, Buffer out) {
+        Step step = add(Action.REDUCE);
+        step.from = left;
+        step.with = right;
+        step.to = out;
+    }
+
+    /** Runs a state machine to its end. */
+    public void run(Stage stage) {
+        Step step = add(Action.STAGE);
+        if (step.stage != stage) {
+            step.stage = stage;
+        }
+    }
+
+    /** Begins a state machine, and advances it beside the later steps. The collective ends only once it is at an end. */
+    public void meanwhile(Stage stage) {
+        add(Action.MEANWHILE).stage = stage;
+    }
+
+    /** Library memory, with any content, that lasts until the collective ends. */
+    public Buffer scratch(long bytes) {
+        return workspace.scratch(bytes);
+    }
+
+    /** Packed scratch memory with blocks as long as those of {@code shape}. */
+    public Buffer scratchLike(Buffer shape) {
+        Buffer memory = scratch(shape.bytes());
+        return memory.setPacked(memory.data(), memory.offset(), shape);
+    }
+
+    /** The buffer itself if it is packed, or else packed scratch memory like it, to {@link #copy} from or to. */
+    public Buffer packed(Buffer buffer) {
+        return buffer.isPacked() ? buffer : scratchLike(buffer);
+    }
+
+    /** What to pass to {@link #call} for a buffer that this rank does not use. */
+    public Buffer absent() {
+        return absent;
+    }
+
+    /**
+     * Adds another collective, by the algorithm that the table chooses for it. A reduction uses this call's operation.
+     *
+     * @param bytes as {@link Call#bytes()}
+     * @param uniform as {@link Call#isUniform()}
+     */
+    public void call(Collective kind, Team team, Buffer send, Buffer receive, int root, long bytes, boolean uniform) {
+        Call inner = derive(current, kind, send, receive);
+        inner.team = team;
+        inner.root = root;
+        inner.bytes = bytes;
+        inner.uniform = uniform;
+        plan(inner, Choice.of(inner).on(team));
+    }
+
+    public void barrier(Team team) {
+        call(Collective.BARRIER, team, absent, absent, 0, 0, true);
+    }
+
+    public void broadcast(Team team, Buffer data, int root) {
+        boolean sends = team.rank() == root;
+        call(Collective.BROADCAST, team, sends ? data : absent, sends ? absent : data, root, data.bytes(), true);
+    }
+
+    /** Adds a reduce, whose {@code result} counts only at the root. */
+    public void reduce(Team team, Buffer input, Buffer result, int root) {
+        call(Collective.REDUCE, team, input, team.rank() == root ? result : absent, root, input.bytes(), true);
+    }
+
+    /** The kernels, set to the operation of a call. For a {@link Stage}. */
+    public Reducer reducer(Call call) {
+        return reducer.select(call.op, call.type);
+    }
+
+    /** Copies a block now, unless onto itself. For a {@link Stage}. */
+    public void copyNow(Buffer from, int fromBlock, Buffer to, int toBlock) {
+        workspace.copy(from, fromBlock, to, toBlock);
+    }
+
+    /** A number that is the same on ranks whose calls have agreed so far. A {@link Stage} passes it with its data. */
+    public int stamp() {
+        return signatures.stamp();
+    }
+
+    /**
+     * Reports that a rank of the call's team sent another stamp or length than expected. It throws if it can tell what
+     * differs; if it returns, go on waiting, and the ranks will compare their calls.
+     */
+    public void disagree(Call call, int rank, int stamp, long sentBytes, long expectedBytes) {
+        signatures.disagree(call.team.peer(rank), stamp, sentBytes, expectedBytes);
+    }
+
+    private Step add(Action action) {
+        if (size == steps.length) {
+            grow();
+        }
+        Step step = steps[size++];
+        if (step.action != action) {
+            step.action = action;
+        }
+        if (step.call != current) {
+            step.call = current;
+        }
+        return step;
+    }
+
+    private void grow() {
+        steps = Arrays.copyOf(steps, Math.max(4, 2 * size));
+        for (int i = size; i < steps.length; i++) {
+            steps[i] = new Step(current);
+        }
+    }
+
+    private Call derive(Call outer, Collective kind, Buffer send, Buffer receive) {
+        Call inner = workspace.call(outer.team).reset(kind);
+        inner.team = outer.team;
+        inner.root = outer.root;
+        inner.bytes = outer.bytes;
+        inner.uniform = outer.uniform;
+        inner.op = outer.op;
+        inner.type = outer.type;
+        inner.send.set(send);
+        inner.receive.set(receive);
+        return inner;
+    }
+
+    private void plan(Call call, Algorithm algorithm) {
+        Call outer = current;
+        current = call;
+        await();
+        algorithm.plan(call, this);
+        await();
+        current = outer;
+    }
+
+    /** Plans a user's call, around which it packs what the algorithm cannot take as it is. */
+    void begin(Call call, boolean overwritesInput, Algorithm algorithm) {
+        size = 0;
+        next = 0;
+        background = null;
+        if (current != call) {
+            current = call;
+        }
+        boolean reduces = call.kind.reduces();
+        if (!overwritesInput && (!reduces || (call.send.isPacked() && call.receive.isPacked()))) {
+            algorithm.plan(call, this);
+            return;
+        }
+        Buffer input = overwritesInput ? scratchLike(call.send) : packed(call.send);
+        Buffer result = reduces ? packed(call.receive) : call.receive;
+        copy(call.send, input);
+        plan(derive(call, call.kind, input, result), algorithm);
+        if (reduces) {
+            copy(result, call.receive);
+        }
+    }
+
+    boolean advance() {
+        while (next < size && take(steps[next])) {
+            next++;
+        }
+        boolean settled = background == null || background.advance();
+        if (next < size || !settled || !transfers.areDone()) {
+            return false;
+        }
+        unawaited = false;
+        return true;
+    }
+
+    private boolean take(Step step) {
+        if (step.action != Action.STAGE) {
+            return takePlain(step);
+        }
+        Stage stage = Objects.requireNonNull(step.stage);
+        if (!begun) {
+            stage.begin(step.call);
+        }
+        begun = !stage.advance();
+        return !begun;
+    }
+
+    private boolean takePlain(Step step) {
+        Buffer from = step.from;
+        switch (step.action) {
+            case SEND -> transfers.send(from, step.peer);
+            case RECEIVE -> transfers.receive(from, step.peer);
+            case COPY -> workspace.copy(from, step.to);
+            case REDUCE ->
+                reducer(step.call)
+                        .apply(
+                                from.data(),
+                                from.offset(),
+                                step.with.data(),
+                                step.with.offset(),
+                                step.to.data(),
+                                step.to.offset(),
+                                from.bytes());
+            case MEANWHILE -> {
+                background = Objects.requireNonNull(step.stage);
+                background.begin(step.call);
+            }
+            default -> {
+                return transfers.areDone();
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,123 @@
+package io.gatun.collectives;
+
+import io.gatun.core.Channel;
+import io.gatun.core.Group;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ranks that take part in a {@link Call}: a communicator's, or a part of them such as one node's. They count from 0.
+ * Only for use while planning or running a collective.
+ */
+public final class Team {
+    private final Channels channels;
+
+    /** The members' ranks in the main channel, or null if those are the same. */
+    private final int @Nullable [] members;
+
+    /** The ranks, in the main channel, of the other of two groups. */
+    private final int @Nullable [] remote;
+
+    private final int rank;
+    private final int size;
+
+    /** Differs between any two teams of a communicator that have a rank in common. */
+    private final long key;
+
+    private @Nullable NodeLayout layout;
+    private @Nullable Team local;
+    private @Nullable Team both;
+    private int channelsOpened;
+
+    final Map<BuiltIn, Algorithm> builtIns = new EnumMap<>(BuiltIn.class);
+    final Choice.Cache choices = new Choice.Cache();
+
+    private Team(Channels channels, int @Nullable [] members, int @Nullable [] remote, int rank, long key) {
+        this.channels = channels;
+        this.members = members;
+        this.remote = remote;
+        this.rank = rank;
+        this.key = key;
+        size = members == null ? channels.main.size() : members.length;
+    }
+
+    static Team whole(Channels channels) {
+        return new Team(channels, null, null, channels.main.rank(), 1);
+    }
+
+    static Team facing(Channels channels, Group local, Group remote) {
+        Group all = channels.main.group();
+        return new Team(channels, ranks(local, all), ranks(remote, all), local.rankOf(channels.main.self()), 2);
+    }
+
+    private static int[] ranks(Group group, Group all) {
+        return group.members().stream().mapToInt(all::rankOf).toArray();
+    }
+
+    /** The team of the given ranks of this one, among which this process is number {@code rank}. */
+    Team part(int[] ranks, int rank, int which) {
+        return new Team(channels, IntStream.of(ranks).map(this::member).toArray(), null, rank, 4 * key + which);
+    }
+
+    public int rank() {
+        return rank;
+    }
+
+    public int size() {
+        return size;
+    }
+
+    /** Whether the team faces another group, to whose ranks all its messages go. */
+    public boolean hasRemote() {
+        return remote != null;
+    }
+
+    /** How many ranks messages can go to. */
+    public int peerCount() {
+        return remote != null ? remote.length : size;
+    }
+
+    int member(int rank) {
+        return members == null ? rank : members[rank];
+    }
+
+    int peer(int rank) {
+        return remote != null ? remote[rank] : member(rank);
+    }
+
+    int nodeOf(int rank) {
+        return channels.main.nodeOf(member(rank));
+    }
+
+    /** Of a team that faces another group: the same ranks among themselves. */
+    public Team local() {
+        if (local == null) {
+            local = new Team(channels, members, null, rank, 3);
+        }
+        return local;
+    }
+
+    /** Of a team that faces another group: the ranks of both. */
+    public Team both() {
+        if (both == null) {
+            both = whole(channels);
+        }
+        return both;
+    }
+
+    public NodeLayout layout() {
+        if (layout == null) {
+            layout = new NodeLayout(this);
+        }
+        return layout;
+    }
+
+    /** A private channel of the team, which closes with the communicator. All its ranks call in the same order. */
+    public Channel openChannel() {
+        Group all = channels.main.group();
+        // Two teams with one key share no rank, so their messages cannot meet.
+        return channels.open(key << 32 | channelsOpened++, members == null ? all : all.include(members));
+    }
+}

@@ -1,0 +1,112 @@
+package io.gatun.collectives;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.Receiver;
+import io.gatun.core.SendMode;
+import io.gatun.core.Sender;
+import io.gatun.core.Status;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The messages that a schedule has in flight. Their tag is the stamp of the call, so only agreeing calls match. */
+final class Transfers {
+    private static final class Incoming {
+        final Receiver receiver;
+        int source;
+        long bytes;
+
+        Incoming(Receiver receiver) {
+            this.receiver = receiver;
+        }
+    }
+
+    private final Channel channel;
+    private final Signatures signatures;
+    private final List<Sender> senders = new ArrayList<>();
+    private final List<Incoming> receivers = new ArrayList<>();
+    private int sendsStarted;
+    private int sendsDone;
+    private int receivesStarted;
+    private int receivesDone;
+
+    Transfers(Channel channel, Signatures signatures) {
+        this.channel = channel;
+        this.signatures = signatures;
+    }
+
+    void send(Buffer data, int to) {
+        if (sendsStarted == senders.size()) {
+            senders.add(channel.newSender());
+        }
+        Sender sender = senders.get(sendsStarted++);
+        if (data.bytes() == 0) {
+            sender.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, to, signatures.stamp(), SendMode.STANDARD);
+        } else {
+            Buffer one = data.asOneBlock();
+            sender.start(
+                    one.data(),
+                    one.offsetOf(0),
+                    one.countOf(0),
+                    one.typeOf(0),
+                    to,
+                    signatures.stamp(),
+                    SendMode.STANDARD);
+        }
+    }
+
+    void receive(Buffer data, int from) {
+        if (receivesStarted == receivers.size()) {
+            receivers.add(new Incoming(channel.newReceiver()));
+        }
+        Incoming incoming = receivers.get(receivesStarted++);
+        incoming.source = from;
+        incoming.bytes = data.bytes();
+        if (incoming.bytes == 0) {
+            incoming.receiver.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, from, signatures.stamp());
+        } else {
+            Buffer one = data.asOneBlock();
+            incoming.receiver.start(
+                    one.data(), one.offsetOf(0), one.countOf(0), one.typeOf(0), from, signatures.stamp());
+        }
+    }
+
+    boolean areDone() {
+        if ((sendsStarted | receivesStarted) == 0) {
+            return true;
+        }
+        while (receivesDone < receivesStarted && isDone(receivers.get(receivesDone))) {
+            receivesDone++;
+        }
+        while (sendsDone < sendsStarted && senders.get(sendsDone).isDone()) {
+            sendsDone++;
+        }
+        if (receivesDone < receivesStarted || sendsDone < sendsStarted) {
+            return false;
+        }
+        sendsStarted = sendsDone = receivesStarted = receivesDone = 0;
+        return true;
+    }
+
+    private boolean isDone(Incoming incoming) {
+        long got;
+        try {
+            if (!incoming.receiver.isDone()) {
+                return false;
+            }
+            got = incoming.receiver.bytes();
+        } catch (GatunException e) {
+            if (e.kind() != GatunException.Kind.TRUNCATED) {
+                throw e;
+            }
+            got = Math.max(
+                    incoming.bytes + 1, incoming.receiver.status(new Status()).bytes());
+        }
+        if (got != incoming.bytes) {
+            throw signatures.wrongLength(incoming.source, got, incoming.bytes);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,14 @@
+package io.gatun.core.reduce;
+
+import java.lang.foreign.MemorySegment;
+
+/** A running result of up to one chunk, into which operands are folded from the right. */
+abstract class Kernel {
+    static final int CHUNK_BYTES = 4096;
+
+    abstract void load(MemorySegment data, long offset, long bytes);
+
+    abstract void combine(MemorySegment data, long offset, long bytes);
+
+    abstract void store(MemorySegment data, long offset, long bytes);
+}

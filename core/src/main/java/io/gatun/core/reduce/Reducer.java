@@ -1,0 +1,114 @@
+package io.gatun.core.reduce;
+
+import io.gatun.core.data.Basic;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reduction kernels, with the scratch memory that they need. They work on packed streams, in any memory and at any
+ * alignment, and every length is a multiple of {@link #unit()}. One thread at a time; steady use allocates nothing.
+ */
+public final class Reducer {
+    /** Up to here, copying into the arrays of the SIMD loops costs more than it saves. */
+    private static final long SCALAR_BYTES = 64;
+
+    private final ScalarKernel scalar = new ScalarKernel();
+    private final Map<Basic, VectorKernel> vectors = new EnumMap<>(Basic.class);
+    private @Nullable UserKernel user;
+
+    private Op op = Op.SUM;
+    private @Nullable Datatype type;
+    private long unit = 1;
+    private long chunkBytes;
+    private Kernel small = scalar;
+    private Kernel large = scalar;
+    private boolean loadedSmall;
+
+    /** Sets what the other methods compute. Throws if the operation does not suit the type. */
+    @SuppressWarnings("ReferenceEquality") // Only a cache: an equal type is merely set up again.
+    public Reducer select(Op op, Datatype type) {
+        if (op != this.op || type != this.type) {
+            change(op, type);
+        }
+        return this;
+    }
+
+    private void change(Op op, Datatype type) {
+        unit = op.unit(type);
+        chunkBytes = Math.max(1, Kernel.CHUNK_BYTES / unit) * unit;
+        this.op = op;
+        this.type = type;
+        Op.Combiner combiner = op.combiner();
+        Basic basic = type.basic();
+        if (combiner != null) {
+            user = user == null ? new UserKernel() : user;
+            large = small = user.select(combiner, type.inNativeOrder());
+        } else if (basic != null) {
+            small = scalar.select(op.code(), basic);
+            Basic lane = VectorKernel.laneFor(op.code(), basic);
+            large = lane == null ? small : vector(lane).select(op.code());
+        }
+    }
+
+    private VectorKernel vector(Basic lane) {
+        VectorKernel kernel = vectors.get(lane);
+        if (kernel == null) {
+            kernel = VectorKernel.create(lane);
+            vectors.put(lane, kernel);
+        }
+        return kernel;
+    }
+
+    public long unit() {
+        return unit;
+    }
+
+    /** The most that {@link #load} takes: about what stays in the first-level cache. */
+    public long chunkBytes() {
+        return chunkBytes;
+    }
+
+    /** Sets {@code out = left op right}. The result may take the place of either operand. */
+    public void apply(
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long bytes) {
+        if (bytes <= SCALAR_BYTES && op.isBuiltIn()) {
+            scalar.apply(left, leftOffset, right, rightOffset, out, outOffset, bytes);
+            return;
+        }
+        for (long done = 0; done < bytes; done += chunkBytes) {
+            long piece = Math.min(chunkBytes, bytes - done);
+            large.load(left, leftOffset + done, piece);
+            large.combine(right, rightOffset + done, piece);
+            large.store(out, outOffset + done, piece);
+        }
+    }
+
+    /** Starts to fold many operands: sets the running result to the first. All have the same length. */
+    public void load(MemorySegment data, long offset, long bytes) {
+        loadedSmall = bytes <= SCALAR_BYTES;
+        kernel().load(data, offset, bytes);
+    }
+
+    /** Sets {@code result = result op data}. */
+    public void combine(MemorySegment data, long offset, long bytes) {
+        kernel().combine(data, offset, bytes);
+    }
+
+    /** Copies the running result out, and keeps it. */
+    public void store(MemorySegment data, long offset, long bytes) {
+        kernel().store(data, offset, bytes);
+    }
+
+    private Kernel kernel() {
+        return loadedSmall ? small : large;
+    }
+}

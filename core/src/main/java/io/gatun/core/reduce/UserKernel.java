@@ -1,0 +1,55 @@
+package io.gatun.core.reduce;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** Lays operands out as a user's operation expects them, in private memory, so that it never sees a peer's. */
+final class UserKernel extends Kernel {
+    private Op.Combiner combiner = (_, _, _, _) -> {};
+    private Datatype type = Datatype.BYTE;
+    private MemorySegment result = MemorySegment.NULL;
+    private MemorySegment operand = MemorySegment.NULL;
+    private long count;
+    private long origin;
+
+    UserKernel select(Op.Combiner combiner, Datatype type) {
+        this.combiner = combiner;
+        this.type = type;
+        return this;
+    }
+
+    @Override
+    void load(MemorySegment data, long offset, long bytes) {
+        count = bytes / Math.max(1, type.size());
+        origin = Math.max(0, -type.spanStart(count));
+        // The operation may touch the padding of the last element too.
+        long needed = origin + Math.max(type.spanEnd(count), count * type.extent());
+        if (needed > result.byteSize()) {
+            Arena arena = Arena.ofAuto();
+            result = arena.allocate(needed, Long.BYTES);
+            operand = arena.allocate(needed, Long.BYTES);
+        }
+        type.unpack(result, origin, 0, data, offset, bytes);
+    }
+
+    @Override
+    void combine(MemorySegment data, long offset, long bytes) {
+        MemorySegment right = operand;
+        type.unpack(right, origin, 0, data, offset, bytes);
+        try {
+            combiner.combine(result, right, count, type);
+        } catch (RuntimeException e) {
+            throw new GatunException(Kind.OP, "the user's operation threw " + e, e);
+        }
+        operand = result;
+        result = right;
+    }
+
+    @Override
+    void store(MemorySegment data, long offset, long bytes) {
+        type.pack(result, origin, 0, data, offset, bytes);
+    }
+}

@@ -1,0 +1,286 @@
+package io.gatun.core.reduce;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import io.gatun.core.data.Basic;
+import io.gatun.core.reduce.Op.Code;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The common operations as loops that C2 turns into SIMD code with no JVM flag. It does that for arrays but not for two
+ * segments, which might overlap, so operands pass through small arrays; and only for a loop with no call in it, so each
+ * type and operation has its own.
+ */
+abstract class VectorKernel extends Kernel {
+    private Code code = Code.SUM;
+
+    /** The lanes in which an operation on {@code basic} can run, or null if it has no SIMD form. */
+    static @Nullable Basic laneFor(Code code, Basic basic) {
+        if (code == Code.BIT_AND || code == Code.BIT_OR || code == Code.BIT_XOR) {
+            return Basic.BYTE;
+        }
+        if (code.compareTo(Code.MAX) > 0) {
+            return null;
+        }
+        boolean ignoresSign = code == Code.SUM || code == Code.PRODUCT;
+        return switch (basic) {
+            case BYTE, SHORT, INT, LONG, FLOAT, DOUBLE -> basic;
+            case UNSIGNED_BYTE -> ignoresSign ? Basic.BYTE : null;
+            case CHAR -> ignoresSign ? Basic.SHORT : null;
+            case FLOAT_COMPLEX -> code == Code.SUM ? Basic.FLOAT : null;
+            case DOUBLE_COMPLEX -> code == Code.SUM ? Basic.DOUBLE : null;
+            default -> null;
+        };
+    }
+
+    static VectorKernel create(Basic lane) {
+        return switch (lane) {
+            case BYTE -> new Bytes();
+            case SHORT -> new Shorts();
+            case INT -> new Ints();
+            case LONG -> new Longs();
+            case FLOAT -> new Floats();
+            default -> new Doubles();
+        };
+    }
+
+    final VectorKernel select(Code code) {
+        this.code = code;
+        return this;
+    }
+
+    @Override
+    final void load(MemorySegment data, long offset, long bytes) {
+        read(data, offset, (int) bytes, true);
+    }
+
+    @Override
+    final void combine(MemorySegment data, long offset, long bytes) {
+        read(data, offset, (int) bytes, false);
+        fold(code, (int) bytes);
+    }
+
+    /** Copies into the result's array if {@code first}, else into the operand's. */
+    abstract void read(MemorySegment data, long offset, int bytes, boolean first);
+
+    abstract void fold(Code code, int bytes);
+
+    private static final class Bytes extends VectorKernel {
+        private final byte[] a = new byte[CHUNK_BYTES / Byte.BYTES];
+        private final byte[] b = new byte[a.length];
+
+        @Override
+        void read(MemorySegment data, long offset, int bytes, boolean first) {
+            MemorySegment.copy(data, JAVA_BYTE, offset, first ? a : b, 0, bytes / Byte.BYTES);
+        }
+
+        @Override
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_BYTE, offset, (int) bytes / Byte.BYTES);
+        }
+
+        @Override
+        void fold(Code code, int bytes) {
+            int n = bytes / Byte.BYTES;
+            switch (code) {
+                case BIT_AND -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) (a[i] & b[i]);
+                }
+                case BIT_OR -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) (a[i] | b[i]);
+                }
+                case BIT_XOR -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) (a[i] ^ b[i]);
+                }
+                case SUM -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) (a[i] + b[i]);
+                }
+                case PRODUCT -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) (a[i] * b[i]);
+                }
+                case MIN -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) Math.min(a[i], b[i]);
+                }
+                default -> {
+                    for (int i = 0; i < n; i++) a[i] = (byte) Math.max(a[i], b[i]);
+                }
+            }
+        }
+    }
+
+    private static final class Shorts extends VectorKernel {
+        private final short[] a = new short[CHUNK_BYTES / Short.BYTES];
+        private final short[] b = new short[a.length];
+
+        @Override
+        void read(MemorySegment data, long offset, int bytes, boolean first) {
+            MemorySegment.copy(data, JAVA_SHORT_UNALIGNED, offset, first ? a : b, 0, bytes / Short.BYTES);
+        }
+
+        @Override
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_SHORT_UNALIGNED, offset, (int) bytes / Short.BYTES);
+        }
+
+        @Override
+        void fold(Code code, int bytes) {
+            int n = bytes / Short.BYTES;
+            switch (code) {
+                case SUM -> {
+                    for (int i = 0; i < n; i++) a[i] = (short) (a[i] + b[i]);
+                }
+                case PRODUCT -> {
+                    for (int i = 0; i < n; i++) a[i] = (short) (a[i] * b[i]);
+                }
+                case MIN -> {
+                    for (int i = 0; i < n; i++) a[i] = (short) Math.min(a[i], b[i]);
+                }
+                default -> {
+                    for (int i = 0; i < n; i++) a[i] = (short) Math.max(a[i], b[i]);
+                }
+            }
+        }
+    }
+
+    private static final class Ints extends VectorKernel {
+        private final int[] a = new int[CHUNK_BYTES / Integer.BYTES];
+        private final int[] b = new int[a.length];
+
+        @Override
+        void read(MemorySegment data, long offset, int bytes, boolean first) {
+            MemorySegment.copy(data, JAVA_INT_UNALIGNED, offset, first ? a : b, 0, bytes / Integer.BYTES);
+        }
+
+        @Override
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_INT_UNALIGNED, offset, (int) bytes / Integer.BYTES);
+        }
+
+        @Override
+        void fold(Code code, int bytes) {
+            int n = bytes / Integer.BYTES;
+            switch (code) {
+                case SUM -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] + b[i];
+                }
+                case PRODUCT -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] * b[i];
+                }
+                case MIN -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.min(a[i], b[i]);
+                }
+                default -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.max(a[i], b[i]);
+                }
+            }
+        }
+    }
+
+    private static final class Longs extends VectorKernel {
+        private final long[] a = new long[CHUNK_BYTES / Long.BYTES];
+        private final long[] b = new long[a.length];
+
+        @Override
+        void read(MemorySegment data, long offset, int bytes, boolean first) {
+            MemorySegment.copy(data, JAVA_LONG_UNALIGNED, offset, first ? a : b, 0, bytes / Long.BYTES);
+        }
+
+        @Override
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_LONG_UNALIGNED, offset, (int) bytes / Long.BYTES);
+        }
+
+        @Override
+        void fold(Code code, int bytes) {
+            int n = bytes / Long.BYTES;
+            switch (code) {
+                case SUM -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] + b[i];
+                }
+                case PRODUCT -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] * b[i];
+                }
+                case MIN -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.min(a[i], b[i]);
+                }
+                default -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.max(a[i], b[i]);
+                }
+            }
+        }
+    }
+
+    private static final class Floats extends VectorKernel {
+        private final float[] a = new float[CHUNK_BYTES / Float.BYTES];
+        private final float[] b = new float[a.length];
+
+        @Override
+        void read(MemorySegment data, long offset, int bytes, boolean first) {
+            MemorySegment.copy(data, JAVA_FLOAT_UNALIGNED, offset, first ? a : b, 0, bytes / Float.BYTES);
+        }
+
+        @Override
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_FLOAT_UNALIGNED, offset, (int) bytes / Float.BYTES);
+        }
+
+        @Override
+        void fold(Code code, int bytes) {
+            int n = bytes / Float.BYTES;
+            switch (code) {
+                case SUM -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] + b[i];
+                }
+                case PRODUCT -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] * b[i];
+                }
+                case MIN -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.min(a[i], b[i]);
+                }
+                default -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.max(a[i], b[i]);
+                }
+            }
+        }
+    }
+
+    private static final class Doubles extends VectorKernel {
+        private final double[] a = new double[CHUNK_BYTES / Double.BYTES];
+        private final double[] b = new double[a.length];
+
+        @Override
+        void read(MemorySegment data, long offset, int bytes, boolean first) {
+            MemorySegment.copy(data, JAVA_DOUBLE_UNALIGNED, offset, first ? a : b, 0, bytes / Double.BYTES);
+        }
+
+        @Override
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_DOUBLE_UNALIGNED, offset, (int) bytes / Double.BYTES);
+        }
+
+        @Override
+        void fold(Code code, int bytes) {
+            int n = bytes / Double.BYTES;
+            switch (code) {
+                case SUM -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] + b[i];
+                }
+                case PRODUCT -> {
+                    for (int i = 0; i < n; i++) a[i] = a[i] * b[i];
+                }
+                case MIN -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.min(a[i], b[i]);
+                }
+                default -> {
+                    for (int i = 0; i < n; i++) a[i] = Math.max(a[i], b[i]);
+                }
+            }
+        }
+    }
+}
