@@ -14,6 +14,7 @@ module io.gatun.core {
     exports io.gatun.core.affinity;
     exports io.gatun.core.data;
     exports io.gatun.core.reduce;
+    exports io.gatun.core.topology;
     exports io.gatun.core.bootstrap to
             io.gatun,
             io.gatun.launcher;
