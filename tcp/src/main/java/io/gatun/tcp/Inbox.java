@@ -165,7 +165,15 @@ final class Inbox {
         return moved;
     }
 
-    void complete(@Nullable String failure) {
+    void abandonBulk(String reason) {
+        Completion waiting = completion;
+        completion = null;
+        if (waiting != null) {
+            waiting.linkEnded(reason);
+        }
+    }
+
+    private void complete(@Nullable String failure) {
         Completion waiting = completion;
         completion = null;
         data = null;

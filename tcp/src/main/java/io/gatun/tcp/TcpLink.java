@@ -158,8 +158,8 @@ final class TcpLink implements Link, BulkStream {
     void close(String reason) {
         inbox.abort(reason);
         connection.close();
-        outbox.complete(reason);
-        inbox.complete(reason);
+        outbox.abandonBulk(reason);
+        inbox.abandonBulk(reason);
         Malloc.free(buffers);
     }
 

@@ -57,7 +57,8 @@ final class ReceiveOperation extends Transfer implements Receiver {
         return Objects.requireNonNull(channel);
     }
 
-    private Peer peer() {
+    @Override
+    Peer peer() {
         return Objects.requireNonNull(peer);
     }
 

@@ -97,7 +97,8 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         }
     }
 
-    private Peer peer() {
+    @Override
+    Peer peer() {
         return Objects.requireNonNull(peer);
     }
 

@@ -70,6 +70,14 @@ abstract class Transfer extends Operation implements Completion {
         return payload.isNativeRun() && !(payload.isLent() && hasParent());
     }
 
+    abstract Peer peer();
+
+    @Override
+    public final void linkEnded(String reason) {
+        noteFailure(engine.isClosed() ? engine.closedError() : engine.peers.describeDeath(peer(), reason));
+        transferred(reason);
+    }
+
     final void noteBulkFailure(@Nullable String failure) {
         if (failure != null) {
             noteFailure(

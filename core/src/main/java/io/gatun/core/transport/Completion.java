@@ -6,4 +6,9 @@ import org.jspecify.annotations.Nullable;
 public interface Completion {
     /** Takes null for success. May be called before the method that started the transfer returns. */
     void transferred(@Nullable String failure);
+
+    /** In place of {@link #transferred}, if the transfer fails because its link is about to close for this reason. */
+    default void linkEnded(String reason) {
+        transferred(reason);
+    }
 }
