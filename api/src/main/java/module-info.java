@@ -2,6 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** The Gatun API. */
 @NullMarked
+@SuppressWarnings("module") // The modules that the qualified export names are built later.
 module io.gatun {
     requires static transitive org.jspecify;
     requires transitive io.gatun.core;
@@ -14,4 +15,6 @@ module io.gatun {
     requires org.slf4j;
 
     exports io.gatun;
+    exports io.gatun.facade to
+            io.gatun.mpi;
 }

@@ -5,4 +5,6 @@ import org.jspecify.annotations.NullMarked;
 module io.gatun.mpi {
     requires static transitive org.jspecify;
     requires io.gatun;
+
+    exports mpi;
 }

@@ -1,0 +1,104 @@
+package io.gatun;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.Request;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Waits for and tests several requests at once. Null entries are skipped. A request that has failed counts as ended:
+ * call its {@link Request#await()} to learn how it went. The rules of {@link Request} on threads apply to each entry.
+ */
+public final class Requests {
+    /** The index of no request. */
+    public static final int NONE = -1;
+
+    private Requests() {}
+
+    /** Makes some progress and tells whether the request has ended. Never throws its failure. */
+    public static boolean test(Request request) {
+        try {
+            return request.test();
+        } catch (GatunException e) {
+            return true;
+        }
+    }
+
+    /** As {@link #test}, without making progress. */
+    public static boolean hasEnded(Request request) {
+        try {
+            return request.isDone();
+        } catch (GatunException e) {
+            return true;
+        }
+    }
+
+    /** The index of the first request that has ended, or {@link #NONE}. */
+    public static int testAny(@Nullable Request[] requests) {
+        progress(requests);
+        return firstEnded(requests, 0);
+    }
+
+    /** The indices of all requests that have ended. */
+    public static int[] testSome(@Nullable Request[] requests) {
+        progress(requests);
+        int[] ended = new int[requests.length];
+        int count = 0;
+        for (int i = firstEnded(requests, 0); i != NONE; i = firstEnded(requests, i + 1)) {
+            ended[count++] = i;
+        }
+        return Arrays.copyOf(ended, count);
+    }
+
+    public static boolean testAll(@Nullable Request[] requests) {
+        for (Request request : requests) {
+            if (request != null && !hasEnded(request) && !test(request)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Waits for a request of {@code job} to end and returns its index, or {@link #NONE} if all are null. An interrupt
+     * ends the wait.
+     */
+    public static int awaitAny(Gatun job, @Nullable Request[] requests) {
+        int ended = testAny(requests);
+        if (ended != NONE || isEmpty(requests)) {
+            return ended;
+        }
+        job.world().channel().awaitUntil(() -> firstEnded(requests, 0) != NONE);
+        return firstEnded(requests, 0);
+    }
+
+    /** Whether all entries are null. */
+    public static boolean isEmpty(@Nullable Request[] requests) {
+        for (Request request : requests) {
+            if (request != null) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Testing one request that still runs moves them all. */
+    private static void progress(@Nullable Request[] requests) {
+        for (Request request : requests) {
+            if (request != null && !hasEnded(request)) {
+                test(request);
+                return;
+            }
+        }
+    }
+
+    private static int firstEnded(@Nullable Request[] requests, int from) {
+        for (int i = from; i < requests.length; i++) {
+            Request request = requests[i];
+            if (request != null && hasEnded(request)) {
+                return i;
+            }
+        }
+        return NONE;
+    }
+}

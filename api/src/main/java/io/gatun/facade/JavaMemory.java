@@ -1,0 +1,181 @@
+package io.gatun.facade;
+
+import io.gatun.collectives.Collectives;
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Request;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An array of primitives or a whole {@link Buffer} as a segment. A {@code boolean[]} has no segment, so it is copied,
+ * and such an object serves one operation. All others are immutable.
+ */
+public final class JavaMemory {
+    /** Stands for a null buffer, which holds no elements. */
+    public static final JavaMemory NONE = new JavaMemory(null, MemorySegment.NULL, false, null);
+
+    /** Stands for {@link Collectives#IN_PLACE}. */
+    public static final JavaMemory IN_PLACE = new JavaMemory(null, Collectives.IN_PLACE, false, null);
+
+    private static final class Copy {
+        private final boolean[] original;
+        private final boolean[] before;
+        private final byte[] bytes;
+
+        Copy(boolean[] original, int length) {
+            this.original = original;
+            before = Arrays.copyOf(original, length);
+            bytes = new byte[length];
+            for (int i = 0; i < length; i++) {
+                bytes[i] = (byte) (before[i] ? 1 : 0);
+            }
+        }
+
+        void back() {
+            for (int i = 0; i < bytes.length; i++) {
+                if ((bytes[i] != 0) != before[i]) {
+                    original[i] = !before[i];
+                }
+            }
+        }
+    }
+
+    private final @Nullable Object source;
+    private final MemorySegment segment;
+    private final boolean swapped;
+    private final @Nullable Copy copy;
+
+    private JavaMemory(@Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy) {
+        this.source = source;
+        this.segment = segment;
+        this.swapped = swapped;
+        this.copy = copy;
+    }
+
+    /** Allocates on every call; a {@link JavaMemoryCache} does not. */
+    public static JavaMemory of(Object source) {
+        if (source instanceof boolean[] flags) {
+            return copyOf(flags, flags.length);
+        }
+        boolean swapped = source instanceof Buffer buffer && isSwapped(buffer);
+        return new JavaMemory(source, segmentOf(source), swapped, null);
+    }
+
+    static JavaMemory copyOf(boolean[] flags, int length) {
+        Copy copy = new Copy(flags, length);
+        return new JavaMemory(flags, MemorySegment.ofArray(copy.bytes), false, copy);
+    }
+
+    // Not a pattern switch, which would take milliseconds to link.
+    @SuppressWarnings("IfChainToSwitch")
+    private static MemorySegment segmentOf(Object source) {
+        if (source instanceof Buffer buffer) {
+            return segmentOfBuffer(buffer);
+        } else if (source instanceof double[] array) {
+            return MemorySegment.ofArray(array);
+        } else if (source instanceof int[] array) {
+            return MemorySegment.ofArray(array);
+        } else if (source instanceof byte[] array) {
+            return MemorySegment.ofArray(array);
+        } else if (source instanceof long[] array) {
+            return MemorySegment.ofArray(array);
+        } else if (source instanceof float[] array) {
+            return MemorySegment.ofArray(array);
+        } else if (source instanceof char[] array) {
+            return MemorySegment.ofArray(array);
+        } else if (source instanceof short[] array) {
+            return MemorySegment.ofArray(array);
+        }
+        throw new GatunException(
+                Kind.BUFFER,
+                "a " + source.getClass().getTypeName()
+                        + " is neither a flat array of primitives nor a java.nio.Buffer");
+    }
+
+    private static MemorySegment segmentOfBuffer(Buffer buffer) {
+        try {
+            return MemorySegment.ofBuffer(
+                    buffer.remaining() == buffer.capacity()
+                            ? buffer
+                            : buffer.duplicate().clear());
+        } catch (IllegalArgumentException e) {
+            throw new GatunException(Kind.BUFFER, "a " + buffer.getClass().getName() + " has no memory of its own", e);
+        }
+    }
+
+    /** A ByteBuffer's order is only a mark, which says nothing certain about its bytes. */
+    private static boolean isSwapped(Buffer buffer) {
+        ByteOrder own = ByteOrder.nativeOrder();
+        return (buffer instanceof DoubleBuffer doubles && doubles.order() != own)
+                || (buffer instanceof IntBuffer ints && ints.order() != own)
+                || (buffer instanceof LongBuffer longs && longs.order() != own)
+                || (buffer instanceof FloatBuffer floats && floats.order() != own)
+                || (buffer instanceof CharBuffer chars && chars.order() != own)
+                || (buffer instanceof ShortBuffer shorts && shorts.order() != own);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Buffers with equal contents are still different memory.
+    boolean isOf(Object object) {
+        return source == object;
+    }
+
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    /** How {@code type} lies in this memory: byte-swapped in a typed buffer of the other byte order. */
+    public Datatype view(Datatype type) {
+        return swapped ? type.byteSwapped() : type;
+    }
+
+    /** As {@link #view}, for an operation that computes with the values and so must be sure of their byte order. */
+    public Datatype arithmeticView(Datatype type) {
+        if (source instanceof ByteBuffer bytes && bytes.order() != ByteOrder.nativeOrder() && type.hasByteOrder()) {
+            throw new GatunException(
+                    Kind.BUFFER,
+                    "cannot compute with " + type + " in a ByteBuffer marked " + bytes.order() + ", since slice(),"
+                            + " duplicate() and wrap() set that mark whatever the bytes are; call"
+                            + " order(ByteOrder.nativeOrder()) before you fill it, or pass a view such as asIntBuffer()");
+        }
+        return view(type);
+    }
+
+    /** Whether the segment is a copy, so that what is written to it needs {@link #copyBack}. */
+    boolean isCopy() {
+        return copy != null;
+    }
+
+    /** Updates the elements of a copied array that have changed, and only those: other operations may own the rest. */
+    public void copyBack() {
+        if (copy != null) {
+            copy.back();
+        }
+    }
+
+    /** Arranges for {@link #copyBack} at the end of an operation that nobody will wait for. */
+    public void copyBackAfter(Request operation, Channel own) {
+        if (isCopy()) {
+            own.newTask(() -> {
+                        boolean done = operation.isDone();
+                        if (done) {
+                            copyBack();
+                        }
+                        return done;
+                    })
+                    .start();
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package mpi;
+
+import io.gatun.core.Channel;
+import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Buffer arguments as memory. Pass on {@code memory.segment()} with {@code memory.view(Datatype.committed(type))}, and
+ * after writing to it call {@code memory.copyBack()}, or give it to the {@link Request}.
+ */
+final class Buffers {
+    private static final JavaMemoryCache CACHE = new JavaMemoryCache();
+
+    private Buffers() {}
+
+    static JavaMemory of(@Nullable Object buffer) {
+        return CACHE.of(buffer);
+    }
+
+    /** For a call that touches only the first {@code count} elements. */
+    static JavaMemory of(@Nullable Object buffer, int count, io.gatun.core.data.Datatype type) {
+        return CACHE.of(buffer, count, type);
+    }
+
+    /** Library memory while a job runs. Programs also make buffers before that, in static initialisers. */
+    static ByteBuffer allocate(int capacity, int elementBytes) {
+        long bytes = (long) capacity * elementBytes;
+        if (bytes < 0 || bytes > Integer.MAX_VALUE - 8) {
+            throw new IllegalArgumentException(capacity + " elements of " + elementBytes
+                    + " bytes are not between 0 and the 2 GiB that a direct buffer can hold; an array can be larger");
+        }
+        Channel world = Job.isRunning() ? Job.gatun().world().channel() : null;
+        ByteBuffer buffer = world == null
+                ? ByteBuffer.allocateDirect((int) bytes)
+                : world.allocate(bytes).asByteBuffer();
+        return buffer.order(ByteOrder.nativeOrder());
+    }
+}

@@ -1,0 +1,50 @@
+package mpi;
+
+import io.gatun.Communicator;
+import io.gatun.core.Channel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a {@link Comm} holds. Its many methods are spread over a chain of superclasses, one for each chapter of MPI.
+ * Theirs are not final, so that the compiler repeats them in the public class, where reflection can call them.
+ */
+abstract class CommHandle {
+    final Errors errors;
+    private @Nullable Communicator communicator;
+    private @Nullable Channel channel;
+    private int rank;
+    private boolean remote;
+
+    CommHandle(@Nullable Communicator communicator, Errors errors) {
+        this.errors = errors;
+        bind(communicator);
+    }
+
+    final void bind(@Nullable Communicator target) {
+        communicator = target;
+        channel = target == null ? null : target.channel();
+        rank = target == null ? MPI.UNDEFINED : target.rank();
+        remote = target != null && target.isInter();
+    }
+
+    final Communicator communicator() {
+        return Failure.required(communicator, MPI.ERR_COMM, "the communicator");
+    }
+
+    final Channel channel() {
+        return Failure.required(channel, MPI.ERR_COMM, "the communicator");
+    }
+
+    /** Unlike {@link #channel()}, this does not throw for a null handle. */
+    final int rank() {
+        return rank;
+    }
+
+    final boolean hasRemoteGroup() {
+        return remote;
+    }
+
+    public boolean isNull() {
+        return communicator == null;
+    }
+}

@@ -1,0 +1,7 @@
+package mpi;
+
+/** A handle that a program can give up. One that it forgets is freed by the garbage collector. */
+public interface Freeable {
+    /** Makes this a null handle. Operations that use it still end, and freeing it again does nothing. */
+    void free() throws MPIException;
+}

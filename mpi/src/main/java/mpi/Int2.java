@@ -1,0 +1,33 @@
+package mpi;
+
+/** The layout of {@link MPI#INT2}: an {@code int} value and its index. Immutable. */
+public final class Int2 extends Struct {
+    private final int value = addInt();
+    private final int index = addInt();
+
+    Int2() {}
+
+    @Override
+    protected Data newData() {
+        return new Data();
+    }
+
+    /** One pair in a buffer. */
+    public final class Data extends Struct.Data {
+        public int getValue() {
+            return getInt(value);
+        }
+
+        public int getIndex() {
+            return getInt(index);
+        }
+
+        public void putValue(int v) {
+            putInt(value, v);
+        }
+
+        public void putIndex(int v) {
+            putInt(index, v);
+        }
+    }
+}

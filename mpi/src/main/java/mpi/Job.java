@@ -1,0 +1,102 @@
+package mpi;
+
+import io.gatun.Communicator;
+import io.gatun.Gatun;
+import io.gatun.core.GatunException;
+import org.jspecify.annotations.Nullable;
+
+/** The one job that MPI's static API gives a JVM. */
+final class Job {
+    static final AttachedBuffer ATTACHED = new AttachedBuffer();
+
+    private static final Object ABORTING = new Object();
+
+    private static volatile @Nullable Gatun running;
+    private static volatile boolean ended;
+    private static int threadLevel;
+    private static long mainThread;
+    private static long startNanos;
+
+    private Job() {}
+
+    static synchronized void start(int level) throws MPIException {
+        if (running != null || ended) {
+            throw new MPIException(MPI.ERR_OTHER, "MPI.Init has been called already", null);
+        }
+        Gatun gatun;
+        try {
+            gatun = Gatun.init();
+        } catch (GatunException e) {
+            throw new MPIException(Failure.classOf(e), "cannot join the job: " + e.getMessage(), e);
+        }
+        threadLevel = level;
+        mainThread = Thread.currentThread().threadId();
+        startNanos = System.nanoTime();
+        Communicator world = gatun.world();
+        MPI.COMM_WORLD.predefine(world, "MPI_COMM_WORLD");
+        MPI.COMM_SELF.predefine(
+                world.createGroup(world.group().include(world.rank()), 0).orElseThrow(), "MPI_COMM_SELF");
+        running = gatun;
+    }
+
+    static synchronized void finish() throws MPIException {
+        Errors.WORLD.run(() -> {
+            Gatun gatun = gatun();
+            ATTACHED.sends().flush();
+            gatun.world().barrier();
+            gatun.close();
+        });
+        ended = true;
+        running = null;
+    }
+
+    /** Ends every rank, and this JVM without its shutdown hooks, which might wait for the ranks. */
+    static void abort(int status, String reason) {
+        synchronized (ABORTING) {
+            System.out.flush();
+            System.err.flush();
+            try {
+                gatun().abort(status, reason);
+            } finally {
+                Runtime.getRuntime().halt(status);
+            }
+        }
+    }
+
+    static Gatun gatun() {
+        return Failure.required(running, MPI.ERR_OTHER, "the job");
+    }
+
+    static boolean isRunning() {
+        return running != null;
+    }
+
+    static boolean hasEnded() {
+        return ended;
+    }
+
+    static void checkRunning() throws MPIException {
+        if (!isRunning()) {
+            throw notRunning();
+        }
+    }
+
+    static MPIException notRunning() {
+        return new MPIException(
+                MPI.ERR_OTHER,
+                ended ? "MPI.Finalize has been called already" : "MPI.Init has not been called yet",
+                null);
+    }
+
+    static int threadLevel() {
+        return threadLevel;
+    }
+
+    static boolean isMainThread() {
+        return Thread.currentThread().threadId() == mainThread;
+    }
+
+    static long nanosSinceStart() {
+        return System.nanoTime() - startNanos;
+    }
+}

@@ -1,0 +1,45 @@
+package mpi;
+
+import io.gatun.collectives.Blocks;
+import io.gatun.facade.JavaMemory;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The arguments that describe a buffer of unequal blocks. They stay unchecked unless this rank uses them. */
+final class Spread {
+    static final Spread NONE = new Spread(null, null, null, null);
+
+    final @Nullable Object buffer;
+    private final int @Nullable [] counts;
+    private final int @Nullable [] displacements;
+    private final @Nullable Datatype type;
+    private Datatype @Nullable [] types;
+
+    /** Blocks of one type, whose extents the displacements count. */
+    Spread(@Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
+        this.buffer = buffer;
+        this.counts = counts;
+        this.displacements = displacements;
+        this.type = type;
+    }
+
+    /** Blocks that each have a type; the displacements count bytes. */
+    static Spread mixed(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {
+        Spread spread = new Spread(buffer, counts, displacements, null);
+        spread.types = types;
+        return spread;
+    }
+
+    Blocks blocks(JavaMemory memory, int needed) {
+        long[] lengths = Arguments.widen(counts, needed, "counts");
+        long[] places = Arguments.widen(displacements, needed, "displacements");
+        Datatype[] each = types;
+        if (each == null) {
+            return Blocks.of(lengths, places, memory.view(Datatype.committed(type)));
+        }
+        Arguments.checkLength(each.length, needed, "datatypes");
+        var layouts = new io.gatun.core.data.Datatype[needed];
+        Arrays.setAll(layouts, i -> memory.view(Datatype.committed(lengths[i] == 0 ? MPI.BYTE : each[i])));
+        return Blocks.of(lengths, places, layouts);
+    }
+}
