@@ -13,4 +13,6 @@ module io.gatun.bindings {
             io.gatun.shm,
             io.gatun.tcp,
             io.gatun.verbs;
+    exports io.gatun.bindings.rdma to
+            io.gatun.verbs;
 }

@@ -61,10 +61,6 @@ public final class CFunction {
         return name;
     }
 
-    boolean returnsInt() {
-        return returnsInt;
-    }
-
     /** Calls once and returns the result as it is. {@link Errno#last()} then has {@code errno}. */
     public long invoke(long a, long b, long c, long d, long e, long f) {
         MemorySegment target = address;

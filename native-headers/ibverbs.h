@@ -1,0 +1,2 @@
+/* libibverbs. jextract-config/ibverbs.symbols picks the symbols. */
+#include <infiniband/verbs.h>
