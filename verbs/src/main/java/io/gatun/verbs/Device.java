@@ -1,0 +1,121 @@
+package io.gatun.verbs;
+
+import io.gatun.bindings.rdma.DataPath;
+import io.gatun.bindings.rdma.IbVerbs;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One adapter and its limits. Any thread may call. What it makes belongs to its {@link Rdma} until closed. */
+public final class Device {
+    final Rdma rdma;
+    final long context;
+    final DataPath dataPath;
+    private final IbVerbs.DeviceAttributes attributes;
+
+    Device(Rdma rdma, long context) {
+        this.rdma = rdma;
+        this.context = context;
+        attributes = rdma.libraries.verbs.queryDevice(context);
+        dataPath = rdma.libraries.verbs.dataPath(context);
+    }
+
+    public String name() {
+        return attributes.name();
+    }
+
+    public String firmware() {
+        return attributes.firmware();
+    }
+
+    /** On iWARP the connecting side must send first, and a send that finds no receive ends the connection. */
+    public boolean isIwarp() {
+        return attributes.iwarp();
+    }
+
+    /** Whether it does fetch-add and compare-swap. These need not be atomic against a CPU or another adapter. */
+    public boolean hasAtomics() {
+        return attributes.atomics();
+    }
+
+    public long maxRegionBytes() {
+        return attributes.maxRegionBytes();
+    }
+
+    public int maxQueuePairs() {
+        return attributes.maxQueuePairs();
+    }
+
+    /** The most requests in a send or receive queue. */
+    public int maxQueueDepth() {
+        return attributes.maxQueueDepth();
+    }
+
+    /** The most requests in a shared receive queue: 0 if it has no such queues. */
+    public int maxSharedQueueDepth() {
+        return attributes.maxSharedQueueDepth();
+    }
+
+    /** The most buffers that one request gathers or scatters. */
+    public int maxBuffers() {
+        return attributes.maxBuffers();
+    }
+
+    /** The most entries in a completion queue. */
+    public int maxCompletions() {
+        return attributes.maxCompletions();
+    }
+
+    /** The most reads and atomics that one queue pair serves at a time. */
+    public int maxIncomingReads() {
+        return attributes.maxIncomingReads();
+    }
+
+    /** The most reads and atomics that one queue pair has on the wire at a time. */
+    public int maxOutgoingReads() {
+        return attributes.maxOutgoingReads();
+    }
+
+    /** The ports as they are now. */
+    public List<Port> ports() {
+        return IntStream.rangeClosed(1, attributes.ports()).mapToObj(this::port).toList();
+    }
+
+    /** A port as it is now. Ports count from 1. */
+    public Port port(int number) {
+        Checks.range("the port number", number, 1, attributes.ports());
+        IbVerbs.PortAttributes port = call(() -> rdma.libraries.verbs.queryPort(context, number));
+        return new Port(number, Port.State.of(port.state()), port.ethernet(), port.mtuBytes(), port.maxMessageBytes());
+    }
+
+    /**
+     * Takes the next asynchronous event, such as "port error" or "CQ error", or returns null. The events of a device
+     * go to whichever user of it in this process asks first.
+     */
+    public @Nullable String pollEvent() {
+        return this.<@Nullable String>call(() -> rdma.libraries.verbs.nextDeviceEvent(context));
+    }
+
+    public ProtectionDomain newProtectionDomain() {
+        return call(() -> new ProtectionDomain(this));
+    }
+
+    public CompletionChannel newCompletionChannel() {
+        return call(() -> new CompletionChannel(this));
+    }
+
+    /** A queue for polling only. It must have room for every request that can complete before it is polled. */
+    public CompletionQueue newCompletionQueue(int entries) {
+        return call(() -> new CompletionQueue(this, entries, null));
+    }
+
+    @Override
+    public String toString() {
+        return name();
+    }
+
+    private <T extends @Nullable Object> T call(Supplier<T> calls) {
+        return rdma.call(this::name, calls);
+    }
+}

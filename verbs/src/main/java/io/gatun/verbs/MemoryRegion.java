@@ -1,0 +1,72 @@
+package io.gatun.verbs;
+
+import io.gatun.bindings.rdma.IbVerbs;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pinned memory that the adapter can reach. Any thread may call. Once it is closed, posting a request that names it
+ * throws, and requests that were already posted, or come from a peer, end in an error.
+ */
+public final class MemoryRegion extends Resource {
+    final ProtectionDomain domain;
+    private final IbVerbs.Registration registration;
+    private final long address;
+    private final long bytes;
+    private final int localKey;
+    private final @Nullable Arena ownMemory;
+    private MemorySegment segment;
+
+    MemoryRegion(ProtectionDomain domain, MemorySegment segment, @Nullable Arena ownMemory, int access) {
+        super(domain.libraries);
+        this.domain = domain;
+        this.segment = segment;
+        this.ownMemory = ownMemory;
+        address = segment.address();
+        bytes = segment.byteSize();
+        registration = libraries.verbs.register(domain.handle, address, bytes, access);
+        localKey = registration.localKey();
+        dependOn(domain);
+    }
+
+    public MemorySegment segment() {
+        MemorySegment current = segment;
+        checkOpen();
+        return current;
+    }
+
+    /** The address of its first byte, as a peer names it. */
+    public long address() {
+        return address;
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    /** What a peer needs, besides an address, to use the remote access that the region allows. */
+    public int remoteKey() {
+        return registration.remoteKey();
+    }
+
+    int localKey() {
+        return localKey;
+    }
+
+    @Override
+    String where() {
+        return bytes + " bytes on " + domain.where();
+    }
+
+    @Override
+    void destroy() {
+        domain.awaitPosts(); // An inline send reads the memory with the CPU.
+        libraries.verbs.deregister(registration.handle());
+        // The owner's cleanup action holds this region, which must no longer hold an automatic owner.
+        segment = MemorySegment.NULL;
+        if (ownMemory != null) {
+            ownMemory.close();
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.gatun.verbs;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.bindings.linux.ResourceLimit;
+import io.gatun.bindings.rdma.IbVerbs;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** A set of memory regions, and of the queue pairs that may use them. It owns both. Any thread may call. */
+public final class ProtectionDomain extends Resource {
+    private static final long PAGE_BYTES = 4096;
+
+    final long handle;
+    private final Device device;
+
+    ProtectionDomain(Device device) {
+        super(device.rdma.libraries);
+        this.device = device;
+        handle = libraries.verbs.allocateDomain(device.context);
+        dependOn(device.rdma);
+    }
+
+    public Device device() {
+        return device;
+    }
+
+    /** Allocates and registers zeroed, page-aligned memory, which is freed when the region is closed. */
+    public MemoryRegion allocate(long bytes, Access... access) {
+        Checks.range("the size of a region", bytes, 1, device.maxRegionBytes());
+        Arena arena = Arena.ofShared();
+        try {
+            MemorySegment segment = arena.allocate(bytes, PAGE_BYTES);
+            return call(() -> pinning(bytes), () -> new MemoryRegion(this, segment, arena, Access.flags(access)));
+        } catch (RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Registers native memory until the region or {@code owner} is closed. An arena may free its memory a moment
+     * before it ends the registration, so close the region first if a transfer into it can still be under way. A
+     * region keeps an automatic arena alive.
+     *
+     * @param owner the arena that the segment came from
+     */
+    public MemoryRegion register(MemorySegment segment, Arena owner, Access... access) {
+        int flags = Access.flags(access);
+        if (!segment.isNative()) {
+            throw new GatunException(Kind.BUFFER, "an adapter cannot reach the Java heap: " + segment);
+        }
+        if (!segment.scope().equals(owner.scope())) {
+            throw new GatunException(Kind.BUFFER, segment + " does not belong to the arena that came with it");
+        }
+        if (!segment.scope().isAlive() || !segment.isAccessibleBy(Thread.currentThread())) {
+            throw new GatunException(Kind.BUFFER, segment + " is closed, or confined to another thread");
+        }
+        if (segment.isReadOnly() && (flags & IbVerbs.LOCAL_WRITE) != 0) {
+            throw new GatunException(Kind.BUFFER, segment + " is read-only, so it cannot be registered for writing");
+        }
+        Checks.range("the size of a region", segment.byteSize(), 1, device.maxRegionBytes());
+        MemoryRegion region =
+                call(() -> pinning(segment.byteSize()), () -> new MemoryRegion(this, segment, null, flags));
+        try {
+            RawMemory.view(segment.address(), 0, owner, region::close);
+        } catch (IllegalStateException closedMeanwhile) {
+            region.close();
+            throw new GatunException(Kind.BUFFER, segment + " was closed during its registration", closedMeanwhile);
+        }
+        return region;
+    }
+
+    /** A queue of {@code depth} receives, each of at most {@code buffers} buffers, for several queue pairs to share. */
+    public SharedReceiveQueue newSharedReceiveQueue(int depth, int buffers) {
+        Checks.range("the depth of a shared receive queue", depth, 1, device.maxSharedQueueDepth());
+        Checks.range("the number of buffers", buffers, 1, device.maxBuffers());
+        return call(() -> new SharedReceiveQueue(this, depth, buffers));
+    }
+
+    @Override
+    String where() {
+        return device.name();
+    }
+
+    @Override
+    void destroy() {
+        libraries.verbs.freeDomain(handle);
+    }
+
+    private String pinning(long bytes) {
+        long limit = ResourceLimit.LOCKED_BYTES.get().soft();
+        return "%s, pinning %d more bytes where the limit on locked memory (ulimit -l) is %s"
+                .formatted(where(), bytes, limit == ResourceLimit.UNLIMITED ? "unlimited" : limit + " bytes");
+    }
+}

@@ -1,0 +1,39 @@
+package io.gatun.verbs;
+
+/** Receives that several queue pairs draw on. Closing it closes those pairs. Any thread may call. */
+public final class SharedReceiveQueue extends WorkQueue {
+    final long handle;
+    private final int buffers;
+
+    SharedReceiveQueue(ProtectionDomain domain, int depth, int buffers) {
+        super(domain);
+        this.buffers = buffers;
+        handle = libraries.verbs.createSharedQueue(domain.handle, depth, buffers);
+        dependOn(domain);
+    }
+
+    @Override
+    int receiveBuffers() {
+        return buffers;
+    }
+
+    @Override
+    int postReceive(long request) {
+        return dataPath.postSharedReceive(handle, request, refusedAddress);
+    }
+
+    @Override
+    String receiveCall() {
+        return "ibv_post_srq_recv";
+    }
+
+    @Override
+    String where() {
+        return domain.where();
+    }
+
+    @Override
+    void destroy() {
+        libraries.verbs.destroySharedQueue(handle);
+    }
+}
