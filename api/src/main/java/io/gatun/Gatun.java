@@ -8,6 +8,7 @@ import io.gatun.core.bootstrap.Bootstraps;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -87,6 +88,17 @@ public final class Gatun implements AutoCloseable {
      */
     public Arena newArena() {
         return world.channel().newArena();
+    }
+
+    /**
+     * Lets an RDMA adapter move long messages straight from and into native memory that is not library memory, until its
+     * arena or this job closes. The adapter pins it on first use. Closing the arena while such a message is in flight
+     * fails the message, and may end the link to its peer.
+     *
+     * @param owner the arena that the segment came from
+     */
+    public void register(MemorySegment segment, Arena owner) {
+        engine.register(segment, owner);
     }
 
     /** Asks whoever started the job to end all of it with this status, and leaves it. Never ends this JVM itself. */

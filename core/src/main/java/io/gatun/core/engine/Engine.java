@@ -11,6 +11,8 @@ import io.gatun.core.transport.Link;
 import io.gatun.core.transport.LinkListener;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -117,6 +119,11 @@ public final class Engine implements TransportHost, AutoCloseable {
         } finally {
             exit();
         }
+    }
+
+    /** Lets adapters reach a segment until its arena closes. Any thread. */
+    public void register(MemorySegment segment, Arena owner) {
+        heap.registered().register(segment, owner);
     }
 
     /** Runs an action as the engine's owner, which is how other code may touch a transport. */

@@ -31,6 +31,7 @@ final class Payload {
 
     private final SharedHeap heap;
     private @Nullable Pin pin;
+    private @Nullable Chunk registered;
     private boolean lent;
     private @Nullable Home home;
 
@@ -159,6 +160,17 @@ final class Payload {
         return heap.pin(pin, data, offset, bytes);
     }
 
+    /** As {@link #pin()}, but also finds memory that the user has registered. */
+    @Nullable
+    Chunk pinForAdapter() {
+        Chunk chunk = pin();
+        if (chunk == null && bytes > 0 && isNativeRun() && data.scope().isAlive()) {
+            registered = heap.registered().find(address(), bytes);
+            return registered;
+        }
+        return chunk;
+    }
+
     /** The handle by which a peer on this node reaches the buffer, or {@link Frames#UNREACHABLE}. */
     long shareWith(SharedMemory peer) {
         Chunk chunk = pin();
@@ -168,6 +180,10 @@ final class Payload {
     /** Lets go of the buffer, and returns false if it was closed while others reached it by address. */
     boolean release() {
         boolean intact = pin == null || heap.unpin(pin);
+        if (registered != null) {
+            intact &= data.scope().isAlive();
+            registered = null;
+        }
         data = NOTHING;
         return intact;
     }

@@ -203,7 +203,7 @@ final class ReceiveOperation extends Transfer implements Receiver {
 
     private boolean acceptByAdapter(Link link, Announcement message) {
         RemoteMemory remote = link.remoteMemory();
-        Chunk chunk = remote == null || message.address == Frames.UNREACHABLE ? null : payload.pin();
+        Chunk chunk = remote == null || message.address == Frames.UNREACHABLE ? null : payload.pinForAdapter();
         if (remote == null || chunk == null || remote.expose(chunk) == RemoteMemory.NO_KEY) {
             return false;
         }

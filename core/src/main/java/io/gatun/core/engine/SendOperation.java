@@ -131,7 +131,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             address = payload.shareWith(shared);
             key = address != Frames.UNREACHABLE && payload.bytes >= LEAST_SHARED ? shareClaimWord(shared) : key;
         } else if (remote != null) {
-            Chunk chunk = payload.pin();
+            Chunk chunk = payload.pinForAdapter();
             key = chunk == null ? RemoteMemory.NO_KEY : remote.expose(chunk);
             address = key == RemoteMemory.NO_KEY ? address : payload.address();
         }

@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
 public final class Chunk implements AutoCloseable {
     static final int OFFSET_BITS = Long.bitCount(NodeRegion.OFFSET_MASK);
     private static final int NO_DESCRIPTOR = -1;
+    private static final int BORROWED = 0;
 
     private final int id;
     private final long address;
@@ -39,6 +40,18 @@ public final class Chunk implements AutoCloseable {
                     e);
         }
         memory = RawMemory.view(address, bytes, arena);
+    }
+
+    private Chunk(long address, long bytes) {
+        id = BORROWED;
+        this.address = address;
+        this.bytes = bytes;
+        memory = RawMemory.view(address, bytes, arena);
+    }
+
+    /** Stands for {@link RegisteredMemory}, which only an adapter reaches: it has no file and no handles. */
+    static Chunk borrowing(long address, long bytes) {
+        return new Chunk(address, bytes);
     }
 
     public static int idOf(long handle) {
@@ -69,6 +82,11 @@ public final class Chunk implements AutoCloseable {
         return memory;
     }
 
+    /** The arena of {@link #memory()}, for tying a registration to it. Only the chunk closes it. */
+    public Arena arena() {
+        return arena;
+    }
+
     /** Call it before an adapter pins the pages: from then on the file keeps them, or the adapter would use stale ones. */
     public synchronized void markRegistered() {
         registered = true;
@@ -95,6 +113,8 @@ public final class Chunk implements AutoCloseable {
     public void close() {
         stopSharing();
         arena.close();
-        MemoryFiles.unmap(address, bytes);
+        if (id != BORROWED) {
+            MemoryFiles.unmap(address, bytes);
+        }
     }
 }

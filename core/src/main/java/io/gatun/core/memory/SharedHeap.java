@@ -35,6 +35,7 @@ public final class SharedHeap implements AutoCloseable {
 
     private volatile Space[] spaces = {};
     private final List<Pin> pins = new ArrayList<>();
+    private final RegisteredMemory registered = new RegisteredMemory();
     private int lastId;
     private long mappedBytes;
     private long collectableBytes;
@@ -64,6 +65,11 @@ public final class SharedHeap implements AutoCloseable {
         public void run() {
             free(this);
         }
+    }
+
+    /** The memory outside this heap that an adapter may reach. */
+    public RegisteredMemory registered() {
+        return registered;
     }
 
     /** A thread-safe arena whose segments are library memory. */
@@ -257,6 +263,7 @@ public final class SharedHeap implements AutoCloseable {
     public synchronized void close() {
         List.copyOf(pins).forEach(this::unpin);
         closed = true;
+        registered.close();
         for (Space space : spaces) {
             space.chunk.stopSharing();
         }
