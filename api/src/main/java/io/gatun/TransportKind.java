@@ -5,6 +5,7 @@ import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
 import io.gatun.shm.ShmTransport;
 import io.gatun.tcp.TcpTransport;
+import io.gatun.verbs.transport.VerbsTransport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +19,16 @@ abstract class TransportKind {
                     return new ShmTransport(host);
                 }
             },
-            new TransportKind("verbs") {
+            new TransportKind(VerbsTransport.NAME) {
                 @Override
+                @Nullable
                 String absence() {
-                    return "this build has no verbs transport";
+                    return VerbsTransport.absence();
                 }
 
                 @Override
                 Transport open(TransportHost host, Membership membership) {
-                    throw new IllegalStateException(absence());
+                    return new VerbsTransport(host, membership);
                 }
             },
             new TransportKind(TcpTransport.NAME) {

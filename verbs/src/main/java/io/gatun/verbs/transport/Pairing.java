@@ -1,0 +1,249 @@
+package io.gatun.verbs.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.ProcessId;
+import io.gatun.core.network.Connection;
+import io.gatun.core.transport.LinkListener;
+import io.gatun.verbs.ConnectOptions;
+import io.gatun.verbs.ConnectionEvent;
+import io.gatun.verbs.Endpoint;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings up the link to one peer, and watches it. There is one control connection for each pair, on which both ends
+ * have proved that they belong to the job. The end that dialed it calls through rdma_cm, one address after another, and
+ * the other end knows the call by the connection's token. The connection then stays idle: its end means that the peer
+ * has closed, died or been cut off, and closing it tells the peer that there will be no link.
+ */
+final class Pairing {
+    private static final Duration RESOLVE_TIMEOUT = Duration.ofSeconds(5);
+    private static final int MOST_REASON_BYTES = 148;
+
+    private final VerbsTransport transport;
+    private final Connection control;
+    private final Queue<InetSocketAddress> untried;
+    private final List<String> failures = new ArrayList<>();
+    private @Nullable Endpoint endpoint;
+    private @Nullable VerbsLink link;
+    private long waitedNanos;
+
+    /** Takes the peer's addresses if this end is to call. */
+    Pairing(VerbsTransport transport, Connection control, List<InetSocketAddress> addresses) {
+        this.transport = transport;
+        this.control = control;
+        untried = new ArrayDeque<>(addresses);
+    }
+
+    ProcessId peer() {
+        return control.peer();
+    }
+
+    ByteBuffer token() {
+        return ByteBuffer.wrap(control.token());
+    }
+
+    void start() {
+        control.watch(this::lost);
+        if (control.dialed()) {
+            callNext();
+        }
+    }
+
+    /** Answers a call that came with this pairing's token. */
+    void answer(Endpoint caller, byte[] privateData) {
+        Terms offered = Terms.decode(privateData);
+        if (offered == null || control.dialed() || isOpen()) {
+            reject(caller, "the call was not expected");
+            return;
+        }
+        dropAttempt(); // The peer has given up an earlier address.
+        try {
+            VerbsLink made = newLink(caller);
+            use(caller);
+            made.agree(offered);
+            caller.accept(options(made));
+            waitedNanos = 0;
+        } catch (GatunException e) {
+            String reason = String.valueOf(e.getMessage());
+            failures.add(reason);
+            reject(caller, reason);
+            dropAttempt();
+        }
+    }
+
+    void handle(ConnectionEvent event) {
+        Endpoint own = event.endpoint();
+        try {
+            switch (event.type()) {
+                case ADDRESS_RESOLVED -> {
+                    transport.checkLocal(own);
+                    own.resolveRoute(RESOLVE_TIMEOUT);
+                }
+                case ROUTE_RESOLVED -> own.connect(options(newLink(own)));
+                case ESTABLISHED -> established(event);
+                case REJECTED -> fail(event + reasonIn(event.privateData()));
+                case DISCONNECTED -> fail("it closed its RDMA connection");
+                default -> {
+                    if (!event.type().isAdvisory()) {
+                        fail(event.toString());
+                    }
+                }
+            }
+        } catch (GatunException e) {
+            fail(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Checks deadlines. A pause of this process is not counted in {@code elapsedNanos}. */
+    void sweep(long now, long elapsedNanos) {
+        if (link != null) {
+            link.sweep(now);
+        }
+        waitedNanos += elapsedNanos;
+        // The calling end gives each address its time. The other waits for as long as that end goes on.
+        if (!isOpen() && control.dialed() && waitedNanos > transport.patience.toNanos()) {
+            fail("%s: no answer in %d s".formatted(endpoint, transport.patience.toSeconds()));
+        }
+    }
+
+    /** A link that is coming up is waited for, or the peer would take its loss for a death. */
+    boolean isFlushed() {
+        return link != null && link.isOpen() && link.isFlushed();
+    }
+
+    LinkListener opened(VerbsLink opened) {
+        return transport.connected(peer(), opened);
+    }
+
+    void linkEnded(String reason) {
+        if (isOpen()) {
+            close(reason);
+        } else {
+            attemptFailed(reason);
+        }
+    }
+
+    void close(String reason) {
+        transport.forget(this);
+        control.close();
+        if (link != null) {
+            link.destroy(reason);
+        }
+        dropAttempt();
+    }
+
+    private boolean isOpen() {
+        return link != null && link.isOpen();
+    }
+
+    private void callNext() {
+        waitedNanos = 0;
+        InetSocketAddress address = untried.poll();
+        if (address == null) {
+            giveUp("none of its RDMA addresses leads to it from here");
+            return;
+        }
+        try {
+            Endpoint calling = transport.events.newEndpoint();
+            use(calling);
+            calling.resolveAddress(address, RESOLVE_TIMEOUT);
+        } catch (GatunException e) {
+            attemptFailed(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void established(ConnectionEvent event) {
+        if (control.dialed()) {
+            Terms accepted = Terms.decode(event.privateData());
+            if (accepted == null || !Terms.tokenOf(event.privateData()).equals(token())) {
+                fail(event.endpoint() + ": a stranger answered");
+                return;
+            }
+            Objects.requireNonNull(link).agree(accepted);
+            link.grant();
+        }
+    }
+
+    private void lost(String reason) {
+        if (link != null && link.isOpen()) {
+            link.fail(reason);
+        } else {
+            giveUp("it gave up, or went away, before RDMA was connected (" + reason + ")");
+        }
+    }
+
+    private void fail(String reason) {
+        if (link != null && link.isOpen()) {
+            link.fail(reason);
+        } else {
+            attemptFailed(reason);
+        }
+    }
+
+    private void attemptFailed(String reason) {
+        failures.add(reason);
+        dropAttempt();
+        if (control.dialed()) {
+            callNext();
+        }
+    }
+
+    private void giveUp(String fallbackReason) {
+        String reason = failures.isEmpty() ? fallbackReason : String.join("; ", failures);
+        close(reason);
+        transport.unreachable(peer(), reason);
+    }
+
+    private VerbsLink newLink(Endpoint on) {
+        link = new VerbsLink(transport, this, transport.adapter(on.device()), on, transport.window);
+        return link;
+    }
+
+    private ConnectOptions options(VerbsLink own) {
+        return ConnectOptions.DEFAULT.withPrivateData(own.terms().encode(control.token()));
+    }
+
+    private void use(Endpoint current) {
+        endpoint = current;
+        transport.byEndpoint.put(current, this);
+    }
+
+    private void dropAttempt() {
+        if (link != null) {
+            link.destroy("the attempt to connect was given up");
+            link = null;
+        }
+        if (endpoint != null) {
+            transport.byEndpoint.remove(endpoint);
+            CloseHelper.quietClose(endpoint);
+            endpoint = null;
+        }
+    }
+
+    static void reject(Endpoint caller, String reason) {
+        byte[] text = reason.getBytes(UTF_8);
+        try {
+            // The end of a message has the call and the error.
+            caller.reject(Arrays.copyOfRange(text, Math.max(0, text.length - MOST_REASON_BYTES), text.length));
+        } catch (GatunException ignored) {
+            // The endpoint is closed now, which refuses the call too.
+        }
+    }
+
+    private static String reasonIn(byte[] privateData) {
+        String text = new String(privateData, UTF_8).replaceAll("\\p{Cntrl}", "");
+        return text.isEmpty() ? "" : " (it said: " + text + ")";
+    }
+}

@@ -1,0 +1,53 @@
+package io.gatun.verbs.transport;
+
+import io.gatun.verbs.Device;
+import io.gatun.verbs.Port;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one end of a link can do. Each end sends its own through rdma_cm, behind the token of the control connection,
+ * and both keep to the smaller.
+ *
+ * @param window how many packets of frames may be on their way
+ * @param pieceBytes the longest read or write in one work request, or 0 if the device cannot read
+ */
+record Terms(int window, int pieceBytes, boolean atomics) {
+    /** Longer pieces are no faster, and hold up the completions of the frames behind them. */
+    private static final int LONGEST_PIECE = 1 << 20;
+
+    private static final int TOKEN_BYTES = 16;
+    private static final int BYTES = TOKEN_BYTES + 2 * Integer.BYTES + 1;
+
+    static Terms of(Device device, Port port, int window) {
+        boolean reads = device.maxIncomingReads() > 0 && device.maxOutgoingReads() > 0;
+        int pieceBytes = reads ? (int) Math.min(port.maxMessageBytes(), LONGEST_PIECE) : 0;
+        return new Terms(window, pieceBytes, reads && device.hasAtomics());
+    }
+
+    static ByteBuffer tokenOf(byte[] privateData) {
+        return ByteBuffer.wrap(Arrays.copyOf(privateData, TOKEN_BYTES));
+    }
+
+    /** Null if they make no sense. */
+    static @Nullable Terms decode(byte[] privateData) {
+        ByteBuffer bytes = ByteBuffer.wrap(Arrays.copyOf(privateData, BYTES)).position(TOKEN_BYTES);
+        Terms terms = new Terms(bytes.getInt(), bytes.getInt(), bytes.get() != 0);
+        return terms.window > 0 && terms.pieceBytes >= 0 ? terms : null;
+    }
+
+    byte[] encode(byte[] token) {
+        return ByteBuffer.allocate(BYTES)
+                .put(token)
+                .putInt(window)
+                .putInt(pieceBytes)
+                .put((byte) (atomics ? 1 : 0))
+                .array();
+    }
+
+    Terms agree(Terms other) {
+        return new Terms(
+                Math.min(window, other.window), Math.min(pieceBytes, other.pieceBytes), atomics && other.atomics);
+    }
+}

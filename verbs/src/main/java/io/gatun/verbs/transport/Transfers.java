@@ -1,0 +1,266 @@
+package io.gatun.verbs.transport;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.GatunException;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.transport.AtomicCompletion;
+import io.gatun.core.transport.Completion;
+import io.gatun.core.transport.RemoteMemory;
+import io.gatun.verbs.MemoryRegion;
+import io.gatun.verbs.SendRequest;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** A link's reads, writes and atomics. It cuts them into pieces, which may fill only half the send queue. */
+final class Transfers implements RemoteMemory {
+    private static final String WITHDRAWN = "the memory was closed before the adapter could use it";
+    private static final int MOST_SPARES = 256;
+
+    private enum Kind {
+        READ,
+        WRITE,
+        FETCH_ADD,
+        COMPARE_SWAP
+    }
+
+    private static final class Transfer {
+        Kind kind = Kind.READ;
+
+        @Nullable
+        MemoryRegion region;
+
+        long offset;
+        int remoteKey;
+        long remoteAddress;
+        long unposted;
+        int piecesInFlight;
+        long operand;
+        long value;
+
+        @Nullable
+        String failure;
+
+        @Nullable
+        Completion completion;
+
+        @Nullable
+        AtomicCompletion atomicCompletion;
+    }
+
+    private final VerbsLink link;
+    private final Adapter adapter;
+    private final SendQueue queue;
+    private final Inbox inbox;
+    private final Terms terms;
+    private final SendRequest request = new SendRequest();
+    /** Those with pieces left to post. Only the first can have any in flight. */
+    private final ArrayDeque<Transfer> waiting = new ArrayDeque<>();
+
+    private final ArrayDeque<Transfer> posted = new ArrayDeque<>();
+    private final ArrayDeque<Transfer> ended = new ArrayDeque<>();
+    private final ArrayDeque<Transfer> spares = new ArrayDeque<>();
+    private int piecesInFlight;
+    private int nextResult;
+    private @Nullable String linkFailure;
+
+    Transfers(VerbsLink link, Adapter adapter, SendQueue queue, Inbox inbox, Terms terms) {
+        this.link = link;
+        this.adapter = adapter;
+        this.queue = queue;
+        this.inbox = inbox;
+        this.terms = terms;
+    }
+
+    @Override
+    public long expose(Chunk chunk) {
+        MemoryRegion region = adapter.regionOf(chunk);
+        return region == null || !region.isOpen() ? NO_KEY : Integer.toUnsignedLong(region.remoteKey());
+    }
+
+    @Override
+    public void read(Chunk local, long localAddress, long key, long address, long bytes, Completion completion) {
+        copy(Kind.READ, local, localAddress, key, address, bytes, completion);
+    }
+
+    @Override
+    public void write(Chunk local, long localAddress, long key, long address, long bytes, Completion completion) {
+        copy(Kind.WRITE, local, localAddress, key, address, bytes, completion);
+    }
+
+    @Override
+    public boolean hasAtomics() {
+        return terms.atomics();
+    }
+
+    @Override
+    public void fetchAdd(long key, long address, long addend, AtomicCompletion completion) {
+        atomic(Kind.FETCH_ADD, key, address, addend, 0, completion);
+    }
+
+    @Override
+    public void compareSwap(long key, long address, long expected, long value, AtomicCompletion completion) {
+        atomic(Kind.COMPARE_SWAP, key, address, expected, value, completion);
+    }
+
+    boolean hasWaiting() {
+        return !waiting.isEmpty();
+    }
+
+    boolean hasEnded() {
+        return !ended.isEmpty();
+    }
+
+    /** Posts as many pieces as there is room for. */
+    void pump() {
+        while (!waiting.isEmpty() && piecesInFlight < queue.depth() / 2) {
+            Transfer transfer = waiting.getFirst();
+            if (!postPiece(transfer)) {
+                break;
+            }
+            if (transfer.unposted == 0) {
+                posted.add(waiting.removeFirst());
+            }
+        }
+        piecesEnded(0);
+    }
+
+    /** Pieces end in the order in which they were posted. */
+    void piecesEnded(int pieces) {
+        piecesInFlight -= pieces;
+        int left = pieces;
+        while (!posted.isEmpty() && posted.getFirst().piecesInFlight <= left) {
+            Transfer transfer = posted.removeFirst();
+            left -= transfer.piecesInFlight;
+            if (transfer.atomicCompletion != null && transfer.failure == null) {
+                transfer.value = RawMemory.ALL.get(JAVA_LONG, inbox.region.address() + transfer.offset);
+            }
+            ended.add(transfer);
+        }
+        if (left > 0) {
+            (posted.isEmpty() ? waiting : posted).getFirst().piecesInFlight -= left;
+        }
+    }
+
+    /** Calls the completions of what has ended, and returns how many. */
+    int report() {
+        int count = ended.size();
+        for (int i = 0; i < count; i++) {
+            Transfer transfer = ended.removeFirst();
+            Completion completion = transfer.completion;
+            AtomicCompletion atomicCompletion = transfer.atomicCompletion;
+            if (completion != null) {
+                completion.transferred(transfer.failure);
+            } else if (atomicCompletion != null) {
+                atomicCompletion.fetched(transfer.value, transfer.failure);
+            }
+            transfer.region = null;
+            transfer.completion = null;
+            transfer.atomicCompletion = null;
+            if (spares.size() < MOST_SPARES) {
+                spares.push(transfer);
+            }
+        }
+        return count;
+    }
+
+    /** Call it once the queue pair is gone. */
+    void failAll(String reason) {
+        linkFailure = reason;
+        posted.addAll(waiting);
+        waiting.clear();
+        for (Transfer transfer = posted.poll(); transfer != null; transfer = posted.poll()) {
+            transfer.failure = reason;
+            ended.add(transfer);
+        }
+        while (hasEnded()) {
+            report();
+        }
+    }
+
+    private void copy(Kind kind, Chunk local, long localAddress, long key, long address, long bytes, Completion done) {
+        Transfer transfer = prepare(kind, key, address, bytes);
+        transfer.region = adapter.regionOf(local);
+        transfer.offset = localAddress - local.address();
+        transfer.completion = done;
+        start(transfer);
+    }
+
+    private void atomic(Kind kind, long key, long address, long operand, long value, AtomicCompletion done) {
+        Transfer transfer = prepare(kind, key, address, Long.BYTES);
+        transfer.region = inbox.region;
+        transfer.operand = operand;
+        transfer.value = value;
+        transfer.atomicCompletion = done;
+        start(transfer);
+    }
+
+    private Transfer prepare(Kind kind, long key, long address, long bytes) {
+        Transfer transfer = spares.isEmpty() ? new Transfer() : spares.pop();
+        transfer.kind = kind;
+        transfer.remoteKey = (int) key;
+        transfer.remoteAddress = address;
+        transfer.unposted = bytes;
+        transfer.piecesInFlight = 0;
+        transfer.failure = linkFailure;
+        return transfer;
+    }
+
+    private void start(Transfer transfer) {
+        if (linkFailure != null) {
+            ended.add(transfer);
+        } else {
+            waiting.add(transfer);
+            link.transferStarted();
+        }
+    }
+
+    /** Returns false if there is no room. A piece that cannot be posted at all ends its transfer. */
+    private boolean postPiece(Transfer transfer) {
+        long bytes = Math.min(transfer.unposted, terms.pieceBytes());
+        MemoryRegion region = transfer.region;
+        if (region == null) {
+            return giveUp(transfer, WITHDRAWN);
+        }
+        try {
+            if (transfer.atomicCompletion != null) {
+                transfer.offset = inbox.resultsOffset() + (long) nextResult * Long.BYTES;
+            }
+            if (!queue.post(describe(transfer).buffer(region, transfer.offset, bytes), SendQueue.PIECE)) {
+                return false;
+            }
+        } catch (GatunException e) {
+            if (e.kind() != GatunException.Kind.BUFFER && e.kind() != GatunException.Kind.ARGUMENT) {
+                throw e;
+            }
+            return giveUp(transfer, region.isOpen() ? e.toString() : WITHDRAWN);
+        }
+        if (transfer.atomicCompletion == null) {
+            transfer.offset += bytes;
+            transfer.remoteAddress += bytes;
+        } else {
+            nextResult = (nextResult + 1) % SendQueue.MAX_DEPTH;
+        }
+        transfer.unposted -= bytes;
+        transfer.piecesInFlight++;
+        piecesInFlight++;
+        return true;
+    }
+
+    private SendRequest describe(Transfer transfer) {
+        long address = transfer.remoteAddress;
+        return switch (transfer.kind) {
+            case READ -> request.read(address, transfer.remoteKey);
+            case WRITE -> request.write(address, transfer.remoteKey);
+            case FETCH_ADD -> request.fetchAdd(address, transfer.remoteKey, transfer.operand);
+            case COMPARE_SWAP -> request.compareSwap(address, transfer.remoteKey, transfer.operand, transfer.value);
+        };
+    }
+
+    private static boolean giveUp(Transfer transfer, String reason) {
+        transfer.failure = reason;
+        transfer.unposted = 0;
+        return true;
+    }
+}
