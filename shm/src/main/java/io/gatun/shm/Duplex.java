@@ -19,19 +19,22 @@ import io.gatun.core.transport.Link;
  *
  * <pre>
  * ring header:     31 present | 30 turn | 29 acknowledged | 28..0 length
- * mailbox header:               30 turn | 29 acknowledged | 28..6 ring position | 5..0 length
+ * mailbox header:               30 turn | 29 acknowledged | 28..5 ring position | 4..0 length
  * </pre>
  *
  * The turn flips with each mailbox frame; "acknowledged" is the turn of the last one that this side has read.
  */
 public final class Duplex {
+    /** Frames start at multiples of this. Two tiny ones share a line; a longer one ends with its last line. */
+    private static final int SLOT = LINE / 2;
+
     private static final int PRESENT = 1 << 31;
     private static final int TURN = 1 << 30;
     private static final int ACKNOWLEDGED = 1 << 29;
     private static final int RING_LENGTH = ACKNOWLEDGED - 1;
-    private static final int MAILBOX_LENGTH = LINE - 1;
+    private static final int MAILBOX_LENGTH = SLOT - 1;
     private static final int MAILBOX_POSITION = RING_LENGTH & ~MAILBOX_LENGTH;
-    private static final int MOST_IN_MAILBOX = LINE / 2 - HEADER;
+    private static final int MOST_IN_MAILBOX = SLOT - HEADER;
 
     private final int ringBytes;
     private final int maxFrameBytes;
@@ -83,7 +86,7 @@ public final class Duplex {
         if (claimedMailbox) {
             return outMailbox + HEADER;
         }
-        int end = written + PairLayout.stride(bytes) + LINE;
+        int end = after(written, bytes) + SLOT;
         if (end - writeLimit > 0) {
             writeLimit = getAcquire(outReadPosition) + ringBytes;
             if (end - writeLimit > 0) {
@@ -100,10 +103,14 @@ public final class Duplex {
             setRelease(outMailbox, ownTurn | acknowledged | (written & MAILBOX_POSITION) | claimedBytes);
         } else {
             long header = at(outRing, written);
-            written += PairLayout.stride(claimedBytes);
+            written = after(written, claimedBytes);
             setRelease(at(outRing, written), 0);
             setRelease(header, PRESENT | ownTurn | acknowledged | claimedBytes);
         }
+    }
+
+    private static int after(int position, int frameBytes) {
+        return frameBytes <= MOST_IN_MAILBOX ? position + SLOT : (position + HEADER + frameBytes + LINE - 1) & -LINE;
     }
 
     /** As {@link Link#peek()}. */
@@ -137,7 +144,7 @@ public final class Duplex {
             peerTurn ^= TURN;
             return false;
         }
-        read += PairLayout.stride(frameBytes());
+        read = after(read, frameBytes());
         if (read - readPublished < ringBytes / 8) {
             return false;
         }

@@ -44,11 +44,6 @@ record PairLayout(long address, int ringBytes) {
         return Math.min(ringBytes / 4, LARGEST_STRIDE);
     }
 
-    /** The room that a frame takes in a ring. */
-    static int stride(int frameBytes) {
-        return (HEADER + frameBytes + LINE - 1) & -LINE;
-    }
-
     int maxFrameBytes() {
         return maxStride(ringBytes) - HEADER;
     }
