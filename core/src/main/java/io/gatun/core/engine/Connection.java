@@ -10,6 +10,7 @@ import io.gatun.core.transport.Link;
 import io.gatun.core.transport.LinkListener;
 import io.gatun.core.transport.SharedMemory;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Decodes the frames of one link and passes them on. It trusts no number in them. Owner only. */
 final class Connection implements LinkListener {
@@ -31,6 +32,17 @@ final class Connection implements LinkListener {
 
     @Override
     public int readable() {
+        return read(null);
+    }
+
+    /** Reads frames for as long as receives wait on a context. */
+    void serveReceivesOf(Context context) {
+        if (read(context) != 0) {
+            engine.noteEvent();
+        }
+    }
+
+    private int read(@Nullable Context served) {
         int taken = 0;
         try {
             boolean more = true;
@@ -39,7 +51,7 @@ final class Connection implements LinkListener {
                 if (frame == Link.NO_FRAME) {
                     break;
                 }
-                more = dispatch(frame, link.frameBytes());
+                more = dispatch(frame, link.frameBytes()) && (served == null || served.matcher.hasReceives());
                 taken++;
             }
         } catch (BadFrameException e) {

@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -17,7 +16,6 @@ import io.gatun.core.Status;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.transport.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Cleaner;
@@ -26,10 +24,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Checks arguments, serves short messages on the spot, and makes operations of everything else. */
+/** Checks arguments, tries the {@link Shortcuts}, and makes operations of everything else. */
 final class EngineChannel implements Channel {
     private static final Cleaner CLEANER = Cleaner.create();
-    private static final long NOT_YET = -1;
 
     /** Keep the ids of duplicates and of derived contexts apart. */
     private static final long DUPLICATES = 0;
@@ -173,31 +170,13 @@ final class EngineChannel implements Channel {
     @Override
     public void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
         long bytes = checkSend(data, offset, count, type, to, tag);
-        if (!trySendNow(data, offset, type, bytes, to, tag)) {
+        if (!Shortcuts.send(this, data, offset, type, bytes, to, tag)) {
             sendAndWait(data, offset, type, bytes, to, tag);
         }
     }
 
-    /** Sends a short message with no operation, if nothing stands in its way. The slow path explains any problem. */
-    boolean trySendNow(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
-        if (to < 0 || !engine.tryEnter()) {
-            return false;
-        }
-        try {
-            Peer peer = remote.peer(to);
-            Link link = peer.outbox.clearLink();
-            return link != null
-                    && isPlain(peer)
-                    && peer.takesEager(data, offset, bytes)
-                    && peer.writeEager(link, context.id, tag, data, offset, type, bytes);
-        } catch (IllegalStateException | WrongThreadException unusable) {
-            return false;
-        } finally {
-            engine.exit();
-        }
-    }
-
-    private boolean isPlain(Peer peer) {
+    /** Whether nothing at all is wrong with the channel or the peer. Owner only. */
+    boolean isOpenTo(Peer peer) {
         return !closed && context.refusal == null && peer.absence == null;
     }
 
@@ -215,48 +194,8 @@ final class EngineChannel implements Channel {
     public long receive(
             MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status) {
         long room = checkReceive(data, offset, count, type, from, tag);
-        long bytes = tryReceiveNow(data, offset, type, room, from, tag, status);
-        return bytes != NOT_YET ? bytes : postAndWait(data, offset, type, room, from, tag, status);
-    }
-
-    /** Spins on the source's link, and takes the next frame with no operation if it is the message asked for. */
-    private long tryReceiveNow(
-            MemorySegment data, long offset, Datatype type, long room, int from, int tag, @Nullable Status status) {
-        if (from < 0 || !engine.tryEnter()) {
-            return NOT_YET;
-        }
-        try {
-            Peer peer = remote.peer(from);
-            Connection connection = peer.connection;
-            if (connection == null || connection.isClosed() || !isPlain(peer) || !context.matcher.isEmpty()) {
-                return NOT_YET;
-            }
-            Link link = connection.link;
-            long frame = engine.waiter.awaitFrame(link);
-            if (frame == Link.NO_FRAME) {
-                return NOT_YET;
-            }
-            int bytes = link.frameBytes() - Frames.PAYLOAD;
-            if (bytes < 0 || bytes > room) {
-                return NOT_YET;
-            }
-            int messageTag = Frames.getInt(frame);
-            if ((tag == ANY_TAG ? messageTag < 0 : messageTag != tag)
-                    || Frames.getLong(frame + Frames.CONTEXT) != context.id) {
-                return NOT_YET;
-            }
-            type.unpack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
-            link.release();
-            engine.unexpected.refund(peer, bytes, false);
-            if (status != null) {
-                status.set(from, messageTag, bytes, false);
-            }
-            return bytes;
-        } catch (IllegalStateException | IllegalArgumentException | WrongThreadException unusable) {
-            return NOT_YET;
-        } finally {
-            engine.exit();
-        }
+        long bytes = Shortcuts.receive(this, data, offset, type, room, from, tag, status, true);
+        return bytes != Shortcuts.NOT_YET ? bytes : postAndWait(data, offset, type, room, from, tag, status);
     }
 
     private long postAndWait(
@@ -284,8 +223,8 @@ final class EngineChannel implements Channel {
     public Request startSend(
             MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
         long bytes = checkSend(data, offset, count, type, to, tag);
-        if (mode == SendMode.STANDARD && trySendNow(data, offset, type, bytes, to, tag)) {
-            return Operation.DONE;
+        if (mode == SendMode.STANDARD && Shortcuts.send(this, data, offset, type, bytes, to, tag)) {
+            return Finished.NO_MESSAGE;
         }
         SendOperation send = new SendOperation(this);
         send.start(data, offset, type, bytes, to, tag, mode, false);
@@ -294,8 +233,15 @@ final class EngineChannel implements Channel {
 
     @Override
     public Request startReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
-        Receiver receive = newReceiver();
-        receive.start(data, offset, count, type, from, tag);
+        long room = checkReceive(data, offset, count, type, from, tag);
+        long bytes = tag == ANY_TAG
+                ? Shortcuts.NOT_YET
+                : Shortcuts.receive(this, data, offset, type, room, from, tag, null, false);
+        if (bytes != Shortcuts.NOT_YET) {
+            return new Finished(from, tag, bytes);
+        }
+        ReceiveOperation receive = new ReceiveOperation(this);
+        receive.start(data, offset, type, room, from, tag, false);
         return receive;
     }
 

@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
@@ -15,32 +14,6 @@ import org.jspecify.annotations.Nullable;
  * Once it has ended the engine must not touch it, because its caller may be filling it in again.
  */
 abstract class Operation implements Request {
-    /** A request that has succeeded, for the sends that need no state. */
-    static final Request DONE = new Request() {
-        @Override
-        public void await() {}
-
-        @Override
-        public boolean test() {
-            return true;
-        }
-
-        @Override
-        public boolean isDone() {
-            return true;
-        }
-
-        @Override
-        public boolean cancel() {
-            return false;
-        }
-
-        @Override
-        public Status status(Status status) {
-            return status.set(Channel.ANY_SOURCE, Channel.ANY_TAG, 0, false);
-        }
-    };
-
     private static final VarHandle ACTIVE = Fields.find(MethodHandles.lookup(), "active", boolean.class);
 
     final Engine engine;
@@ -218,6 +191,6 @@ abstract class Operation implements Request {
 
     @Override
     public Status status(Status status) {
-        return DONE.status(status);
+        return Finished.NO_MESSAGE.status(status);
     }
 }

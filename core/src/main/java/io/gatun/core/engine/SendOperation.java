@@ -50,7 +50,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     public void start(MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
         refuseIfActive();
         long bytes = channel.checkSend(data, offset, count, type, to, tag);
-        if (mode == SendMode.STANDARD && channel.trySendNow(data, offset, type, bytes, to, tag)) {
+        if (mode == SendMode.STANDARD && Shortcuts.send(channel, data, offset, type, bytes, to, tag)) {
             forgetOutcome();
         } else {
             start(data, offset, type, bytes, to, tag, mode, false);
