@@ -8,7 +8,8 @@ import io.gatun.core.topology.Graph;
 import io.gatun.core.topology.Topology;
 import io.gatun.facade.JavaMemory;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,7 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
     private static final Attributes.Keys KEYS = new Attributes.Keys();
 
     private final Attributes attributes = new Attributes(KEYS);
-    private final Map<String, String> hints = new ConcurrentHashMap<>();
+    private final Map<String, String> hints = Collections.synchronizedMap(new LinkedHashMap<>());
     private String name = "";
     private boolean predefined;
     private @Nullable Request creation;

@@ -34,7 +34,8 @@ final class SoloBootstrap implements Bootstrap {
 
     @Override
     public void abort(int status, String reason) {
-        // No other process needs to be ended.
+        // No other process needs to be ended, but there is no launcher to say why either.
+        System.err.println("gatun: " + reason);
     }
 
     @Override

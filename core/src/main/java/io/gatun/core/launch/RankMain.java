@@ -29,6 +29,8 @@ public final class RankMain {
 
     /** Takes the main class or source file, then its arguments. */
     public static void main(String[] args) {
+        // Libraries, and MPI.INFO_ENV, learn the program's name from this.
+        System.setProperty("sun.java.command", String.join(" ", args));
         try {
             String cpus = System.getProperty(CPUS_PROPERTY);
             if (cpus != null) {
