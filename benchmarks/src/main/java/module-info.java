@@ -7,4 +7,8 @@ module io.gatun.benchmarks {
     requires io.gatun;
     requires io.gatun.mpi;
     requires info.picocli;
+    requires jdk.management;
+
+    opens io.gatun.benchmarks to
+            info.picocli;
 }

@@ -1,0 +1,83 @@
+package io.gatun.benchmarks;
+
+import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.rank.Memory;
+import io.gatun.benchmarks.rank.MpiApi;
+import io.gatun.benchmarks.rank.Rank;
+import io.gatun.benchmarks.rank.Startup;
+import java.io.File;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** The sides that run the Java cases: Gatun through each API, and Open MPI's Java bindings. */
+final class JavaSides {
+    private JavaSides() {}
+
+    /** The top folder of the project, which bin/gatun names. */
+    static Path home() {
+        String home = System.getProperty("gatun.home");
+        if (home == null) {
+            throw new BenchException("the property gatun.home is not set; start the benchmarks with bin/gatun bench");
+        }
+        return Path.of(home);
+    }
+
+    static List<Side> gatun(Selection selection) {
+        Command launcher = Command.of(home().resolve("bin/gatun"), "run", "-n", Integer.toString(selection.ranks))
+                .add(selection.transports.isEmpty() ? List.of() : List.of("--transports", selection.transports))
+                .add(selection.runOptions)
+                .add("java", "-cp", ownJar());
+        Command java = selection.runOptions.isEmpty() ? launcher.set("GATUN_INTERFACES", "lo") : launcher;
+        return selection.apis.stream()
+                .map(api -> side(Sample.GATUN + " " + api, api, selection, _ -> java))
+                .toList();
+    }
+
+    /** The launcher adds the rest of the class path, as it does for any program. */
+    private static String ownJar() {
+        return Path.of(URI.create(Rank.class
+                        .getProtectionDomain()
+                        .getCodeSource()
+                        .getLocation()
+                        .toString()))
+                .toString();
+    }
+
+    /** The same classes, with Open MPI's jar ahead of Gatun's package {@code mpi}. */
+    static Side openMpi(Mpi mpi, Path jar, Selection selection) {
+        String classPath = jar + File.pathSeparator + System.getProperty("java.class.path");
+        return side(
+                mpi + " Java",
+                MpiApi.NAME,
+                selection,
+                job -> mpi.launcher(selection, job, false)
+                        .add(Path.of(System.getProperty("java.home"), "bin", "java")
+                                .toString())
+                        .add("--enable-native-access=ALL-UNNAMED", "-D" + MpiApi.OPEN_MPI_PROPERTY + "=true")
+                        .add("-Djava.library.path=" + mpi.libraryPath(), "-cp", classPath));
+    }
+
+    private static Side side(String name, String api, Selection selection, Side.Starter java) {
+        return new Side(
+                name,
+                true,
+                selection.jobs(c -> c.apis().test(api), selection.memories),
+                job -> java.command(job)
+                        .add(flags(job.kind()))
+                        .add(selection.jvmFlags)
+                        .add((job.kind() == Case.Kind.STARTUP ? Startup.class : Rank.class).getName(), api)
+                        .add(job.memories().stream().map(Memory::name).collect(Collectors.joining(","))));
+    }
+
+    private static List<String> flags(Case.Kind kind) {
+        return switch (kind) {
+            // A background compiler would fight a spinning rank for its CPU, and end at no known time.
+            case STEADY, THREADED -> List.of("-Xbatch");
+            // A heap that the garbage fills many times in one run.
+            case FRESH -> List.of("-Xmx256m");
+            case STARTUP -> List.of();
+        };
+    }
+}

@@ -1,0 +1,174 @@
+package io.gatun.benchmarks;
+
+import io.gatun.benchmarks.cases.Cases;
+import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.rank.GatunApi;
+import io.gatun.benchmarks.rank.Memory;
+import io.gatun.benchmarks.rank.MpiApi;
+import io.gatun.benchmarks.rank.Point;
+import io.gatun.benchmarks.rank.Size;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Option;
+
+/** The options that say what to measure, and the jobs that follow from them. */
+final class Selection {
+    private static final List<String> APIS = List.of(GatunApi.NAME, MpiApi.NAME);
+    private static final List<Size> SIZES = Stream.of(
+                    "8", "24", "1k", "3000", "16k", "64k", "65560u", "800024", "1m", "16m")
+            .map(Size::parse)
+            .toList();
+    private static final int CROWDED_MAX_BYTES = 1 << 20;
+    private static final int THREADED_BUDGETS = 10;
+
+    enum Form {
+        PLAIN,
+        USED
+    }
+
+    @Option(
+            names = {"-c", "--case"},
+            split = ",",
+            paramLabel = "NAME",
+            description = "Names, or patterns such as 'all*'. Default: point to point and the collectives.")
+    List<String> patterns = List.of();
+
+    @Option(
+            names = {"-s", "--size"},
+            split = ",",
+            paramLabel = "BYTES",
+            description = "Such as 8, 64k, 16m, or 3000u for an unaligned slice. Default: ten from 8 to 16m.")
+    List<Size> sizes = List.of();
+
+    @Option(names = "--form", split = ",", paramLabel = "FORM", description = "plain, used. Default: both.")
+    List<Form> forms = List.of(Form.values());
+
+    @Option(
+            names = {"-m", "--memory"},
+            split = ",",
+            paramLabel = "KIND",
+            description = "library, native, heap. Default: all; library in a comparison.")
+    List<Memory> memories = List.of();
+
+    @Option(
+            names = {"-a", "--api"},
+            split = ",",
+            paramLabel = "API",
+            description = "gatun, mpi. Default: both; mpi in a comparison.")
+    List<String> apis = List.of();
+
+    @Option(
+            names = {"-n", "--ranks"},
+            description = "Default: 2.")
+    int ranks = 2;
+
+    @Option(names = "--transports", paramLabel = "LIST", description = "As for gatun run.")
+    String transports = "";
+
+    @Option(
+            names = "--millis",
+            paramLabel = "MS",
+            description = "The time spent on each figure. Default: 5; 10 on a network or with more ranks than CPUs.")
+    double millis;
+
+    @Option(names = "--jvm", paramLabel = "FLAG", description = "A flag for the ranks' JVMs, as --jvm=-Xmx2g.")
+    List<String> jvmFlags = List.of();
+
+    @Option(names = "--run", paramLabel = "OPTION", description = "An option for gatun run, as --run=--hosts=a,b.")
+    List<String> runOptions = List.of();
+
+    /** Fills in the defaults of a command, and refuses what makes no sense. */
+    void complete(List<String> defaultApis, List<Memory> defaultMemories) {
+        apis = apis.isEmpty() ? defaultApis : apis.stream().distinct().toList();
+        memories = memories.isEmpty()
+                ? defaultMemories
+                : memories.stream().distinct().toList();
+        if (!APIS.containsAll(apis)) {
+            throw new BenchException("--api %s: the APIs are %s".formatted(String.join(",", apis), APIS));
+        }
+        if (ranks < 1 || !(millis >= 0)) {
+            throw new BenchException("--ranks %d and --millis %s must be positive".formatted(ranks, millis));
+        }
+        if (millis == 0) {
+            millis = isCrowded() || !transports.isEmpty() ? 10 : 5;
+        }
+        if (sizes.isEmpty()) {
+            sizes = SIZES.stream()
+                    .filter(size -> !isCrowded() || size.bytes() <= CROWDED_MAX_BYTES)
+                    .toList();
+        }
+        if (apis.stream()
+                .allMatch(api -> jobs(c -> c.apis().test(api), memories).isEmpty())) {
+            throw new BenchException(
+                    "no case in %s runs with %d ranks, sizes %s and APIs %s".formatted(patterns, ranks, sizes, apis));
+        }
+    }
+
+    boolean isCrowded() {
+        return runOptions.isEmpty() && ranks > Runtime.getRuntime().availableProcessors();
+    }
+
+    /** Whether ranks 0 and 1 are known to be on this node, each with a CPU of its own. */
+    boolean canMeasureHop() {
+        return ranks > 1 && !isCrowded() && runOptions.isEmpty();
+    }
+
+    boolean isTcp() {
+        return transports.equals("tcp");
+    }
+
+    String setup() {
+        return "%d ranks on %s".formatted(ranks, transports.isEmpty() ? "shm" : transports.replace(',', '+'));
+    }
+
+    /** The jobs for those of the chosen cases that a side has. */
+    List<Job> jobs(Predicate<Case> available, List<Memory> memories) {
+        List<Case> cases =
+                chosen().filter(c -> c.ranks().test(ranks)).filter(available).toList();
+        List<Job> jobs = new ArrayList<>();
+        for (Case.Kind kind : Case.Kind.values()) {
+            List<Point> points = cases.stream()
+                    .filter(c -> c.kind() == kind)
+                    .flatMap(c -> c
+                            .points(sizes, forms.stream().map(Form.USED::equals).toList())
+                            .stream())
+                    .distinct()
+                    .toList();
+            if (kind == Case.Kind.FRESH || kind == Case.Kind.STARTUP) {
+                points.forEach(point ->
+                        memories.forEach(memory -> jobs.add(new Job(kind, List.of(point), List.of(memory), millis))));
+            } else if (!points.isEmpty()) {
+                jobs.add(
+                        new Job(kind, points, memories, kind == Case.Kind.STEADY ? millis : THREADED_BUDGETS * millis));
+            }
+        }
+        return jobs;
+    }
+
+    private Stream<Case> chosen() {
+        if (patterns.isEmpty()) {
+            return Cases.ALL.stream().filter(c -> c.kind() == Case.Kind.STEADY);
+        }
+        Set<String> names = patterns.stream().flatMap(p -> matching(p).stream()).collect(Collectors.toSet());
+        return Cases.ALL.stream().filter(c -> names.contains(c.name()));
+    }
+
+    private static List<String> matching(String pattern) {
+        PathMatcher glob = FileSystems.getDefault().getPathMatcher("glob:" + pattern.strip());
+        List<String> names = Cases.ALL.stream().map(Case::name).toList();
+        List<String> matches =
+                names.stream().filter(name -> glob.matches(Path.of(name))).toList();
+        if (matches.isEmpty()) {
+            throw new BenchException(
+                    "no case matches '%s'; the cases are %s".formatted(pattern, String.join(", ", names)));
+        }
+        return matches;
+    }
+}

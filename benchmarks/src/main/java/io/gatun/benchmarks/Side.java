@@ -1,0 +1,72 @@
+package io.gatun.benchmarks;
+
+import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.rank.Point;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** A library under test, and how to start its ranks. */
+record Side(String name, boolean isJava, List<Job> jobs, Starter starter) {
+    private static final String RESULT = "result,";
+    private static final int GRACE_SECONDS = 90;
+    private static final int SLOWEST_BUDGETS = 100;
+
+    @FunctionalInterface
+    interface Starter {
+        /** The command up to the arguments that both twins share: milliseconds, hop file and points. */
+        Command command(Job job);
+    }
+
+    /** Runs each job once. */
+    List<Sample> run(Selection selection) throws IOException, InterruptedException {
+        List<Sample> samples = new ArrayList<>();
+        for (Job job : jobs) {
+            Path hopFile = Files.write(Files.createTempFile("gatun-bench", ".hop"), new byte[Long.BYTES]);
+            try {
+                samples.addAll(run(selection.setup(), job, selection.canMeasureHop() ? hopFile.toString() : "-"));
+            } finally {
+                Files.delete(hopFile);
+            }
+        }
+        return samples;
+    }
+
+    private List<Sample> run(String setup, Job job, String hopFile) throws IOException, InterruptedException {
+        Command command = starter.command(job).add(Double.toString(job.millis()), hopFile);
+        long figures = (long) job.points().size() * job.memories().size();
+        Duration limit =
+                Duration.ofSeconds(GRACE_SECONDS).plusMillis((long) (figures * job.millis() * SLOWEST_BUDGETS));
+        if (job.kind() == Case.Kind.STARTUP) {
+            long start = System.nanoTime();
+            command.run(limit);
+            double nanos = (double) (System.nanoTime() - start);
+            String memory = isJava ? job.memories().getFirst().name().toLowerCase(Locale.ROOT) : "";
+            return List.of(new Sample(setup, name, memory, job.points().getFirst(), nanos, 0, 0));
+        }
+        List<Sample> samples = new ArrayList<>();
+        for (String line : command.add(job.points()).run(limit).lines().toList()) {
+            if (line.startsWith(RESULT)) {
+                samples.add(parse(setup, line.split(",", -1)));
+            } else {
+                System.err.println(line);
+            }
+        }
+        return samples;
+    }
+
+    private Sample parse(String setup, String[] fields) {
+        return new Sample(
+                setup,
+                name,
+                isJava ? fields[7].toLowerCase(Locale.ROOT) : "",
+                Point.parse(fields[1], fields[2], fields[3]),
+                Double.parseDouble(fields[4]),
+                Double.parseDouble(fields[5]),
+                Double.parseDouble(fields[6]));
+    }
+}

@@ -1,0 +1,29 @@
+package io.gatun.benchmarks.cases;
+
+import io.gatun.benchmarks.rank.Case;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Every case. A new file of cases needs one line here. */
+public final class Cases {
+    public static final List<Case> ALL = Stream.of(
+                    PointToPoint.CASES,
+                    Movement.CASES,
+                    Reductions.CASES,
+                    Neighbourhoods.CASES,
+                    Threads.CASES,
+                    JvmEffects.CASES,
+                    ConjugateGradient.CASES,
+                    Fft.CASES)
+            .flatMap(List::stream)
+            .toList();
+
+    private Cases() {}
+
+    public static Case named(String name) {
+        return ALL.stream()
+                .filter(c -> c.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("no case is called '%s'".formatted(name)));
+    }
+}
