@@ -57,6 +57,8 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <stripVersion>true</stripVersion>
+              <overWriteReleases>true</overWriteReleases>
+              <overWriteSnapshots>true</overWriteSnapshots>
               <outputDirectory>${installation}/lib</outputDirectory>
             </configuration>
           </execution>

@@ -5,10 +5,14 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.Bootstraps;
+import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.bootstrap.Neighbours;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -28,6 +32,63 @@ public final class Gatun implements AutoCloseable {
         void run(Communicator world) throws Exception;
     }
 
+    /**
+     * Settings for joining a job. What is not set here comes from system properties and the environment. One thread uses it
+     * at a time.
+     *
+     * {@snippet :
+     * Gatun job = Gatun.builder().rank(index).size(4).rendezvous("solver-0:7400").secret(token).join();
+     * }
+     */
+    public static final class Builder {
+        private final Map<String, String> values = new HashMap<>();
+
+        private Builder() {}
+
+        public Builder rank(int rank) {
+            return setting(Invitation.RANK.name(), Integer.toString(rank));
+        }
+
+        public Builder size(int ranks) {
+            return setting(Invitation.SIZE.name(), Integer.toString(ranks));
+        }
+
+        /** The {@code host:port} on which rank 0 listens until all ranks have come, the same text in all of them. */
+        public Builder rendezvous(String hostAndPort) {
+            return setting(Invitation.RENDEZVOUS.name(), hostAndPort);
+        }
+
+        /** Text that only this job's ranks know. It never crosses the network. Make it long and random. */
+        public Builder secret(String secret) {
+            return setting(Invitation.SECRET.name(), secret);
+        }
+
+        /** How long to wait for the other ranks, rounded up to seconds. The default is a minute. */
+        public Builder timeout(Duration timeout) {
+            long seconds = timeout.toSeconds() + (timeout.toNanosPart() > 0 ? 1 : 0);
+            return setting(Bootstraps.START_TIMEOUT.name(), Long.toString(seconds));
+        }
+
+        /** Any setting by its name, such as {@code transports}. */
+        public Builder setting(String name, String value) {
+            values.put(name, value);
+            return this;
+        }
+
+        /** Waits until all ranks have joined. The caller closes the result. If time runs out, names those missing. */
+        public Gatun join() {
+            Settings settings = new Settings(values);
+            Bootstrap bootstrap = Bootstraps.detect(settings);
+            try {
+                return new Gatun(bootstrap, settings);
+            } catch (RuntimeException | Error e) {
+                try (bootstrap) {
+                    throw e;
+                }
+            }
+        }
+    }
+
     private final Bootstrap bootstrap;
     private final Engine engine;
     private final Transports transports;
@@ -40,9 +101,7 @@ public final class Gatun implements AutoCloseable {
         engine = new Engine(self, bootstrap.size(), settings, System::nanoTime);
         try {
             transports = new Transports(engine, bootstrap);
-            boolean crowded = Tuning.isCrowded(
-                    settings,
-                    transports.ranksOnThisNode() > Runtime.getRuntime().availableProcessors());
+            boolean crowded = Tuning.isCrowded(settings, Neighbours.areCrowded(bootstrap));
             world = new Communicator(engine.start(transports, Group.ofJob(self.job(), bootstrap.size()), crowded));
         } catch (RuntimeException | Error e) {
             engine.abort();
@@ -50,10 +109,18 @@ public final class Gatun implements AutoCloseable {
         }
     }
 
-    /** Joins the job that this process was started in. A plain {@code java Main} is a job of one rank. */
+    /**
+     * Joins the job that this process was started in: by {@code gatun run}, srun or mpirun, or with the variables {@code
+     * GATUN_RANK}, {@code GATUN_SIZE}, {@code GATUN_RENDEZVOUS} and {@code GATUN_SECRET}. A plain {@code java Main} is a
+     * job of one rank.
+     */
     public static Gatun init() {
-        Settings settings = new Settings(Map.of());
-        return new Gatun(Bootstraps.detect(settings), settings);
+        return builder().join();
+    }
+
+    /** As {@link #init()}, with settings from the program, such as a place in a job that no launcher starts. */
+    public static Builder builder() {
+        return new Builder();
     }
 
     /**

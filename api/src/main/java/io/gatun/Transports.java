@@ -181,12 +181,6 @@ final class Transports implements Routes {
         }
     }
 
-    long ranksOnThisNode() {
-        return cardsOf(engine.self()).stream()
-                .filter(card -> card.node().equals(node))
-                .count();
-    }
-
     /** The transport that has reached a process, or else the first that will be tried. */
     String nameOfTransportTo(ProcessId process) {
         if (process.equals(engine.self())) {

@@ -2,7 +2,6 @@ package io.gatun.launcher;
 
 import io.gatun.core.launch.JavaRuntime;
 import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +43,8 @@ public final class Installation {
             (name.startsWith("gatun") ? gatun : libraries).add(new File(lib, name).getPath());
         }
         Path cache = Path.of(System.getProperty("gatun.caches", "") + "-" + api + ".aot");
-        return new JavaRuntime(gatun, libraries, cache.isAbsolute() && Files.exists(cache) ? cache : null);
+        return new JavaRuntime(
+                gatun, libraries, cache.isAbsolute() && cache.toFile().length() > 0 ? cache : null);
     }
 
     /** The jars to compile against, and to run with under another launcher. */

@@ -143,7 +143,8 @@ final class JobRequest {
             }
         });
         variables.putAll(mca.variables);
-        options.value(RunOption.INTERFACE).ifPresent(name -> variables.put(McaSettings.INTERFACES, name));
+        options.value(RunOption.TRANSPORTS).ifPresent(list -> variables.put(McaSettings.TRANSPORTS, list));
+        options.value(RunOption.INTERFACES).ifPresent(list -> variables.put(McaSettings.INTERFACES, list));
 
         List<String> exports = new ArrayList<>(options.all(RunOption.GLOBAL_ENVIRONMENT));
         options.all(RunOption.EXPORT_LIST).forEach(names -> exports.addAll(List.of(names.split(",", -1))));

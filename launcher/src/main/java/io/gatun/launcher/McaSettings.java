@@ -11,7 +11,7 @@ import java.util.Set;
 /** Turns those of Open MPI's {@code --mca} settings that have a meaning here into Gatun's variables. */
 final class McaSettings {
     static final String INTERFACES = "GATUN_INTERFACES";
-    private static final String TRANSPORTS = "GATUN_TRANSPORTS";
+    static final String TRANSPORTS = "GATUN_TRANSPORTS";
 
     final Map<String, String> variables = new LinkedHashMap<>();
     final List<String> ignored = new ArrayList<>();

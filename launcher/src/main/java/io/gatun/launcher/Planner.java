@@ -1,7 +1,6 @@
 package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuSet;
-import io.gatun.core.affinity.Crowding;
 import io.gatun.core.affinity.Level;
 import io.gatun.core.affinity.Topology;
 import io.gatun.core.launch.JavaCommand;
@@ -20,8 +19,6 @@ import java.util.Optional;
 
 /** Turns placements into plans: compiles each source file once, and works out each rank's environment. */
 final class Planner {
-    private static final String CROWDED = "GATUN_CROWDED";
-
     private final List<Program> programs;
     private final String api;
     private final List<String> classesOfProgram = new ArrayList<>();
@@ -55,7 +52,6 @@ final class Planner {
     /** The plans for all ranks of one host. */
     List<RankPlan> plan(JobIdentity job, List<Placement> ranks, Topology topology) {
         List<CpuSet> bindings = ranks.stream().map(Placement::cpus).toList();
-        boolean crowded = ranks.size() > Math.max(1, topology.quota()) || Crowding.isShortOfCpus(bindings);
         CpuSet unused = topology.cpus().minus(CpuSet.unionOf(bindings));
         List<RankPlan> plans = new ArrayList<>();
         for (Placement rank : ranks) {
@@ -66,9 +62,6 @@ final class Planner {
             environment.put("OMPI_COMM_WORLD_LOCAL_RANK", Integer.toString(plans.size()));
             environment.put("OMPI_COMM_WORLD_LOCAL_SIZE", Integer.toString(ranks.size()));
             environment.put("OMPI_MCA_orte_app_num", Integer.toString(rank.program()));
-            if (environment.getOrDefault(CROWDED, "auto").equals("auto")) {
-                environment.put(CROWDED, Boolean.toString(crowded));
-            }
             RankSpec spec = new RankSpec(
                     rank.rank(),
                     program.command(),

@@ -1,13 +1,21 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Finds out who started this process. */
+/** Finds out who started this process. Any thread may call. */
 public final class Bootstraps {
     public static final Setting START_TIMEOUT =
             new Setting("start.timeout", "60", "Seconds to wait for other hosts, or for ranks that no launcher starts");
+
+    /** Another launcher gives a process one connection, which cannot be shared or opened again. */
+    private static final AtomicBoolean MANAGER_USED = new AtomicBoolean();
 
     private Bootstraps() {}
 
@@ -16,8 +24,43 @@ public final class Bootstraps {
                 settings.number(START_TIMEOUT, 1, Duration.ofDays(7).toSeconds()));
     }
 
-    /** Joins the job that this process was started in, or makes a job of one rank. The caller closes the result. */
+    /**
+     * Joins the job that this process was started in, or makes a job of one rank if there is no sign of one. The caller
+     * closes the result.
+     */
     public static Bootstrap detect(Settings settings) {
-        return Invitation.isIn(settings) ? new LauncherBootstrap(Invitation.from(settings)) : new SoloBootstrap();
+        if (Invitation.isIn(settings)) {
+            Invitation invitation = Invitation.from(settings);
+            if (invitation.isFromLauncher()) {
+                return new LauncherBootstrap(invitation);
+            }
+            return EmbeddedBootstrap.join(invitation, startTimeout(settings));
+        }
+        Map<String, String> environment = settings.environment();
+        boolean pmi = environment.containsKey("PMI_FD") || environment.containsKey("PMI_PORT");
+        if (pmi || environment.containsKey("PMIX_NAMESPACE")) {
+            return managed(pmi, environment);
+        }
+        // A batch script has SLURM_NTASKS too, but is not a step.
+        String tasks = environment.getOrDefault("SLURM_STEP_NUM_TASKS", "1");
+        if (!tasks.equals("1")) {
+            throw new GatunException(
+                    Kind.STARTUP,
+                    "srun started " + tasks
+                            + " tasks with no way to find each other; add --mpi=pmi2 to the srun command");
+        }
+        return new SoloBootstrap();
+    }
+
+    private static Bootstrap managed(boolean pmi, Map<String, String> environment) {
+        String protocol = pmi ? "PMI" : "PMIx";
+        if (MANAGER_USED.getAndSet(true)) {
+            throw new GatunException(Kind.STATE, "a process can join its job through " + protocol + " only once");
+        }
+        try {
+            return new ManagedBootstrap(protocol, pmi ? PmiManager.connect(environment) : new PmixManager());
+        } catch (IOException e) {
+            throw ManagedBootstrap.failure(protocol, e);
+        }
     }
 }

@@ -5,10 +5,16 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.GeneralSecurityException;
 import java.util.HexFormat;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 
-/** Random names and secrets, straight from the kernel: SecureRandom takes tens of milliseconds to start. */
+/** Makes and proves secrets. Random bytes come straight from the kernel: SecureRandom takes tens of milliseconds to start. */
 public final class Secrets {
+    private static final String ALGORITHM = "HmacSHA256";
+
     private Secrets() {}
 
     /** 128 random bits in hexadecimal. */
@@ -18,6 +24,19 @@ public final class Secrets {
 
     public static long newJobId() {
         return ByteBuffer.wrap(newBytes(Long.BYTES)).getLong();
+    }
+
+    /** The HMAC-SHA256 of a message, which counts for the named purpose alone. */
+    public static byte[] sign(byte[] secret, String purpose, ByteBuffer message) {
+        try {
+            Mac mac = Mac.getInstance(ALGORITHM);
+            mac.init(new SecretKeySpec(secret, ALGORITHM));
+            mac.update(purpose.getBytes(StandardCharsets.US_ASCII));
+            mac.update(message);
+            return mac.doFinal();
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("every Java platform has " + ALGORITHM, e);
+        }
     }
 
     static byte[] newBytes(int count) {

@@ -1,15 +1,11 @@
 package io.gatun.core.network;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.gatun.core.ProcessId;
+import io.gatun.core.bootstrap.Secrets;
 import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Arrays;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 
 /**
  * One end of the exchange by which two processes prove that they share a secret, without sending it.
@@ -30,7 +26,6 @@ final class Handshake {
     static final int OFFER_BYTES = 64;
 
     private static final long MAGIC = 0x8947_6174_756e_0d0aL;
-    private static final String ALGORITHM = "HmacSHA256";
     private static final int NONCE_BYTES = 16;
     private static final int PROOF_BYTES = 32;
     private static final int ID_BYTES = Long.BYTES + Integer.BYTES;
@@ -177,15 +172,7 @@ final class Handshake {
         if (secret == null) {
             throw new Refusal("its job has not joined this one");
         }
-        try {
-            Mac mac = Mac.getInstance(ALGORITHM);
-            mac.init(new SecretKeySpec(secret, ALGORITHM));
-            mac.update(transport.getBytes(US_ASCII));
-            mac.update(since(0));
-            return mac.doFinal();
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("every Java platform has " + ALGORITHM, e);
-        }
+        return Secrets.sign(secret, transport, since(0));
     }
 
     private ByteBuffer since(int start) {

@@ -13,10 +13,22 @@ public final class HostKey {
     /** Text without spaces or commas that is equal in processes that share a loopback interface. Any thread. */
     public static String local() {
         try {
-            String boot = Files.readString(Path.of("/proc/sys/kernel/random/boot_id"));
-            return boot.strip() + "/" + Files.readSymbolicLink(Path.of("/proc/self/ns/net"));
+            return kernel() + "/" + Files.readSymbolicLink(Path.of("/proc/self/ns/net"));
         } catch (IOException e) {
-            throw new GatunException(Kind.STARTUP, "cannot tell which host this is; is /proc mounted? " + e, e);
+            throw unknown(e);
         }
+    }
+
+    /** Text without spaces or commas that is equal in processes that share CPUs. Any thread. */
+    public static String kernel() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+        } catch (IOException e) {
+            throw unknown(e);
+        }
+    }
+
+    private static GatunException unknown(IOException cause) {
+        return new GatunException(Kind.STARTUP, "cannot tell which host this is; is /proc mounted? " + cause, cause);
     }
 }

@@ -1,10 +1,11 @@
-package io.gatun.core.affinity;
+package io.gatun.core.bootstrap;
 
+import io.gatun.core.affinity.CpuSet;
 import java.util.Arrays;
 import java.util.List;
 
 /** Tells whether the ranks of one machine can all run at once. If not, a waiting rank must yield, not spin. */
-public final class Crowding {
+final class Crowding {
     private final List<CpuSet> bindings;
     private final int[] rankOnCpu = new int[CpuSet.LIMIT];
 
@@ -14,7 +15,7 @@ public final class Crowding {
     }
 
     /** Whether ranks with these bindings cannot each have a CPU of their own. */
-    public static boolean isShortOfCpus(List<CpuSet> bindings) {
+    static boolean isShortOfCpus(List<CpuSet> bindings) {
         Crowding matching = new Crowding(bindings);
         for (int rank = 0; rank < bindings.size(); rank++) {
             if (!matching.seat(rank, new boolean[CpuSet.LIMIT])) {

@@ -1,0 +1,97 @@
+package io.gatun.core.bootstrap;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+
+/** A rank that another launcher started. Rank 0 makes up the job's id and secret. */
+final class ManagedBootstrap implements Bootstrap {
+    private final String protocol;
+    private final ProcessManager manager;
+    private final long jobId;
+    private final String secret;
+    private int exchanges;
+    private boolean closed;
+
+    ManagedBootstrap(String protocol, ProcessManager manager) throws IOException {
+        this.protocol = protocol;
+        this.manager = manager;
+        if (manager.rank() == 0) {
+            manager.put("gatun-job", Secrets.newJobId() + "_" + Secrets.newText());
+        }
+        manager.fence();
+        String[] identity = manager.get(0, "gatun-job").split("_", 2);
+        jobId = Long.parseLong(identity[0]);
+        secret = identity[1];
+    }
+
+    @Override
+    public int rank() {
+        return manager.rank();
+    }
+
+    @Override
+    public int size() {
+        return manager.size();
+    }
+
+    @Override
+    public long jobId() {
+        return jobId;
+    }
+
+    @Override
+    public byte[] secret() {
+        return secret.getBytes(StandardCharsets.UTF_8);
+    }
+
+    @Override
+    public List<String> allGather(String mine) {
+        String key = "gatun" + exchanges++;
+        try {
+            // The extra character keeps an empty text from being taken for a missing one.
+            byte[] bytes = ("." + mine).getBytes(StandardCharsets.UTF_8);
+            manager.put(key, Base64.getUrlEncoder().withoutPadding().encodeToString(bytes));
+            manager.fence();
+            List<String> all = new ArrayList<>();
+            for (int rank = 0; rank < size(); rank++) {
+                byte[] theirs = Base64.getUrlDecoder().decode(manager.get(rank, key));
+                all.add(new String(theirs, 1, theirs.length - 1, StandardCharsets.UTF_8));
+            }
+            return all;
+        } catch (IOException e) {
+            throw failure(protocol, e);
+        }
+    }
+
+    @Override
+    public void abort(int status, String reason) {
+        closed = true;
+        try {
+            manager.abort(status, reason);
+        } catch (IOException e) {
+            throw failure(protocol, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            try {
+                manager.close();
+            } catch (IOException e) {
+                throw failure(protocol, e);
+            }
+        }
+    }
+
+    static GatunException failure(String protocol, IOException cause) {
+        return new GatunException(
+                Kind.STARTUP, "talking to the launcher through " + protocol + " failed: " + cause.getMessage(), cause);
+    }
+}
