@@ -59,7 +59,13 @@ public final class ConjugateGradient {
             System.out.printf(
                     Locale.ROOT,
                     "Poisson on a %d x %d grid, %d ranks: %d iterations in %.2f s, largest error %.1e: %s%n",
-                    side, side, ranks, iterations, seconds, error, correct ? "correct" : "WRONG");
+                    side,
+                    side,
+                    ranks,
+                    iterations,
+                    seconds,
+                    error,
+                    correct ? "correct" : "WRONG");
         }
         MPI.Finalize();
         if (!correct) {
@@ -126,7 +132,8 @@ public final class ConjugateGradient {
                 int at = (row + 1) * side + column;
                 double left = column > 0 ? direction.get(at - 1) : 0;
                 double right = column < side - 1 ? direction.get(at + 1) : 0;
-                double value = 4 * direction.get(at) - left - right - direction.get(at - side) - direction.get(at + side);
+                double value =
+                        4 * direction.get(at) - left - right - direction.get(at - side) - direction.get(at + side);
                 product[at - side] = value;
                 sum += value * direction.get(at);
             }
