@@ -5,6 +5,8 @@ import org.jspecify.annotations.NullMarked;
 module io.gatun.launcher {
     requires static transitive org.jspecify;
     requires io.gatun;
+    requires io.gatun.bindings;
+    requires io.gatun.verbs;
     requires info.picocli;
     requires java.compiler;
 }

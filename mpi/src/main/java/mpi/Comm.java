@@ -7,9 +7,9 @@ import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Graph;
 import io.gatun.core.topology.Topology;
 import io.gatun.facade.JavaMemory;
-import java.util.Map;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

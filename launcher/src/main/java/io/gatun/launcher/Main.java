@@ -12,6 +12,7 @@ public final class Main {
             Usage: gatun COMMAND [ARGUMENTS]
 
               run        Start a job: gatun run -n 4 Program.java
+              doctor     Examine this host, or every host and pair of a cluster
               classpath  Print the jars to compile against
               bench      Measure latency, bandwidth and collectives
 
@@ -36,6 +37,9 @@ public final class Main {
         switch (command) {
             case "run" -> {
                 return RunCommand.run(arguments);
+            }
+            case "doctor" -> {
+                return DoctorCommand.run(arguments);
             }
             case "classpath" -> System.out.println(Installation.classPath(api(arguments)));
             case Helper.COMMAND -> Helper.serve();

@@ -102,7 +102,7 @@ public final class Interfaces {
     }
 
     /** Where to listen. Unless the user names interfaces, a job on one host keeps to loopback. */
-    List<Address> toListenOn(boolean spansHosts) {
+    public List<Address> toListenOn(boolean spansHosts) {
         List<Address> chosen = chosen();
         if (!included.isEmpty()) {
             return chosen;
