@@ -72,6 +72,12 @@ public interface Channel extends AutoCloseable {
     @Nullable
     Message tryTake(int from, int tag);
 
+    /**
+     * Runs {@code listener}, under the rules of {@link Steps#advance()}, soon after each message from another rank that no
+     * receive matches. It must not throw. The channel holds it weakly, and it costs nothing while no message comes.
+     */
+    void onArrival(Runnable listener);
+
     Task newTask(Steps steps);
 
     /**

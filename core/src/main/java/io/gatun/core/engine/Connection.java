@@ -122,7 +122,7 @@ final class Connection implements LinkListener {
         if (receive != null) {
             receive.deliver(peer, tag, RawMemory.ALL, payload, bytes);
         } else if (context.refusal == null) {
-            context.matcher.park(engine.unexpected.keep(this, tag, payload, bytes).parking, peer.index, tag);
+            park(context, engine.unexpected.keep(this, tag, payload, bytes), tag);
         }
         link.release();
         engine.unexpected.refund(peer, bytes, receive == null);
@@ -138,9 +138,17 @@ final class Connection implements LinkListener {
         if (receive != null) {
             receive.accept(this, announcement);
         } else if (context.refusal == null) {
-            context.matcher.park(engine.unexpected.keep(this, announcement).parking, peer.index, tag);
+            park(context, engine.unexpected.keep(this, announcement), tag);
         } else {
             announcement.refuse(peer);
+        }
+    }
+
+    private void park(Context context, Arrival arrival, int tag) {
+        context.matcher.park(arrival.parking, peer.index, tag);
+        Runnable listener = context.listener == null ? null : context.listener.get();
+        if (listener != null) {
+            engine.handOver(listener);
         }
     }
 

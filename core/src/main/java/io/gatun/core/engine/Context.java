@@ -2,6 +2,7 @@ package io.gatun.core.engine;
 
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -24,6 +25,10 @@ final class Context {
     GatunException refusal;
 
     boolean opened;
+
+    /** Weak, for the same reason as {@link #resources}. */
+    @Nullable
+    WeakReference<Runnable> listener;
 
     Context(long id) {
         this.id = id;

@@ -19,6 +19,7 @@ import io.gatun.core.data.Datatype;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Cleaner;
+import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
@@ -274,6 +275,11 @@ final class EngineChannel implements Channel {
     @Override
     public @Nullable Message tryTake(int from, int tag) {
         return new Probe(this, from, tag, true).tryMessage();
+    }
+
+    @Override
+    public void onArrival(Runnable listener) {
+        engine.runOwned(() -> context.listener = new WeakReference<>(listener));
     }
 
     @Override

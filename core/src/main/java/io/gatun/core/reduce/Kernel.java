@@ -8,7 +8,16 @@ abstract class Kernel {
 
     abstract void load(MemorySegment data, long offset, long bytes);
 
-    abstract void combine(MemorySegment data, long offset, long bytes);
+    /** Takes a private copy of the next operand. */
+    abstract void read(MemorySegment data, long offset, long bytes);
+
+    /** Folds in the operand that was read. */
+    abstract void fold(long bytes);
+
+    void combine(MemorySegment data, long offset, long bytes) {
+        read(data, offset, bytes);
+        fold(bytes);
+    }
 
     abstract void store(MemorySegment data, long offset, long bytes);
 }

@@ -71,7 +71,7 @@ public final class Reducer {
         return chunkBytes;
     }
 
-    /** Sets {@code out = left op right}. The result may take the place of either operand. */
+    /** Sets {@code out = left op right}. The result may take the place of either operand. Ends any fold. */
     public void apply(
             MemorySegment left,
             long leftOffset,
@@ -106,6 +106,13 @@ public final class Reducer {
     /** Copies the running result out, and keeps it. */
     public void store(MemorySegment data, long offset, long bytes) {
         kernel().store(data, offset, bytes);
+    }
+
+    /** Does {@link #store} and then {@link #combine}, but the result may take the place of the operand. */
+    public void storeAndCombine(MemorySegment out, long outOffset, MemorySegment data, long offset, long bytes) {
+        kernel().read(data, offset, bytes);
+        kernel().store(out, outOffset, bytes);
+        kernel().fold(bytes);
     }
 
     private Kernel kernel() {

@@ -33,9 +33,19 @@ final class ScalarKernel extends Kernel {
     @Override
     void load(MemorySegment data, long offset, long bytes) {
         if (result.byteSize() == 0) {
-            result = Arena.ofAuto().allocate(CHUNK_BYTES, Long.BYTES);
+            result = Arena.ofAuto().allocate(2L * CHUNK_BYTES, Long.BYTES);
         }
         MemorySegment.copy(data, offset, result, 0, bytes);
+    }
+
+    @Override
+    void read(MemorySegment data, long offset, long bytes) {
+        MemorySegment.copy(data, offset, result, CHUNK_BYTES, bytes);
+    }
+
+    @Override
+    void fold(long bytes) {
+        combine(result, CHUNK_BYTES, bytes);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.gatun.core.reduce;
 
-import io.gatun.core.GatunException;
-import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -36,14 +34,14 @@ final class UserKernel extends Kernel {
     }
 
     @Override
-    void combine(MemorySegment data, long offset, long bytes) {
+    void read(MemorySegment data, long offset, long bytes) {
+        type.unpack(operand, origin, 0, data, offset, bytes);
+    }
+
+    @Override
+    void fold(long bytes) {
         MemorySegment right = operand;
-        type.unpack(right, origin, 0, data, offset, bytes);
-        try {
-            combiner.combine(result, right, count, type);
-        } catch (RuntimeException e) {
-            throw new GatunException(Kind.OP, "the user's operation threw " + e, e);
-        }
+        combiner.combine(result, right, count, type);
         operand = result;
         result = right;
     }

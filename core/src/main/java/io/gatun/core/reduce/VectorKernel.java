@@ -61,8 +61,12 @@ abstract class VectorKernel extends Kernel {
     }
 
     @Override
-    final void combine(MemorySegment data, long offset, long bytes) {
+    final void read(MemorySegment data, long offset, long bytes) {
         read(data, offset, (int) bytes, false);
+    }
+
+    @Override
+    final void fold(long bytes) {
         fold(code, (int) bytes);
     }
 
