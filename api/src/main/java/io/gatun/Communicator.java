@@ -15,7 +15,6 @@ import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Topology;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +36,6 @@ public final class Communicator extends BlockingCollectives {
 
     private final Channel channel;
     private final Offspring offspring;
-    private final AtomicReference<@Nullable Swap> spareSwap = new AtomicReference<>();
 
     Communicator(Channel channel) {
         super(channel);
@@ -159,13 +157,20 @@ public final class Communicator extends BlockingCollectives {
             int from,
             int receiveTag,
             @Nullable Status status) {
-        Swap spare = spareSwap.getAndSet(null);
-        Swap swap = spare != null ? spare : new Swap(channel);
-        swap.out.set(send, sendOffset, sendCount, sendType, to, sendTag);
-        swap.in.set(receive, receiveOffset, receiveCount, receiveType, from, receiveTag);
-        long bytes = swap.run(status);
-        spareSwap.setRelease(swap);
-        return bytes;
+        return channel.sendReceive(
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                to,
+                sendTag,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType,
+                from,
+                receiveTag,
+                status);
     }
 
     /** Waits for a message and describes it without receiving it. */

@@ -52,6 +52,22 @@ public interface Channel extends AutoCloseable {
     long receive(
             MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status);
 
+    /** Sends and receives at once, so that a ring of such calls cannot deadlock. Ignores interrupts. */
+    long sendReceive(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            int to,
+            int sendTag,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType,
+            int from,
+            int receiveTag,
+            @Nullable Status status);
+
     Request startSend(MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode);
 
     Request startReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag);

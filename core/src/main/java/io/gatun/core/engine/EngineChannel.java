@@ -21,7 +21,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,8 +40,7 @@ final class EngineChannel implements Channel {
 
     private final Cleaner.Cleanable retirement;
     private final AtomicLong duplicates = new AtomicLong();
-    private final AtomicReference<@Nullable SendOperation> spareSend = new AtomicReference<>();
-    private final AtomicReference<@Nullable ReceiveOperation> spareReceive = new AtomicReference<>();
+    private final BlockingCalls blocking;
     private boolean closed;
 
     private EngineChannel(Engine engine, Context context, Members local, Members remote) {
@@ -50,6 +48,7 @@ final class EngineChannel implements Channel {
         this.context = context;
         this.local = local;
         this.remote = remote;
+        blocking = new BlockingCalls(this);
         retirement = CLEANER.register(this, new Retirement(engine, context));
     }
 
@@ -172,7 +171,7 @@ final class EngineChannel implements Channel {
     public void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
         long bytes = checkSend(data, offset, count, type, to, tag);
         if (!Shortcuts.send(this, data, offset, type, bytes, to, tag)) {
-            sendAndWait(data, offset, type, bytes, to, tag);
+            blocking.finish(blocking.startSend(data, offset, type, bytes, to, tag));
         }
     }
 
@@ -181,43 +180,48 @@ final class EngineChannel implements Channel {
         return !closed && context.refusal == null && peer.absence == null;
     }
 
-    private void sendAndWait(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
-        engine.waiter.refuseInsideSteps();
-        SendOperation spare = spareSend.getAndSet(null);
-        SendOperation send = spare != null ? spare : new SendOperation(this);
-        send.start(data, offset, type, bytes, to, tag, SendMode.STANDARD, true);
-        engine.waiter.await(send, false);
-        send.conclude();
-        spareSend.setRelease(send);
-    }
-
     @Override
     public long receive(
             MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status) {
         long room = checkReceive(data, offset, count, type, from, tag);
         long bytes = Shortcuts.receive(this, data, offset, type, room, from, tag, status, true);
-        return bytes != Shortcuts.NOT_YET ? bytes : postAndWait(data, offset, type, room, from, tag, status);
+        return bytes != Shortcuts.NOT_YET ? bytes : blocking.receive(data, offset, type, room, from, tag, status, true);
     }
 
-    private long postAndWait(
-            MemorySegment data, long offset, Datatype type, long room, int from, int tag, @Nullable Status status) {
-        engine.waiter.refuseInsideSteps();
-        ReceiveOperation spare = spareReceive.getAndSet(null);
-        ReceiveOperation receive = spare != null ? spare : new ReceiveOperation(this);
-        receive.start(data, offset, type, room, from, tag, true);
-        if (!engine.waiter.await(receive, true)) {
-            if (receive.cancel()) {
-                throw receive.interrupted();
-            }
-            engine.waiter.await(receive, false);
+    @Override
+    public long sendReceive(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            int to,
+            int sendTag,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType,
+            int from,
+            int receiveTag,
+            @Nullable Status status) {
+        long bytes = checkSend(send, sendOffset, sendCount, sendType, to, sendTag);
+        long room = checkReceive(receive, receiveOffset, receiveCount, receiveType, from, receiveTag);
+        Payload.checkUsable(receive, room, true);
+        if (Shortcuts.send(this, send, sendOffset, sendType, bytes, to, sendTag)) {
+            long got =
+                    Shortcuts.receive(this, receive, receiveOffset, receiveType, room, from, receiveTag, status, true);
+            return got != Shortcuts.NOT_YET
+                    ? got
+                    : blocking.receive(receive, receiveOffset, receiveType, room, from, receiveTag, status, false);
         }
-        if (status != null) {
-            receive.status(status);
+        SendOperation sending = blocking.startSend(send, sendOffset, sendType, bytes, to, sendTag);
+        if (sending.hasEnded()) {
+            sending.conclude();
         }
-        receive.conclude();
-        long bytes = receive.bytes();
-        spareReceive.setRelease(receive);
-        return bytes;
+        try {
+            return blocking.receive(receive, receiveOffset, receiveType, room, from, receiveTag, status, false);
+        } finally {
+            blocking.finish(sending);
+        }
     }
 
     @Override

@@ -179,12 +179,15 @@ final class ReceiveOperation extends Transfer implements Receiver {
             return false;
         }
         long source = connection.resolve(message.address, received);
+        // In an exchange each core has a copy to do anyway. Writing leaves the send buffer in its owner's cache alone.
+        boolean exchange = !peer().sends.isEmpty() && !engine.isCrowded();
+        long asked = source == Frames.UNREACHABLE || exchange ? payload.shareWith(shared) : Frames.UNREACHABLE;
+        if (asked != Frames.UNREACHABLE) {
+            peer().control(Frames.WRITE, sendSlot, slot, received, asked);
+            return true;
+        }
         if (source == Frames.UNREACHABLE) {
-            long target = payload.shareWith(shared);
-            if (target != Frames.UNREACHABLE) {
-                peer().control(Frames.WRITE, sendSlot, slot, received, target);
-            }
-            return target != Frames.UNREACHABLE;
+            return false;
         }
         long claimWord = received < SendOperation.LEAST_SHARED || message.key % Long.BYTES != 0
                 ? Frames.UNREACHABLE
