@@ -22,19 +22,31 @@ public final class Algorithms {
     sealed interface Named permits BuiltIn, Registered {
         String label();
 
-        Algorithm on(Team team);
+        Chosen on(Team team);
     }
 
-    private record Registered(Collective kind, String label, Algorithm algorithm) implements Named {
+    /** An algorithm that is ready for a team. */
+    record Chosen(String label, int hash, Algorithm algorithm) {
+        Chosen(String label, Algorithm algorithm) {
+            this(label, label.hashCode(), algorithm);
+        }
+    }
+
+    private record Registered(Collective kind, Chosen chosen) implements Named {
         @Override
-        public Algorithm on(Team team) {
-            return algorithm;
+        public String label() {
+            return chosen.label();
+        }
+
+        @Override
+        public Chosen on(Team team) {
+            return chosen;
         }
     }
 
     private final List<Registered> registered = new ArrayList<>();
     private final @Nullable Named[] forced = new Named[Collective.COUNT];
-    private @Nullable Named last;
+    private @Nullable Chosen last;
 
     Algorithms(Settings settings) {
         for (String entry : settings.text(FORCED).toLowerCase(Locale.ROOT).split(",", -1)) {
@@ -73,7 +85,7 @@ public final class Algorithms {
         if (names(kind).contains(name)) {
             throw new GatunException(Kind.ARGUMENT, kind + " already has an algorithm named '" + name + "'");
         }
-        registered.add(new Registered(kind, name, algorithm));
+        registered.add(new Registered(kind, new Chosen(name, algorithm)));
         force(kind, name);
     }
 
@@ -103,10 +115,11 @@ public final class Algorithms {
     }
 
     @SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
-    Named choose(Call call, @Nullable Named wish) {
-        boolean granted =
-                wish != null && !call.team.hasRemote() && wish.on(call.team).suits(call);
-        Named chosen = wish != null && granted ? wish : Choice.of(call);
+    Chosen choose(Call call, @Nullable Named wish) {
+        boolean granted = wish != null
+                && !call.team.hasRemote()
+                && wish.on(call.team).algorithm.suits(call);
+        Chosen chosen = wish != null && granted ? wish.on(call.team) : Choice.of(call);
         if (last != chosen) {
             last = chosen;
         }

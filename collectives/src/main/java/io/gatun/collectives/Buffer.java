@@ -79,6 +79,10 @@ public final class Buffer {
         return this;
     }
 
+    boolean isAlive() {
+        return isAbsent() || data.scope().isAlive();
+    }
+
     void release() {
         if (data.byteSize() > KEPT_BYTES) {
             data = MemorySegment.NULL;

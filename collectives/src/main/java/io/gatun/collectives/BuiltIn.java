@@ -1,5 +1,6 @@
 package io.gatun.collectives;
 
+import io.gatun.collectives.direct.Direct;
 import io.gatun.collectives.message.BetweenGroups;
 import io.gatun.collectives.message.BruckAllGather;
 import io.gatun.collectives.message.BruckAllToAll;
@@ -24,6 +25,7 @@ import io.gatun.collectives.message.TwoLevel;
 /** The algorithms that come with Gatun. Each is loaded on first use, and a team has its own instance. */
 enum BuiltIn implements Algorithms.Named {
     BETWEEN_GROUPS("between-groups"),
+    DIRECT("direct"),
     TWO_LEVEL("two-level"),
     LINEAR("linear"),
     DISSEMINATION("dissemination"),
@@ -60,18 +62,19 @@ enum BuiltIn implements Algorithms.Named {
     }
 
     @Override
-    public Algorithm on(Team team) {
-        Algorithm algorithm = team.builtIns.get(this);
-        if (algorithm == null) {
-            algorithm = create();
-            team.builtIns.put(this, algorithm);
+    public Algorithms.Chosen on(Team team) {
+        Algorithms.Chosen chosen = team.builtIns.get(this);
+        if (chosen == null) {
+            chosen = new Algorithms.Chosen(label, create());
+            team.builtIns.put(this, chosen);
         }
-        return algorithm;
+        return chosen;
     }
 
     private Algorithm create() {
         return switch (this) {
             case BETWEEN_GROUPS -> new BetweenGroups();
+            case DIRECT -> new Direct();
             case TWO_LEVEL -> new TwoLevel();
             case LINEAR -> new Linear();
             case DISSEMINATION -> new Dissemination();

@@ -9,6 +9,7 @@ import static io.gatun.collectives.BuiltIn.BRUCK_ALL_GATHER;
 import static io.gatun.collectives.BuiltIn.BRUCK_ALL_TO_ALL;
 import static io.gatun.collectives.BuiltIn.CHAIN_SCAN;
 import static io.gatun.collectives.BuiltIn.CONSENSUS;
+import static io.gatun.collectives.BuiltIn.DIRECT;
 import static io.gatun.collectives.BuiltIn.DISSEMINATION;
 import static io.gatun.collectives.BuiltIn.DOUBLING_SCAN;
 import static io.gatun.collectives.BuiltIn.KNOMIAL_BROADCAST;
@@ -37,6 +38,7 @@ import static io.gatun.collectives.Collective.SCAN;
 import static io.gatun.collectives.Collective.SCATTER;
 import static io.gatun.collectives.Collective.SPARSE_ALL_TO_ALL;
 
+import io.gatun.collectives.Algorithms.Chosen;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -52,43 +54,56 @@ final class Choice {
     // spotless:off
     private static final List<Row> TABLE = List.of(
             //      collective           ranks  bytes      algorithm
+            new Row(BARRIER, 64, ALL, DIRECT),
             new Row(BARRIER, ANY, ALL, TWO_LEVEL),
             new Row(BARRIER, ANY, ALL, DISSEMINATION),
+            new Row(BROADCAST, 2, 16 * KIB, DIRECT),
+            new Row(BROADCAST, 2, ALL, LINEAR),
+            new Row(BROADCAST, 64, ALL, DIRECT),
             new Row(BROADCAST, ANY, ALL, TWO_LEVEL),
             new Row(BROADCAST, 2, ALL, LINEAR),
             new Row(BROADCAST, ANY, 2 * KIB, KNOMIAL_BROADCAST),
             new Row(BROADCAST, 4, ALL, BINOMIAL_BROADCAST),
             new Row(BROADCAST, ANY, 512 * KIB, BINOMIAL_BROADCAST),
             new Row(BROADCAST, ANY, ALL, SCATTER_ALL_GATHER),
+            new Row(GATHER, 64, 32 * KIB, DIRECT),
             new Row(GATHER, 8, ALL, LINEAR),
             new Row(GATHER, ANY, 4 * KIB, BINOMIAL_GATHER),
             new Row(GATHER, ANY, ALL, LINEAR),
+            new Row(SCATTER, 64, ALL, DIRECT),
             new Row(SCATTER, 8, ALL, LINEAR),
             new Row(SCATTER, ANY, 4 * KIB, BINOMIAL_SCATTER),
             new Row(SCATTER, ANY, ALL, LINEAR),
+            new Row(ALL_GATHER, 64, ALL, DIRECT),
             new Row(ALL_GATHER, ANY, 64 * KIB, TWO_LEVEL),
             new Row(ALL_GATHER, 4, ALL, LINEAR),
             new Row(ALL_GATHER, ANY, 8 * KIB, BRUCK_ALL_GATHER),
             new Row(ALL_GATHER, ANY, ALL, RING),
+            new Row(ALL_TO_ALL, 64, ALL, DIRECT),
             new Row(ALL_TO_ALL, 16, ALL, LINEAR),
             new Row(ALL_TO_ALL, ANY, 256, BRUCK_ALL_TO_ALL),
             new Row(ALL_TO_ALL, ANY, ALL, PAIRWISE),
+            new Row(REDUCE, 64, ALL, DIRECT),
             new Row(REDUCE, ANY, ALL, TWO_LEVEL),
             new Row(REDUCE, ANY, 2 * KIB, KNOMIAL_REDUCE),
             new Row(REDUCE, 2, ALL, BINOMIAL_REDUCE),
             new Row(REDUCE, ANY, 64 * KIB, BINOMIAL_REDUCE),
             new Row(REDUCE, ANY, ALL, RABENSEIFNER),
+            new Row(ALL_REDUCE, 64, ALL, DIRECT),
             new Row(ALL_REDUCE, ANY, ALL, TWO_LEVEL),
             new Row(ALL_REDUCE, ANY, 8 * KIB, RECURSIVE_DOUBLING),
             new Row(ALL_REDUCE, ANY, 512 * KIB, RABENSEIFNER),
             new Row(ALL_REDUCE, 64, ALL, RING),
             new Row(ALL_REDUCE, ANY, ALL, RABENSEIFNER),
+            new Row(REDUCE_SCATTER, 64, ALL, DIRECT),
             new Row(REDUCE_SCATTER, 4, ALL, RING),
             new Row(REDUCE_SCATTER, ANY, 64 * KIB, REDUCE_THEN_SCATTER),
             new Row(REDUCE_SCATTER, ANY, ALL, RING),
             new Row(REDUCE_SCATTER, ANY, ALL, REDUCE_THEN_SCATTER),
+            new Row(SCAN, 64, ALL, DIRECT),
             new Row(SCAN, 3, ALL, CHAIN_SCAN),
             new Row(SCAN, ANY, ALL, DOUBLING_SCAN),
+            new Row(EXCLUSIVE_SCAN, 64, ALL, DIRECT),
             new Row(EXCLUSIVE_SCAN, 3, ALL, CHAIN_SCAN),
             new Row(EXCLUSIVE_SCAN, ANY, ALL, DOUBLING_SCAN),
             new Row(NEIGHBOR_ALL_GATHER, ANY, ALL, NEIGHBORHOOD),
@@ -99,19 +114,20 @@ final class Choice {
     /** A team's last choice for each kind, which the next call mostly repeats. */
     static final class Cache {
         private final long[] keys = new long[Collective.COUNT];
-        private final @Nullable BuiltIn[] chosen = new BuiltIn[Collective.COUNT];
+        private final @Nullable Chosen[] chosen = new Chosen[Collective.COUNT];
     }
 
     private Choice() {}
 
-    static BuiltIn of(Call call) {
+    static Chosen of(Call call) {
         Cache cache = call.team.choices;
         int index = call.kind.index;
-        boolean ordered = call.kind.reduces() && !call.op.isCommutative();
-        long key = call.bytes << 2 | (call.uniform ? 2 : 0) | (ordered ? 1 : 0);
-        BuiltIn chosen = cache.chosen[index];
-        if (chosen == null || cache.keys[index] != key) {
-            chosen = call.team.hasRemote() ? BETWEEN_GROUPS : lookUp(call);
+
+        boolean usersOp = call.kind.reduces() && !call.op.isBuiltIn(); // What suits it depends on more than the key.
+        long key = call.bytes << 2 | (call.uniform ? 2 : 0) | (usersOp ? 1 : 0);
+        Chosen chosen = cache.chosen[index];
+        if (chosen == null || usersOp || cache.keys[index] != key) {
+            chosen = (call.team.hasRemote() ? BETWEEN_GROUPS : lookUp(call)).on(call.team);
             cache.chosen[index] = chosen;
             cache.keys[index] = key;
         }
@@ -124,7 +140,7 @@ final class Choice {
             if (row.kind == call.kind
                     && call.size() <= row.mostRanks
                     && call.bytes <= row.mostBytes
-                    && row.algorithm.on(call.team).suits(call)) {
+                    && row.algorithm.on(call.team).algorithm().suits(call)) {
                 return row.algorithm;
             }
         }

@@ -1,5 +1,6 @@
 package io.gatun.collectives;
 
+import io.gatun.core.GatunException;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import org.jspecify.annotations.Nullable;
@@ -65,8 +66,20 @@ class Execution implements Steps {
                 planned = true;
             }
             return sequencer.advance();
-        } catch (RuntimeException e) {
-            throw sequencer.fail(e);
+        } catch (RuntimeException | Error e) {
+            if (sequencer.fail(arguments.call, e)) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    @Override
+    public final void stalled(long waitedNanos) {
+        try {
+            sequencer.stalled(waitedNanos);
+        } catch (GatunException e) {
+            sequencer.fail(arguments.call, e);
         }
     }
 }

@@ -52,7 +52,7 @@ public final class Schedule {
     private int next;
     private boolean begun;
     private boolean unawaited;
-    private @Nullable Stage background;
+    private @Nullable Step background;
 
     /** The call that is being planned. */
     private Call current;
@@ -120,6 +120,7 @@ public final class Schedule {
         if (step.stage != stage) {
             step.stage = stage;
         }
+        unawaited = true; // It may start transfers.
     }
 
     /** Begins a state machine, and advances it beside the later steps. The collective ends only once it is at an end. */
@@ -160,7 +161,7 @@ public final class Schedule {
         inner.root = root;
         inner.bytes = bytes;
         inner.uniform = uniform;
-        plan(inner, Choice.of(inner).on(team));
+        plan(inner, Choice.of(inner).algorithm());
     }
 
     public void barrier(Team team) {
@@ -185,6 +186,15 @@ public final class Schedule {
     /** Copies a block now, unless onto itself. For a {@link Stage}. */
     public void copyNow(Buffer from, int fromBlock, Buffer to, int toBlock) {
         workspace.copy(from, fromBlock, to, toBlock);
+    }
+
+    /** Starts to send now. For a {@link Stage}; the next {@link #await()} waits for it. */
+    public void sendNow(Call call, Buffer data, int to) {
+        transfers.send(data, call.team.peer(to));
+    }
+
+    public void receiveNow(Call call, Buffer data, int from) {
+        transfers.receive(data, call.team.peer(from));
     }
 
     /** A number that is the same on ranks whose calls have agreed so far. A {@link Stage} passes it with its data. */
@@ -269,12 +279,25 @@ public final class Schedule {
         while (next < size && take(steps[next])) {
             next++;
         }
-        boolean settled = background == null || background.advance();
+        boolean settled =
+                background == null || Objects.requireNonNull(background.stage).advance(background.call);
         if (next < size || !settled || !transfers.areDone()) {
             return false;
         }
         unawaited = false;
         return true;
+    }
+
+    /** The rank of the main channel that the schedule waits for, if it knows. */
+    int awaited() {
+        Stage stage = begun ? steps[next].stage : null;
+        int rank = stage == null ? Channel.NO_RANK : stage.awaited();
+        return rank >= 0 ? steps[next].call.team.peer(rank) : transfers.awaited();
+    }
+
+    /** Judges a message with another stamp that has come in place of an awaited one. */
+    void inspectStray() {
+        transfers.inspectStray();
     }
 
     private boolean take(Step step) {
@@ -285,7 +308,7 @@ public final class Schedule {
         if (!begun) {
             stage.begin(step.call);
         }
-        begun = !stage.advance();
+        begun = !stage.advance(step.call);
         return !begun;
     }
 
@@ -306,8 +329,8 @@ public final class Schedule {
                                 step.to.offset(),
                                 from.bytes());
             case MEANWHILE -> {
-                background = Objects.requireNonNull(step.stage);
-                background.begin(step.call);
+                background = step;
+                Objects.requireNonNull(step.stage).begin(step.call);
             }
             default -> {
                 return transfers.areDone();

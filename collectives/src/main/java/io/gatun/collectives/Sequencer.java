@@ -4,7 +4,7 @@ import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
-import org.jspecify.annotations.Nullable;
+import io.gatun.core.Task;
 
 /**
  * Runs one communicator's collectives in the order in which they were started, one at a time, so that they can share a
@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sequencer {
     private static final long CONTEXT_KEY = 0x636f_6c6c_6563_7469L;
+
+    private static final long STRAY_NANOS = 1_500_000_000;
 
     /** All ranks, of both groups if there are two. */
     final Channel channel;
@@ -31,7 +33,6 @@ final class Sequencer {
 
     // These belong to the steps.
     private long turn;
-    private @Nullable GatunException failure;
 
     Sequencer(Channel user) {
         Group local = user.group();
@@ -45,7 +46,7 @@ final class Sequencer {
         channels = new Channels(channel);
         team = two ? Team.facing(channels, local, remote) : Team.whole(channels);
         workspace = new Workspace(channel);
-        signatures = new Signatures(channels, team);
+        signatures = new Signatures(channels);
         schedule = new Schedule(channel, workspace, signatures, team);
     }
 
@@ -64,17 +65,15 @@ final class Sequencer {
     }
 
     boolean isTurnOf(long ticket) {
-        if (failure != null) {
-            throw new GatunException(failure.kind(), "an earlier collective failed: " + failure.getMessage(), failure);
-        }
+
         return ticket == turn;
     }
 
     void plan(Execution execution) {
         Call call = execution.arguments.call;
-        Algorithms.Named algorithm = algorithms.choose(call, execution.forced);
-        signatures.enter(call, 31 * algorithm.label().hashCode() + execution.identity);
-        schedule.begin(call, execution.arguments.overwritesInput, algorithm.on(team));
+        Algorithms.Chosen chosen = algorithms.choose(call, execution.forced);
+        signatures.enter(call, chosen.hash() + execution.identity);
+        schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
     }
 
     boolean advance() {
@@ -86,32 +85,64 @@ final class Sequencer {
         return true;
     }
 
-    /** Records the first failure, and returns the exception to throw. */
-    GatunException fail(RuntimeException cause) {
-        GatunException thrown = cause instanceof GatunException known
-                ? known
-                : new GatunException(
-                        cause instanceof IllegalStateException ? Kind.BUFFER : Kind.STATE,
-                        signatures.describeCurrent() + " failed: " + cause,
-                        cause);
-        if (failure == null) {
-            failure = thrown;
+    void stalled(long waitedNanos) {
+        if (signatures.isTimeToTell(waitedNanos)) {
+            // The other rank can say more than its message does, so it gets the first chance.
+            if (waitedNanos > STRAY_NANOS) {
+                schedule.inspectStray();
+            }
+            signatures.tell(schedule.awaited());
         }
-        return thrown;
+    }
+
+    /**
+     * Tells all ranks of the first failure, so that none waits for this one. That also fails the running task, which
+     * reports what it is told here unless the cause is a user's own exception. Returns whether it is.
+     */
+    boolean fail(Call call, Throwable cause) {
+        boolean closedInFlight =
+                cause instanceof IllegalStateException && !(call.send.isAlive() && call.receive.isAlive());
+        GatunException known = closedInFlight
+                ? new GatunException(Kind.BUFFER, "a buffer was closed while in use")
+                : cause instanceof GatunException gatun ? explain(gatun) : null;
+        Kind kind = known == null ? Kind.PEER : known.kind();
+        String reason = known == null ? cause.toString() : String.valueOf(known.getMessage());
+        boolean ownFault = known == null || (kind != Kind.MISMATCH && kind != Kind.PEER);
+        channel.revoke(kind, ownFault ? "rank " + channel.rank() + " failed in " + call.kind + ": " + reason : reason);
+        return known == null;
+    }
+
+    /** A rank may have left just because its own, different call was over. */
+    private GatunException explain(GatunException failure) {
+        if (failure.kind() == Kind.PEER) {
+            try {
+                schedule.inspectStray();
+                signatures.throwSuspicion();
+            } catch (GatunException mismatch) {
+                return mismatch;
+            }
+        }
+        return failure;
     }
 
     void close() {
-        if (!closed) {
-            closed = true;
-            long last = issued;
-            channel.newTask(() -> {
-                        if (turn < last && failure == null) {
-                            return false;
-                        }
-                        channels.close();
-                        return true;
-                    })
-                    .start();
+        if (closed) {
+            return;
+        }
+        closed = true;
+        long last = issued;
+        Task closing = channel.newTask(() -> {
+            if (turn < last) {
+                return false;
+            }
+            channels.close();
+            return true;
+        });
+        closing.start();
+        try {
+            boolean _ = closing.isDone();
+        } catch (GatunException nothingCanRun) {
+            channels.close();
         }
     }
 }

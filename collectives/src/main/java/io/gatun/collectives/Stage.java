@@ -1,10 +1,17 @@
 package io.gatun.collectives;
 
+import io.gatun.core.Channel;
+
 /** A step of a {@link Schedule} that is a state machine of its own, such as one on shared memory. */
 public interface Stage {
     /** Runs when the schedule gets here. */
     void begin(Call call);
 
     /** Does what can be done without waiting, and returns true at the end. */
-    boolean advance();
+    boolean advance(Call call);
+
+    /** The rank of the call's team that it waits for, if it knows. After a long wait, the two compare their calls. */
+    default int awaited() {
+        return Channel.NO_RANK;
+    }
 }

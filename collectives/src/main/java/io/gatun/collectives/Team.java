@@ -31,7 +31,7 @@ public final class Team {
     private @Nullable Team both;
     private int channelsOpened;
 
-    final Map<BuiltIn, Algorithm> builtIns = new EnumMap<>(BuiltIn.class);
+    final Map<BuiltIn, Algorithms.Chosen> builtIns = new EnumMap<>(BuiltIn.class);
     final Choice.Cache choices = new Choice.Cache();
 
     private Team(Channels channels, int @Nullable [] members, int @Nullable [] remote, int rank, long key) {

@@ -10,6 +10,7 @@ import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import org.agrona.collections.IntArrayList;
 
 /** The messages that a schedule has in flight. Their tag is the stamp of the call, so only agreeing calls match. */
 final class Transfers {
@@ -26,6 +27,7 @@ final class Transfers {
     private final Channel channel;
     private final Signatures signatures;
     private final List<Sender> senders = new ArrayList<>();
+    private final IntArrayList destinations = new IntArrayList();
     private final List<Incoming> receivers = new ArrayList<>();
     private int sendsStarted;
     private int sendsDone;
@@ -40,7 +42,9 @@ final class Transfers {
     void send(Buffer data, int to) {
         if (sendsStarted == senders.size()) {
             senders.add(channel.newSender());
+            destinations.addInt(to);
         }
+        destinations.setInt(sendsStarted, to);
         Sender sender = senders.get(sendsStarted++);
         if (data.bytes() == 0) {
             sender.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, to, signatures.stamp(), SendMode.STANDARD);
@@ -88,6 +92,42 @@ final class Transfers {
         }
         sendsStarted = sendsDone = receivesStarted = receivesDone = 0;
         return true;
+    }
+
+    int awaited() {
+        if (receivesDone < receivesStarted) {
+            return receivers.get(receivesDone).source;
+        }
+        return sendsDone < sendsStarted ? destinations.getInt(sendsDone) : Channel.NO_RANK;
+    }
+
+    /**
+     * A rank sends all that belongs to one call before anything of the next. So if a receive has not been matched although
+     * its source has sent something with another stamp, it never will be.
+     */
+    void inspectStray() {
+        if (receivesDone == receivesStarted) {
+            return;
+        }
+        Incoming incoming = receivers.get(receivesDone);
+        Status stray;
+        try {
+            stray = channel.tryProbe(incoming.source, Channel.ANY_TAG);
+        } catch (GatunException sourceLeftNothing) {
+            return;
+        }
+        if (stray != null && stray.tag() != signatures.stamp() && isUnmatched(incoming.receiver)) {
+            signatures.disagree(incoming.source, stray.tag(), stray.bytes(), incoming.bytes);
+            signatures.throwSuspicion();
+        }
+    }
+
+    private static boolean isUnmatched(Receiver receiver) {
+        try {
+            return !receiver.isDone() && receiver.cancel();
+        } catch (GatunException e) {
+            return e.kind() == GatunException.Kind.PEER;
+        }
     }
 
     private boolean isDone(Incoming incoming) {

@@ -48,7 +48,7 @@ public final class Consensus implements Algorithm {
         }
 
         @Override
-        public boolean advance() {
+        public boolean advance(Call call) {
             pending.removeIf(Request::isDone);
             return pending.isEmpty();
         }
@@ -81,13 +81,13 @@ public final class Consensus implements Algorithm {
         }
 
         @Override
-        public boolean advance() {
+        public boolean advance(Call call) {
             for (Message message; (message = channel.tryTake(Channel.ANY_SOURCE, tag)) != null; ) {
                 MemorySegment data = channel.allocate(message.status().bytes());
                 incoming.put(message.status().source(), data);
                 pending.add(message.startReceive(data, 0, data.byteSize(), Datatype.BYTE));
             }
-            return super.advance();
+            return super.advance(call);
         }
     }
 }

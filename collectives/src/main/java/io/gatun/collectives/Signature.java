@@ -1,0 +1,87 @@
+package io.gatun.collectives;
+
+import io.gatun.core.data.Basic;
+import io.gatun.core.reduce.Op;
+
+/**
+ * What the ranks of a call must agree on besides its size, in one long. Its low 16 bits also fit into a message's tag.
+ *
+ * <pre>
+ * bits:  63..44      43..39    38        37..8   7..4        3..0
+ *        algorithm   element   unequal   root    operation   kind
+ * </pre>
+ */
+@SuppressWarnings("EnumOrdinal") // All ranks run the same version.
+final class Signature {
+    static final int BRIEF_BITS = 16;
+    static final long BRIEF_MASK = (1 << BRIEF_BITS) - 1;
+
+    private static final int OPERATION = 4;
+    private static final int ROOT = 8;
+    private static final int UNEQUAL = 38;
+    private static final int ELEMENT = 39;
+    private static final int VARIANT = 44;
+
+    private Signature() {}
+
+    /** The variant tells algorithms and persistent calls apart. */
+    static long of(Call call, int variant) {
+        long word = call.kind.index;
+        if (call.team.hasRemote()) { // The root's own group knows neither root nor operation.
+            return word;
+        }
+        if (call.kind.reduces()) {
+            Basic element = call.op.isBuiltIn() ? call.type.basic() : null;
+            word |= (long) call.op.code().ordinal() << OPERATION;
+            word |= element == null || call.bytes == 0 ? 0 : (element.ordinal() + 1L) << ELEMENT;
+        }
+        return word | (long) call.root << ROOT | (call.uniform ? 0 : 1L << UNEQUAL) | (long) variant << VARIANT;
+    }
+
+    private static int field(long word, int from, int to) {
+        return (int) (word >>> from & ((1L << (to - from)) - 1));
+    }
+
+    private static Collective kind(long word) {
+        return Collective.values()[field(word, 0, OPERATION)];
+    }
+
+    private static String operation(long word) {
+        return Op.Code.values()[field(word, OPERATION, ROOT)].name();
+    }
+
+    private static String element(long word) {
+        int element = field(word, ELEMENT, VARIANT);
+        return element == 0 ? "none" : Basic.values()[element - 1].name();
+    }
+
+    /** Says how the calls of two ranks differ, in the first thing that does. */
+    static String difference(int a, long wordA, long bytesA, int b, long wordB, long bytesB) {
+        if (a > b) {
+            return difference(b, wordB, bytesB, a, wordA, bytesA);
+        }
+        if (kind(wordA) != kind(wordB)) {
+            return "rank %d called %s, but rank %d called %s".formatted(a, kind(wordA), b, kind(wordB));
+        }
+        String both = "in " + kind(wordA) + ", rank " + a + " passed %s, but rank " + b + " passed %s";
+        if (field(wordA ^ wordB, ROOT, UNEQUAL) != 0) {
+            return both.formatted("root " + field(wordA, ROOT, UNEQUAL), "root " + field(wordB, ROOT, UNEQUAL));
+        }
+        if (!operation(wordA).equals(operation(wordB))) {
+            return both.formatted("operation " + operation(wordA), "operation " + operation(wordB));
+        }
+        if (field(wordA ^ wordB, UNEQUAL, ELEMENT) != 0) {
+            boolean first = field(wordA, UNEQUAL, ELEMENT) != 0;
+            return both.formatted(
+                    first ? "a count for each rank" : "one count", first ? "one count" : "a count for each rank");
+        }
+        if (bytesA != bytesB) {
+            return both.formatted(bytesA + " bytes", bytesB + " bytes");
+        }
+        if (!element(wordA).equals(element(wordB))) {
+            return both.formatted("elements of " + element(wordA), "elements of " + element(wordB));
+        }
+        return "in %s, ranks %d and %d forced different algorithms or started different persistent calls"
+                .formatted(kind(wordA), a, b);
+    }
+}

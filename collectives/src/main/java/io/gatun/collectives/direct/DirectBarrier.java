@@ -1,0 +1,38 @@
+package io.gatun.collectives.direct;
+
+import io.gatun.collectives.Call;
+
+/** Each rank sets its flag and looks at all others. One round suits crowded cores too: no rank must run twice. */
+final class DirectBarrier extends BoardStage {
+    private boolean posted;
+    private int next;
+
+    DirectBarrier(Board board) {
+        super(board);
+    }
+
+    @Override
+    public void begin(Call call) {
+        board.beginMutual(0);
+        posted = false;
+        next = 0;
+    }
+
+    @Override
+    public boolean advance(Call call) {
+        if (!posted) {
+            if (board.reserve(0) == Board.NO_ROOM) {
+                return false;
+            }
+            board.post(0, 0);
+            posted = true;
+        }
+        for (; next < board.size; next++) {
+            if (next != board.rank && !board.hasPosted(call, next, 0)) {
+                return false;
+            }
+        }
+        board.finish();
+        return true;
+    }
+}

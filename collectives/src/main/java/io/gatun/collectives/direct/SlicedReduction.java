@@ -1,0 +1,210 @@
+package io.gatun.collectives.direct;
+
+import io.gatun.collectives.Buffer;
+import io.gatun.collectives.Call;
+import io.gatun.collectives.Collective;
+import io.gatun.collectives.Schedule;
+import io.gatun.core.NodeRegion;
+import io.gatun.core.reduce.Reducer;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/**
+ * Every large reduction: ranks lend each other their buffers, and each folds one slice straight from all inputs into all
+ * results. If some rank cannot lend, all go on with a {@link PostedReduction}, which gives the same bits.
+ */
+final class SlicedReduction extends BoardStage {
+    private static final long LEAST_BYTES = Long.getLong("t.slice", 8 * 1024);
+
+    /** Slices start on cache lines where elements allow, so that two ranks do not write to one. */
+    private static final int LINE_BYTES = 64;
+
+    // Modes of a post, which holds the handles of input and result.
+    private static final int LENT = 0;
+    private static final int REFUSED = 1;
+
+    private enum Phase {
+        OFFER,
+        COLLECT,
+        DRAIN,
+        POSTED
+    }
+
+    private final Schedule schedule;
+    private final PostedReduction posted;
+    private final MemorySegment[] inputs;
+    private final MemorySegment[] results;
+    private final long[] inputOffsets;
+    private final long[] resultOffsets;
+    private Phase phase = Phase.OFFER;
+    private Buffer result;
+    private int next;
+    private boolean allLent;
+
+    SlicedReduction(Board board, Schedule schedule, PostedReduction posted) {
+        super(board);
+        this.schedule = schedule;
+        this.posted = posted;
+        inputs = new MemorySegment[board.size];
+        results = new MemorySegment[board.size];
+        inputOffsets = new long[board.size];
+        resultOffsets = new long[board.size];
+        result = schedule.absent();
+    }
+
+    static boolean isWorthwhile(Call call) {
+        return call.bytes() >= LEAST_BYTES;
+    }
+
+    @Override
+    public void begin(Call call) {
+        board.begin();
+        phase = Phase.OFFER;
+        next = 0;
+        allLent = true;
+    }
+
+    @Override
+    public boolean advance(Call call) {
+        if (phase == Phase.OFFER && offer(call)) {
+            phase = Phase.COLLECT;
+        }
+        if (phase == Phase.COLLECT && collect(call)) {
+            if (allLent) {
+                foldSlice(call);
+            }
+            board.finish();
+            Arrays.fill(inputs, MemorySegment.NULL);
+            Arrays.fill(results, MemorySegment.NULL);
+            phase = allLent ? Phase.DRAIN : Phase.POSTED;
+            if (!allLent) {
+                posted.begin(call);
+            }
+        }
+        if (phase == Phase.POSTED) {
+            return posted.advance(call);
+        }
+        if (phase != Phase.DRAIN || !board.haveAllFinished()) {
+            return false;
+        }
+        if (!result.startsWith(call.receive())) {
+            call.receive().unpackAll(result.data(), result.offset());
+        }
+        return true;
+    }
+
+    private boolean offer(Call call) {
+        long payload = board.reserve(2 * Long.BYTES);
+        if (payload == Board.NO_ROOM) {
+            return false;
+        }
+        Buffer input = call.send();
+        result = call.receive();
+        boolean othersWrite = !result.isAbsent() && !call.kind().scatters();
+        long inputHandle = lend(input);
+        long resultHandle = othersWrite ? lend(result) : inputHandle;
+        // Among more than two, copying through library memory beats each rank folding everything.
+        if (board.size > 2 && (inputHandle == NodeRegion.NOT_SHARED || resultHandle == NodeRegion.NOT_SHARED)) {
+            Buffer copy = schedule.scratch(call.bytes());
+            long handle = lend(copy);
+            if (inputHandle == NodeRegion.NOT_SHARED) {
+                input.packAll(copy.data(), copy.offset());
+                input = copy;
+                inputHandle = handle;
+            }
+            if (resultHandle == NodeRegion.NOT_SHARED) {
+                result = othersWrite ? copy : result;
+                resultHandle = handle;
+            }
+        }
+        inputs[board.rank] = input.data();
+        inputOffsets[board.rank] = input.offset();
+        results[board.rank] = result.data();
+        resultOffsets[board.rank] = result.offset();
+        board.setLong(payload, inputHandle);
+        board.setLong(payload + Long.BYTES, resultHandle);
+        allLent = inputHandle != NodeRegion.NOT_SHARED && resultHandle != NodeRegion.NOT_SHARED;
+        board.post(allLent ? LENT : REFUSED, call.bytes());
+        return true;
+    }
+
+    private long lend(Buffer buffer) {
+        return board.region.lend(buffer.data(), buffer.offset(), buffer.bytes());
+    }
+
+    private boolean collect(Call call) {
+        for (; next < board.size; next++) {
+            if (next == board.rank) {
+                continue;
+            }
+            if (!board.hasPosted(call, next, call.bytes())) {
+                return false;
+            }
+            allLent &= board.modeOf(next) == LENT;
+            if (allLent) {
+                long input = board.getLong(board.payloadOf(next));
+                long output = board.getLong(board.payloadOf(next) + Long.BYTES);
+                inputs[next] = board.region.resolve(next, input);
+                inputOffsets[next] = input & NodeRegion.OFFSET_MASK;
+                results[next] = board.region.resolve(next, output);
+                resultOffsets[next] = output & NodeRegion.OFFSET_MASK;
+            }
+        }
+        return true;
+    }
+
+    private void foldSlice(Call call) {
+        Reducer reducer = schedule.reducer(call);
+        Collective kind = call.kind();
+        long first = boundary(call, board.rank);
+        long end = boundary(call, board.rank + 1);
+        for (long at = first; at < end; at += reducer.chunkBytes()) {
+            long piece = Math.min(reducer.chunkBytes(), end - at);
+            if (kind == Collective.EXCLUSIVE_SCAN) {
+                scanExclusively(reducer, at, piece);
+                continue;
+            }
+            for (int rank = 0; rank < board.size; rank++) {
+                if (rank == 0) {
+                    reducer.load(inputs[0], inputOffsets[0] + at, piece);
+                } else {
+                    reducer.combine(inputs[rank], inputOffsets[rank] + at, piece);
+                }
+                if (kind == Collective.SCAN) {
+                    store(reducer, rank, at, piece);
+                }
+            }
+            if (kind == Collective.REDUCE) {
+                store(reducer, call.root(), at, piece);
+            } else if (kind == Collective.REDUCE_SCATTER) {
+                store(reducer, board.rank, at - first, piece);
+            }
+            for (int rank = 0; kind == Collective.ALL_REDUCE && rank < board.size; rank++) {
+                store(reducer, rank, at, piece);
+            }
+        }
+    }
+
+    private void scanExclusively(Reducer reducer, long at, long piece) {
+        reducer.load(inputs[0], inputOffsets[0] + at, piece);
+        for (int rank = 1; rank < board.size - 1; rank++) {
+            reducer.storeAndCombine(
+                    results[rank], resultOffsets[rank] + at, inputs[rank], inputOffsets[rank] + at, piece);
+        }
+        store(reducer, board.size - 1, at, piece);
+    }
+
+    private void store(Reducer reducer, int rank, long position, long bytes) {
+        reducer.store(results[rank], resultOffsets[rank] + position, bytes);
+    }
+
+    /** Where a rank's slice starts. */
+    private long boundary(Call call, int rank) {
+        if (call.kind().scatters()) {
+            return call.send().positionOf(rank);
+        }
+        long unit = call.unit();
+        long grain = LINE_BYTES % unit == 0 ? LINE_BYTES : unit;
+        return rank == board.size ? call.bytes() : call.bytes() / grain * rank / board.size * grain;
+    }
+}
