@@ -25,9 +25,13 @@ class AlgorithmTest {
     void onOneNodeAndOnUnevenNodes(int ranks) {
         Set<String> used = ConcurrentHashMap.newKeySet();
         int most = 40_000 / ranks;
-        Simulation.run(Conditions.calm(ranks).withRanksPerNode(ranks), channel -> used.addAll(AlgorithmSuite.run(new Communicator(channel), ranks, most)));
+        Simulation.run(
+                Conditions.calm(ranks).withRanksPerNode(ranks),
+                channel -> used.addAll(AlgorithmSuite.run(new Communicator(channel), ranks, most)));
         // Nodes of 1, 2, 3 and more consecutive ranks.
-        int[] nodes = IntStream.range(0, ranks).map(rank -> (int) (Math.sqrt(2 * rank + 0.25) - 0.5)).toArray();
+        int[] nodes = IntStream.range(0, ranks)
+                .map(rank -> (int) (Math.sqrt(2 * rank + 0.25) - 0.5))
+                .toArray();
         try (Simulation simulation = new Simulation(Conditions.calm(ranks).withNodes(nodes))) {
             simulation.each(channel -> {
                 Communicator world = new Communicator(channel);
@@ -42,7 +46,11 @@ class AlgorithmTest {
 
     @Test
     void underRandomLayoutsDelaysAndBudgets() {
-        Simulation.forSeeds(6, seed -> Simulation.run(Conditions.random(seed, 2 + Math.floorMod(seed, 6)), channel -> AlgorithmSuite.run(new Communicator(channel), seed, 1500)));
+        Simulation.forSeeds(
+                6,
+                seed -> Simulation.run(
+                        Conditions.random(seed, 2 + Math.floorMod(seed, 6)),
+                        channel -> AlgorithmSuite.run(new Communicator(channel), seed, 1500)));
     }
 
     @ParameterizedTest
@@ -86,13 +94,15 @@ class AlgorithmTest {
 
     @Test
     void aSettingForcesAndAWrongNameListsTheRightOnes() {
-        Simulation.run(Conditions.calm(3).withSetting("algorithms", " AllReduce = ring, broadcast=binomial,"), channel -> {
-            Communicator world = new Communicator(channel);
-            long[] sum = {channel.rank()};
-            world.allReduce(Communicator.IN_PLACE, MemorySegment.ofArray(sum), Datatype.LONG, Op.SUM);
-            assertThat(sum).containsExactly(3);
-            assertThat(world.algorithms().lastUsed()).isEqualTo("ring");
-            assertThatThrownBy(() -> world.algorithms().force(Collective.BARRIER, "ring")).hasMessageContainingAll("'ring'", "dissemination");
-        });
+        Simulation.run(
+                Conditions.calm(3).withSetting("algorithms", " AllReduce = ring, broadcast=binomial,"), channel -> {
+                    Communicator world = new Communicator(channel);
+                    long[] sum = {channel.rank()};
+                    world.allReduce(Communicator.IN_PLACE, MemorySegment.ofArray(sum), Datatype.LONG, Op.SUM);
+                    assertThat(sum).containsExactly(3);
+                    assertThat(world.algorithms().lastUsed()).isEqualTo("ring");
+                    assertThatThrownBy(() -> world.algorithms().force(Collective.BARRIER, "ring"))
+                            .hasMessageContainingAll("'ring'", "dissemination");
+                });
     }
 }

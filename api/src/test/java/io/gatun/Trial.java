@@ -62,13 +62,13 @@ final class Trial {
         unequal = shared.nextInt(3) == 0 && (kind.gathers() || kind.scatters()) && !(kind.reduces() && world.isInter());
         inPlace = shared.nextInt(3) == 0 && !world.isInter() && (isRoot || !kind.hasRoot());
         plain = shared.nextInt(3) == 0;
-        own = new SplittableRandom(seed + 1 + id(rank));
+        own = new SplittableRandom(seed + 1L + id(rank));
     }
 
     private static long compose(long first, long second) {
         int a = (int) (first >> 32) | 1;
         int c = (int) (second >> 32) | 1;
-        return (long) (a * c) << 32 | Integer.toUnsignedLong(c * (int) first + (int) second);
+        return (long) a * c << 32 | Integer.toUnsignedLong(c * (int) first + (int) second);
     }
 
     private int id(int localRank) {
@@ -182,8 +182,18 @@ final class Trial {
     private void check(Memory memory, String which) {
         long at = memory.data.mismatch(memory.expected);
         if (at >= 0) {
-            throw new AssertionError("%s by %s, rank %d of %d, root %d, count %d, seed %d: the %s buffer is wrong at byte %d"
-                    .formatted(kind, world.algorithms().lastUsed(), rank, world.size(), root, count, seed, which, at));
+            throw new AssertionError(
+                    "%s by %s, rank %d of %d, root %d, count %d, seed %d: the %s buffer is wrong at byte %d"
+                            .formatted(
+                                    kind,
+                                    world.algorithms().lastUsed(),
+                                    rank,
+                                    world.size(),
+                                    root,
+                                    count,
+                                    seed,
+                                    which,
+                                    at));
         }
     }
 
@@ -241,13 +251,28 @@ final class Trial {
         Op op = ordered ? COMPOSE : Op.SUM;
         return switch (kind) {
             case BROADCAST -> c.broadcast(in.data, so, sn, in.type, root);
-            case GATHER -> unequal ? c.gather(s, so, sn, in.type, r, ro, out.blocks(), root) : c.gather(s, so, sn, in.type, r, ro, rn, out.type, root);
-            case SCATTER -> unequal ? c.scatter(s, so, in.blocks(), r, ro, rn, out.type, root) : c.scatter(s, so, sn, in.type, r, ro, rn, out.type, root);
-            case ALL_GATHER -> unequal ? c.allGather(s, so, sn, in.type, r, ro, out.blocks()) : c.allGather(s, so, sn, in.type, r, ro, rn, out.type);
-            case ALL_TO_ALL -> unequal ? c.allToAll(s, so, in.blocks(), r, ro, out.blocks()) : c.allToAll(s, so, sn, in.type, r, ro, rn, out.type);
+            case GATHER ->
+                unequal
+                        ? c.gather(s, so, sn, in.type, r, ro, out.blocks(), root)
+                        : c.gather(s, so, sn, in.type, r, ro, rn, out.type, root);
+            case SCATTER ->
+                unequal
+                        ? c.scatter(s, so, in.blocks(), r, ro, rn, out.type, root)
+                        : c.scatter(s, so, sn, in.type, r, ro, rn, out.type, root);
+            case ALL_GATHER ->
+                unequal
+                        ? c.allGather(s, so, sn, in.type, r, ro, out.blocks())
+                        : c.allGather(s, so, sn, in.type, r, ro, rn, out.type);
+            case ALL_TO_ALL ->
+                unequal
+                        ? c.allToAll(s, so, in.blocks(), r, ro, out.blocks())
+                        : c.allToAll(s, so, sn, in.type, r, ro, rn, out.type);
             case REDUCE -> c.reduce(s, so, in.type, r, ro, out.type, sn, op, root);
             case ALL_REDUCE -> c.allReduce(s, so, in.type, r, ro, out.type, sn, op);
-            case REDUCE_SCATTER -> unequal ? c.reduceScatter(s, so, in.blocks(), r, ro, out.type, op) : c.reduceScatter(s, so, in.type, r, ro, out.type, sn, op);
+            case REDUCE_SCATTER ->
+                unequal
+                        ? c.reduceScatter(s, so, in.blocks(), r, ro, out.type, op)
+                        : c.reduceScatter(s, so, in.type, r, ro, out.type, sn, op);
             case SCAN -> c.scan(s, so, in.type, r, ro, out.type, sn, op);
             case EXCLUSIVE_SCAN -> c.exclusiveScan(s, so, in.type, r, ro, out.type, sn, op);
             default -> c.barrier();
