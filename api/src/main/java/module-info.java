@@ -15,6 +15,7 @@ module io.gatun {
     requires org.slf4j;
 
     exports io.gatun;
+    exports io.gatun.file;
     exports io.gatun.facade to
             io.gatun.mpi;
 }

@@ -1,6 +1,7 @@
 package mpi;
 
 import io.gatun.core.GatunException;
+import io.gatun.file.FileException;
 import java.lang.reflect.Field;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,11 @@ final class Failure extends GatunException {
             case TRUNCATED -> MPI.ERR_TRUNCATE;
             case MISMATCH -> MPI.ERR_NOT_SAME;
             case PEER -> MPI.ERR_PROC_ABORTED;
+            case FILE -> e instanceof FileException file ? FileArguments.classOf(file) : MPI.ERR_IO;
+            case PORT -> MPI.ERR_PORT;
+            case NAME -> MPI.ERR_NAME;
+            case SERVICE -> MPI.ERR_SERVICE;
+            case SPAWN -> MPI.ERR_SPAWN;
             case RESOURCE -> MPI.ERR_NO_MEM;
             default -> MPI.ERR_OTHER;
         };

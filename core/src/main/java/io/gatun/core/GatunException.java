@@ -32,6 +32,16 @@ public class GatunException extends RuntimeException {
         INTERRUPTED,
         /** The job could not be started or joined. */
         STARTUP,
+        /** A parallel file failed; the exception's class tells why. */
+        FILE,
+        /** A port's name is wrong, or nothing answers there. */
+        PORT,
+        /** No such name is published. */
+        NAME,
+        /** A name is published already, or not by this rank. */
+        SERVICE,
+        /** Processes could not be spawned. */
+        SPAWN,
         /** The operating system or a device refused a resource. */
         RESOURCE
     }

@@ -25,8 +25,8 @@ public final class MemoryFiles {
 
     private static final int SEALS = Libc.F_SEAL_SHRINK() | Libc.F_SEAL_GROW() | Libc.F_SEAL_SEAL();
     private static final CFunction MEMFD_CREATE = CFunction.returningInt("memfd_create");
-    private static final CFunction FTRUNCATE = CFunction.returningInt("ftruncate");
-    private static final CFunction LSEEK = CFunction.returningLong("lseek");
+    static final CFunction FTRUNCATE = CFunction.returningInt("ftruncate");
+    static final CFunction LSEEK = CFunction.returningLong("lseek");
     private static final CFunction MMAP = CFunction.returningLong("mmap");
     private static final CFunction MUNMAP = CFunction.returningInt("munmap");
     private static final CFunction FALLOCATE = CFunction.returningInt("fallocate");

@@ -1,0 +1,142 @@
+package io.gatun.file;
+
+import io.gatun.Communicator;
+import io.gatun.bindings.linux.DiskFile;
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.file.FileException.Reason;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.locks.StampedLock;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** One rank's hold on a file: chooses how each access is carried out, and explains failures. Any thread may call. */
+final class Storage {
+    private final Communicator ranks;
+    private final Path path;
+    private final Scratch scratch;
+
+    /** Closing waits for calls in progress: a closed descriptor's number may soon belong to another file. */
+    private final StampedLock use = new StampedLock();
+
+    private @Nullable DiskFile file;
+    private @Nullable Direct direct;
+    private volatile boolean written;
+
+    volatile boolean atomic;
+    volatile Aggregation aggregation = Aggregation.DEFAULT;
+
+    Storage(Communicator ranks, Path path) {
+        this.ranks = ranks;
+        this.path = path;
+        scratch = new Scratch(ranks.channel().newArena());
+    }
+
+    void open(Set<OpenMode> modes, boolean first) {
+        int flags = OpenMode.flags(modes, first);
+        if (Files.isDirectory(path)) {
+            throw new FileException(Reason.BAD_NAME, "'" + path + "' is a folder");
+        }
+        try {
+            file = new DiskFile(path.toString(), flags);
+        } catch (ErrnoException e) {
+            throw new FileException(path, e);
+        }
+        direct = new Direct(file, scratch);
+    }
+
+    long transfer(Access access) {
+        return whileOpen(() -> transferAlone(access));
+    }
+
+    private long transferAlone(Access access) {
+        noteWriting(access);
+        Direct alone = present(direct);
+        return atomic ? alone.runAtomically(access) : alone.run(access);
+    }
+
+    /** Collective. */
+    long transferTogether(Access access) {
+        long[] bytes = new long[1];
+        Agreement.run(ranks, () -> bytes[0] = whileOpen(() -> aggregateOrNot(access)));
+        return bytes[0];
+    }
+
+    private long aggregateOrNot(Access asked) {
+        if (atomic || ranks.size() == 1) {
+            return transferAlone(asked);
+        }
+        DiskFile disk = present(file);
+        Access access = asked.writing() || !asked.map().isAscending() ? asked : asked.within(disk.size());
+        Spans spans = new Spans(ranks, access);
+        Aggregation how = aggregation;
+        if (!spans.areWorthAggregating(how.windowBytes())) {
+            return transferAlone(access);
+        }
+        noteWriting(access);
+        new TwoPhase(ranks, disk, scratch, access, spans, how.choose(ranks.channel()), how.windowBytes()).run();
+        return access.bytes();
+    }
+
+    private void noteWriting(Access access) {
+        if (access.writing()) {
+            written = true;
+        }
+    }
+
+    long size() {
+        return whileOpen(() -> present(file).size());
+    }
+
+    /** Changes the file in a way that {@link #flush()} must make lasting. */
+    void change(Consumer<DiskFile> call) {
+        whileOpen(() -> {
+            written = true;
+            call.accept(present(file));
+            return 0;
+        });
+    }
+
+    void flush() {
+        if (written) {
+            change(DiskFile::flush);
+        }
+    }
+
+    private long whileOpen(LongSupplier work) {
+        long stamp = use.readLock();
+        try {
+            return work.getAsLong();
+        } catch (ErrnoException e) {
+            throw new FileException(path, e);
+        } catch (IllegalStateException e) {
+            throw new GatunException(Kind.BUFFER, "the buffer's arena was closed while " + path + " used it", e);
+        } finally {
+            use.unlockRead(stamp);
+        }
+    }
+
+    private <T> T present(@Nullable T part) {
+        if (part == null) {
+            throw new FileException(Reason.CLOSED, path + " is closed");
+        }
+        return part;
+    }
+
+    void close() {
+        long stamp = use.writeLock();
+        try (scratch;
+                DiskFile _ = file) {
+            file = null;
+            direct = null;
+        } catch (ErrnoException e) {
+            throw new FileException(path, e);
+        } finally {
+            use.unlockWrite(stamp);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package io.gatun.file;
+
+import static io.gatun.file.Tags.DATA;
+import static io.gatun.file.Tags.PLACES;
+
+import io.gatun.Communicator;
+import io.gatun.bindings.linux.DiskFile;
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.core.Request;
+import io.gatun.core.data.Datatype;
+import io.gatun.facade.Interrupts;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One collective read or write of finely interleaved data, which turns many short system calls into a few long ones.
+ *
+ * <p>In each round every aggregator has one window of the file. A rank whose {@link Spans span} meets a window sends its
+ * aggregator the places that it has there, and their data follow in one direction or the other. Views ascend, so those
+ * data are one stretch of the rank's stream.
+ */
+final class TwoPhase {
+    /** A rank's part of one window. {@code row} has its data from {@code at} on. */
+    private record Part(int aggregator, long skip, long bytes, Combs places, MemorySegment row, long at) {}
+
+    private final Communicator ranks;
+    private final DiskFile file;
+    private final Scratch scratch;
+    private final Access access;
+    private final Spans spans;
+    private final int[] aggregators;
+    private final int window;
+    private final List<Request> requests = new ArrayList<>();
+    private final List<MemorySegment> borrowed = new ArrayList<>();
+    private @Nullable ErrnoException failure;
+
+    TwoPhase(
+            Communicator ranks,
+            DiskFile file,
+            Scratch scratch,
+            Access access,
+            Spans spans,
+            int[] aggregators,
+            int window) {
+        this.ranks = ranks;
+        this.file = file;
+        this.scratch = scratch;
+        this.access = access;
+        this.spans = spans;
+        this.aggregators = aggregators;
+        this.window = window;
+    }
+
+    /** An aggregator that the system fails goes on with the exchange, so that nobody waits, and throws at its end. */
+    void run() {
+        long last = (spans.end() - 1) / window;
+        for (long first = spans.start() / window; first <= last; first += aggregators.length) {
+            round(first, (int) Math.min(aggregators.length, last + 1 - first));
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void round(long firstWindow, int windows) {
+        List<Part> parts = new ArrayList<>();
+        long ownOrigin = -1;
+        Part own = null;
+        for (long index = firstWindow; index < firstWindow + windows; index++) {
+            int aggregator = aggregators[(int) (index % aggregators.length)];
+            long origin = index * window;
+            Part part = spans.meets(ranks.rank(), origin, window) ? offer(aggregator, origin) : null;
+            if (part != null) {
+                parts.add(part);
+            }
+            if (aggregator == ranks.rank()) {
+                ownOrigin = origin;
+                own = part;
+            }
+        }
+        if (ownOrigin >= 0 && access.writing()) {
+            writeWindow(ownOrigin, own);
+        } else if (ownOrigin >= 0) {
+            readWindow(ownOrigin, own);
+        }
+        awaitRequests();
+        for (Part part : parts) {
+            if (!access.writing() && !isInPlace(part.aggregator)) {
+                access.exchange(part.skip, part.row, part.bytes);
+            }
+        }
+        borrowed.forEach(scratch::give);
+        borrowed.clear();
+    }
+
+    /** The engine would copy a confined buffer for a non-blocking transfer, and into memory that is not reused. */
+    private boolean isInPlace(int aggregator) {
+        return access.type().isContiguous() && (aggregator == ranks.rank() || !Background.isConfined(access.data()));
+    }
+
+    private Part offer(int aggregator, long origin) {
+        long end = access.position() + access.bytes();
+        long from = access.map().positionOf(origin, access.position(), end);
+        long bytes = access.map().positionOf(origin + window, from, end) - from;
+        long skip = from - access.position();
+        Combs places = new Combs();
+        access.map().describe(from, bytes, places);
+        Part part = isInPlace(aggregator)
+                ? new Part(aggregator, skip, bytes, places, access.data(), access.offset() + skip)
+                : new Part(aggregator, skip, bytes, places, borrow(bytes), 0);
+        if (access.writing() && !isInPlace(aggregator)) {
+            access.exchange(skip, part.row, bytes);
+        }
+        if (aggregator != ranks.rank()) {
+            requests.add(ranks.startSend(places.message(), aggregator, PLACES));
+            requests.add(
+                    access.writing()
+                            ? ranks.startSend(part.row, part.at, bytes, Datatype.BYTE, aggregator, DATA)
+                            : ranks.startReceive(part.row, part.at, bytes, Datatype.BYTE, aggregator, DATA));
+        }
+        return part;
+    }
+
+    private void writeWindow(long origin, @Nullable Part own) {
+        MemorySegment image = borrow(window);
+        MemorySegment row = borrow(window);
+        List<Combs> all = new ArrayList<>();
+        for (int rank = 0; rank < ranks.size(); rank++) {
+            if (rank == ranks.rank() && own != null) {
+                own.places.move(image, origin, own.row, own.at, true);
+                all.add(own.places);
+            } else if (spans.meets(rank, origin, window)) {
+                Combs places = receivePlaces(rank);
+                Interrupts.await(ranks.startReceive(row, rank, DATA));
+                places.move(image, origin, row, 0, true);
+                all.add(places);
+            }
+        }
+        // Other aggregators need this rank's help with its data, which they would not get during the write.
+        awaitRequests();
+        Coverage.forEach(
+                all,
+                origin,
+                window,
+                (start, end) -> attempt(() -> file.write(start, image, start - origin, end - start)));
+    }
+
+    private void readWindow(long origin, @Nullable Part own) {
+        MemorySegment image = borrow(window);
+        long start = Math.max(origin, spans.start());
+        long bytes = Math.min(origin + window, spans.end()) - start;
+        attempt(() -> {
+            long got = file.read(start, image, start - origin, bytes);
+            // Spans end with the file, so this is empty unless someone has cut the file since.
+            image.asSlice(start - origin + got, bytes - got).fill((byte) 0);
+        });
+        MemorySegment row = borrow(window);
+        for (int rank = 0; rank < ranks.size(); rank++) {
+            if (rank == ranks.rank() && own != null) {
+                own.places.move(image, origin, own.row, own.at, false);
+            } else if (spans.meets(rank, origin, window)) {
+                Combs places = receivePlaces(rank);
+                places.move(image, origin, row, 0, false);
+                ranks.send(row, 0, places.bytes(), Datatype.BYTE, rank, DATA);
+            }
+        }
+    }
+
+    private Combs receivePlaces(int rank) {
+        Combs places = new Combs();
+        long bytes = Interrupts.ignoredBy(() -> ranks.probe(rank, PLACES)).bytes();
+        Interrupts.await(ranks.startReceive(places.roomFor(bytes), rank, PLACES));
+        return places;
+    }
+
+    private void attempt(Runnable systemCall) {
+        try {
+            if (failure == null) {
+                systemCall.run();
+            }
+        } catch (ErrnoException e) {
+            failure = e;
+        }
+    }
+
+    private MemorySegment borrow(long bytes) {
+        borrowed.add(scratch.take(bytes));
+        return borrowed.getLast();
+    }
+
+    private void awaitRequests() {
+        requests.forEach(Interrupts::await);
+        requests.clear();
+    }
+}
