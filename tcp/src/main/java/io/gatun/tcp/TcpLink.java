@@ -103,8 +103,8 @@ final class TcpLink implements Link, BulkStream {
         return connection.socket().descriptor();
     }
 
-    boolean isStalled() {
-        return wantsWritable;
+    int wantedEvents() {
+        return wantsWritable ? Epoll.READABLE | Epoll.WRITABLE : Epoll.READABLE;
     }
 
     /** Sends the frames that were held back for a batch. Never calls a completion. */
@@ -178,7 +178,7 @@ final class TcpLink implements Link, BulkStream {
         }
         if (outbox.isStalled() != wantsWritable) {
             wantsWritable = !wantsWritable;
-            transport.watch(this, wantsWritable);
+            transport.eventsChanged(this);
         }
         return moved;
     }

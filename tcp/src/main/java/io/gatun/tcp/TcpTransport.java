@@ -15,11 +15,20 @@ import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Int2ObjectHashMap;
 
-/** Links over TCP, one connection for each pair. Only the thread that owns the engine may call. */
+/**
+ * Links over TCP, one connection for each pair. Only the thread that owns the engine may call.
+ *
+ * <p>A poll makes one system call if nothing happens. With many links it asks epoll. With a few it just tries them in
+ * turn, which saves the second call for each message, and keeps them out of the epoll set until it is armed, which saves
+ * the kernel a wake-up for each packet.
+ */
 public final class TcpTransport implements Transport {
     public static final String NAME = "tcp";
 
     private static final int EVENTS_PER_TURN = 64;
+    private static final int MOST_TRIED_IN_TURN = 4;
+    private static final int POLLS_BEFORE_UNWATCHING = 100;
+    private static final int MOST_TURNS_UNASKED = 8;
     private static final long PULSE_INTERVAL = MILLISECONDS.toNanos(500);
 
     private final TransportHost host;
@@ -29,6 +38,12 @@ public final class TcpTransport implements Transport {
     private final List<TcpLink> links = new ArrayList<>();
     private final Int2ObjectHashMap<TcpLink> byDescriptor = new Int2ObjectHashMap<>();
     private final ArrayDeque<TcpLink> due = new ArrayDeque<>();
+    /** Whether the links' sockets are in the epoll set. */
+    private boolean watching = true;
+
+    private int pollsSinceArming;
+    private int next;
+    private int turnsUnasked;
     private long turn;
     private long pulseCheckedAt;
 
@@ -72,18 +87,21 @@ public final class TcpTransport implements Transport {
             return 0;
         }
         turn++;
-        if (!due.isEmpty()) {
-            int work = attendDue();
-            if (work > 0 && turn % 8 != 0) {
-                return work;
-            }
+        int work = due.isEmpty() ? 0 : attendDue();
+        // A waiting caller may have what it wants now, so asking the kernel can wait, but not for ever.
+        if (links.isEmpty() || (work > 0 && ++turnsUnasked < MOST_TURNS_UNASKED)) {
+            return work;
+        }
+        turnsUnasked = 0;
+        if (links.size() > MOST_TRIED_IN_TURN || (watching && ++pollsSinceArming < POLLS_BEFORE_UNWATCHING)) {
             return work + attendReady();
         }
-        // With one link, just reading takes one system call where asking first takes two.
-        if (links.size() == 1 && !links.getFirst().isStalled()) {
-            return links.getFirst().attend(Epoll.READABLE);
+        if (watching) {
+            setWatching(false);
+            host.pollSoon(); // The service thread may be asleep on the descriptor, which now stays silent.
         }
-        return attendReady();
+        next = next + 1 < links.size() ? next + 1 : 0;
+        return work + links.get(next).attend(Epoll.READABLE | Epoll.WRITABLE);
     }
 
     @Override
@@ -96,7 +114,10 @@ public final class TcpTransport implements Transport {
                 links.get(i).checkPulse(now);
             }
         }
-        return work + poll();
+        for (int polls = watching ? 1 : links.size(); polls > 0; polls--) {
+            work += poll();
+        }
+        return work;
     }
 
     @Override
@@ -106,6 +127,7 @@ public final class TcpTransport implements Transport {
 
     @Override
     public boolean arm() {
+        setWatching(true);
         return due.isEmpty();
     }
 
@@ -159,12 +181,16 @@ public final class TcpTransport implements Transport {
         }
     }
 
-    void watch(TcpLink link, boolean writable) {
-        epoll.modify(link.descriptor(), Epoll.READABLE | (writable ? Epoll.WRITABLE : 0), link.descriptor());
+    void eventsChanged(TcpLink link) {
+        if (watching) {
+            epoll.modify(link.descriptor(), link.wantedEvents(), link.descriptor());
+        }
     }
 
     void remove(TcpLink link) {
-        epoll.remove(link.descriptor());
+        if (watching) {
+            epoll.remove(link.descriptor());
+        }
         byDescriptor.remove(link.descriptor());
         links.remove(link);
         due.remove(link);
@@ -173,10 +199,24 @@ public final class TcpTransport implements Transport {
 
     private void add(Connection connection) {
         TcpLink link = new TcpLink(this, connection, vector);
-        epoll.add(link.descriptor(), Epoll.READABLE, link.descriptor());
+        setWatching(true);
+        epoll.add(link.descriptor(), link.wantedEvents(), link.descriptor());
         byDescriptor.put(link.descriptor(), link);
         links.add(link);
         link.open(host.connected(connection.peer(), link));
+    }
+
+    private void setWatching(boolean wanted) {
+        pollsSinceArming = 0;
+        for (int i = 0; i < links.size() && wanted != watching; i++) {
+            TcpLink link = links.get(i);
+            if (wanted) {
+                epoll.add(link.descriptor(), link.wantedEvents(), link.descriptor());
+            } else {
+                epoll.remove(link.descriptor());
+            }
+        }
+        watching = wanted;
     }
 
     private int attendDue() {

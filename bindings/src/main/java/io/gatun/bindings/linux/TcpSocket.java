@@ -23,6 +23,7 @@ public final class TcpSocket implements AutoCloseable {
     public static final int ETIMEDOUT = Tcp.ETIMEDOUT();
 
     private static final int FLAGS = Libc.SOCK_NONBLOCK() | Libc.SOCK_CLOEXEC();
+    private static final int ALGORITHM_BYTES = 16;
     private static final int INFO_BYTES = Tcp.TCP_INFO_SEGS_IN_OFFSET() + Integer.BYTES;
     private static final CFunction SOCKET = CFunction.returningInt("socket");
     private static final CFunction BIND = CFunction.returningInt("bind");
@@ -166,7 +167,30 @@ public final class TcpSocket implements AutoCloseable {
     }
 
     private static TcpSocket open(MemorySegment name) {
-        return new TcpSocket(SOCKET.call(name.get(JAVA_SHORT, 0), Tcp.SOCK_STREAM() | FLAGS, 0));
+        TcpSocket socket = new TcpSocket(SOCKET.call(name.get(JAVA_SHORT, 0), Tcp.SOCK_STREAM() | FLAGS, 0));
+        socket.avoidPacing();
+        return socket;
+    }
+
+    /**
+     * BBR, which some hosts have for the Internet's sake, spreads each burst out at the rate of earlier ones. Any other
+     * choice of the host stands. Accepted sockets inherit this from their listener.
+     */
+    private void avoidPacing() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment current = arena.allocate(ALGORITHM_BYTES + 1);
+            long length = arena.allocateFrom(JAVA_INT, ALGORITHM_BYTES).address();
+            GETSOCKOPT.attempt(descriptor, Tcp.IPPROTO_TCP(), Tcp.TCP_CONGESTION(), current.address(), length, 0);
+            // Only Reno is sure to be allowed to every user.
+            if (current.getString(0).startsWith("bbr") && !setCongestionControl("cubic", arena)) {
+                setCongestionControl("reno", arena);
+            }
+        }
+    }
+
+    private boolean setCongestionControl(String name, Arena arena) {
+        long text = arena.allocateFrom(name).address();
+        return SETSOCKOPT.attempt(descriptor, Tcp.IPPROTO_TCP(), Tcp.TCP_CONGESTION(), text, name.length(), 0) == 0;
     }
 
     private int queued(int request) {

@@ -113,15 +113,6 @@ public class Tcp extends Tcp$shared {
     public static int TCP_CONGESTION() {
         return TCP_CONGESTION;
     }
-    private static final int SO_SNDBUF = (int)7L;
-    /**
-     * {@snippet lang=c :
-     * #define SO_SNDBUF 7
-     * }
-     */
-    public static int SO_SNDBUF() {
-        return SO_SNDBUF;
-    }
     private static final int SO_KEEPALIVE = (int)9L;
     /**
      * {@snippet lang=c :
