@@ -10,76 +10,71 @@ import io.gatun.core.transport.Link;
 /**
  * One side's view of ordered frames in both directions, with no lock and no atomic update. One thread at a time.
  *
- * <p>Frames go through a ring, where the reader polls the next header itself, so a short frame is one cache line. A header
- * is stamped with its lap. Old payload could look like one, so before it publishes a frame the writer reads the position
- * after it, and clears it if it would pass; clearing always would move one more line between the cores.
+ * <p>Each frame has a header in a ring of half-line slots, and the reader polls the next one itself. A frame that fits
+ * the rest of its line follows its header, so it costs one cache line; a longer one lies in a second ring. Every line
+ * thus starts with a header, which a lap bit tells from the previous lap's. Only a line's second slot can hold old
+ * payload that looks like a header, so the writer clears it before it publishes a short frame in the first.
  *
  * <p>A tiny frame goes through a mailbox instead, if the one before has been acknowledged. Both mailboxes lie in one
  * line, so a question and its answer move a single line. Every header carries the acknowledgement, and enough to merge
  * the two paths in order: a mailbox says at which ring position it belongs, and a ring frame says whether one is due.
  *
  * <pre>
- * ring header:     31 present | 30 turn | 29 acknowledged | 28..16 lap           | 15..0 length
+ * ring header:     31 present | 30 turn | 29 acknowledged | 28 lap | 27..0 length
  * mailbox header:               30 turn | 29 acknowledged | 28..5 ring position | 4..0 length
  * </pre>
  *
  * The turn flips with each mailbox frame; "acknowledged" is the turn of the last one that this side has read.
  */
 public final class Duplex {
-    /** Frames start at multiples of this. Two tiny ones share a line; a longer one ends with its last line. */
     private static final int SLOT = LINE / 2;
-
     private static final int PRESENT = 1 << 31;
     private static final int TURN = 1 << 30;
     private static final int ACKNOWLEDGED = 1 << 29;
-    private static final int RING_LENGTH = 0xffff;
-    private static final int LAP = (ACKNOWLEDGED - 1) & ~RING_LENGTH;
+    private static final int LAP = 1 << 28;
+    private static final int RING_LENGTH = LAP - 1;
     private static final int MAILBOX_LENGTH = SLOT - 1;
     private static final int MAILBOX_POSITION = (ACKNOWLEDGED - 1) & ~MAILBOX_LENGTH;
-    private static final int MOST_IN_MAILBOX = SLOT - HEADER;
+    private static final int MOST_IN_SLOT = SLOT - HEADER;
 
     /** So many frames with no answer make a burst. */
     private static final int BURST = 4;
 
     private static final int FALL_BACK_SPINS = 16;
 
-    private final int ringBytes;
-    private final int lapShift;
+    private final int headerBytes;
+    private final int bodyBytes;
     private final int maxFrameBytes;
-    private final long outMailbox;
-    private final long outRing;
-    private final long outReadPosition;
-    private final long inMailbox;
-    private final long inRing;
-    private final long inReadPosition;
+    private final PairLayout.Direction out;
+    private final PairLayout.Direction in;
 
     // Positions count bytes and wrap around with the int.
-    private int written;
-    private int writeLimit;
+    private int headersWritten;
+    private int bodiesWritten;
+    private int headerLimit;
+    private int bodyLimit;
     private int claimedBytes;
     private boolean claimedMailbox;
     private int ownTurn;
     private int ownTurnAcknowledged;
 
-    private int read;
-    private int readPublished;
+    private int headersRead;
+    private int bodiesRead;
+    private int headersPublished;
+    private int bodiesPublished;
     private int peeked;
+    private int peerTurn;
     private long readSinceWriting;
     private boolean chasing;
-    private int peerTurn;
 
     /** Takes zeroed memory of {@link #bytesFor}, aligned to a cache line. */
     public Duplex(long address, int ringBytes, int side) {
         PairLayout layout = new PairLayout(address, ringBytes);
-        this.ringBytes = ringBytes;
-        lapShift = Integer.numberOfTrailingZeros(ringBytes);
+        headerBytes = layout.headerBytes();
+        bodyBytes = ringBytes;
         maxFrameBytes = layout.maxFrameBytes();
-        outMailbox = layout.mailbox(side);
-        outRing = layout.ring(side);
-        outReadPosition = layout.readPosition(side);
-        inMailbox = layout.mailbox(1 - side);
-        inRing = layout.ring(1 - side);
-        inReadPosition = layout.readPosition(1 - side);
+        out = layout.writtenBy(side);
+        in = layout.writtenBy(1 - side);
     }
 
     public static long bytesFor(int ringBytes) {
@@ -93,71 +88,74 @@ public final class Duplex {
     /** As {@link Link#claim}. */
     public long claim(int bytes) {
         claimedBytes = bytes;
-        claimedMailbox = bytes <= MOST_IN_MAILBOX && ownTurn == ownTurnAcknowledged;
+        claimedMailbox = bytes <= MOST_IN_SLOT && ownTurn == ownTurnAcknowledged;
         if (claimedMailbox) {
-            return outMailbox + HEADER;
+            return out.mailbox() + HEADER;
         }
-        int next = after(written, bytes);
-        if (next - writeLimit >= 0) {
-            writeLimit = getAcquire(outReadPosition) + ringBytes;
-            if (next - writeLimit >= 0) {
+        // The reader publishes whole lines only, so a line that has begun is the writer's to the end.
+        if (headersWritten == headerLimit) {
+            headerLimit = getAcquire(out.headersRead()) + headerBytes;
+            if (headersWritten == headerLimit) {
                 return Link.NO_FRAME;
             }
         }
-        if (isHeader(getAcquire(at(outRing, next)), next)) {
-            setRelease(at(outRing, next), 0);
+        if (isInline(headersWritten, bytes)) {
+            return header(out, headersWritten) + HEADER;
         }
-        return at(outRing, written) + HEADER;
+        int end = bodiesWritten + bodyStride(bytes);
+        if (end - bodyLimit > 0) {
+            bodyLimit = getAcquire(out.bodiesRead()) + bodyBytes;
+            if (end - bodyLimit > 0) {
+                return Link.NO_FRAME;
+            }
+        }
+        return body(out, bodiesWritten);
     }
 
     public void commit() {
         readSinceWriting = 0;
         chasing = false;
+        int bytes = claimedBytes;
         int acknowledged = peerTurn >>> 1;
+        int position = headersWritten;
         if (claimedMailbox) {
             ownTurn ^= TURN;
-            setRelease(outMailbox, ownTurn | acknowledged | (written & MAILBOX_POSITION) | claimedBytes);
-        } else {
-            setRelease(at(outRing, written), stamp(written) | ownTurn | acknowledged | claimedBytes);
-            written = after(written, claimedBytes);
+            setRelease(out.mailbox(), ownTurn | acknowledged | (position & MAILBOX_POSITION) | bytes);
+            return;
         }
-    }
-
-    private int stamp(int position) {
-        return PRESENT | ((position >>> lapShift << Integer.bitCount(RING_LENGTH)) & LAP);
-    }
-
-    private boolean isHeader(int word, int position) {
-        return (word & (PRESENT | LAP)) == stamp(position);
-    }
-
-    private static int after(int position, int frameBytes) {
-        return frameBytes <= MOST_IN_MAILBOX ? position + SLOT : (position + HEADER + frameBytes + LINE - 1) & -LINE;
+        long header = header(out, position);
+        headersWritten = after(position, bytes);
+        if ((headersWritten & SLOT) != 0) {
+            setRelease(header + SLOT, 0);
+        }
+        setRelease(header, stamp(position) | ownTurn | acknowledged | bytes);
+        bodiesWritten += isInline(position, bytes) ? 0 : bodyStride(bytes);
     }
 
     /** As {@link Link#peek()}. */
     public long peek() {
-        int header = getAcquire(inMailbox);
-        if ((header & TURN) == peerTurn || ((header ^ read) & MAILBOX_POSITION) != 0) {
-            long frame = at(inRing, read);
-            header = getAcquire(frame);
-            if (!isHeader(header, read)) {
+        int position = headersRead;
+        int word = getAcquire(in.mailbox());
+        if ((word & TURN) == peerTurn || ((word ^ position) & MAILBOX_POSITION) != 0) {
+            long header = header(in, position);
+            word = getAcquire(header);
+            if ((word & (PRESENT | LAP)) != stamp(position)) {
                 if (chasing) {
                     fallBack();
                 }
                 return Link.NO_FRAME;
             }
-            if ((header & TURN) == peerTurn) {
-                peeked = header;
-                return frame + HEADER;
+            if ((word & TURN) == peerTurn) {
+                peeked = word;
+                return isInline(position, frameBytes()) ? header + HEADER : body(in, bodiesRead);
             }
-            header = getAcquire(inMailbox);
+            word = getAcquire(in.mailbox());
         }
-        peeked = header;
-        return inMailbox + HEADER;
+        peeked = word;
+        return in.mailbox() + HEADER;
     }
 
-    /** A reader on the heels of a burst takes each line away while it is being written, so it lets the writer get ahead. */
+    /** A reader on the heels of a burst takes each line away as it is written, so it lets the writer get ahead. */
     private void fallBack() {
         chasing = false;
         for (int spin = 0; spin < FALL_BACK_SPINS; spin++) {
@@ -177,17 +175,42 @@ public final class Duplex {
             peerTurn ^= TURN;
             return false;
         }
-        read = after(read, frameBytes());
+        int bytes = frameBytes();
+        bodiesRead += isInline(headersRead, bytes) ? 0 : bodyStride(bytes);
+        headersRead = after(headersRead, bytes);
         chasing = ++readSinceWriting >= BURST;
-        if (read - readPublished < ringBytes / 8) {
+        if (headersRead - headersPublished < headerBytes / 2 && bodiesRead - bodiesPublished < bodyBytes / 8) {
             return false;
         }
-        readPublished = read;
-        setRelease(inReadPosition, read);
+        headersPublished = headersRead & -LINE;
+        bodiesPublished = bodiesRead;
+        setRelease(in.headersRead(), headersPublished);
+        setRelease(in.bodiesRead(), bodiesPublished);
         return true;
     }
 
-    private long at(long ring, int position) {
-        return ring + (position & (ringBytes - 1));
+    private int stamp(int position) {
+        return (position & headerBytes) == 0 ? PRESENT : PRESENT | LAP;
+    }
+
+    private static boolean isInline(int position, int frameBytes) {
+        return (position & SLOT) + HEADER + frameBytes <= LINE;
+    }
+
+    /** Only tiny frames share a line. */
+    private static int after(int position, int frameBytes) {
+        return frameBytes <= MOST_IN_SLOT ? position + SLOT : (position + LINE) & -LINE;
+    }
+
+    private long header(PairLayout.Direction direction, int position) {
+        return direction.headers() + (position & (headerBytes - 1));
+    }
+
+    private long body(PairLayout.Direction direction, int position) {
+        return direction.bodies() + (position & (bodyBytes - 1)) + HEADER;
+    }
+
+    private static int bodyStride(int frameBytes) {
+        return (HEADER + frameBytes + LINE - 1) & -LINE;
     }
 }

@@ -12,13 +12,13 @@ import org.agrona.BitUtil;
  *
  * <pre>
  *    0  mailbox that side 0 writes (32 B) | mailbox that side 1 writes (32 B)
- *  128  how far side 1 has read ring 0          256  whether side 1 wants a knock
- *  384  how far side 0 has read ring 1          512  whether side 0 wants a knock
- * 4096  ring 0, then room for a frame to run past its end; then the same for ring 1
+ *  128  how far side 1 has read side 0's two rings          256  whether side 1 wants a knock
+ *  384  how far side 0 has read side 1's two rings          512  whether side 0 wants a knock
+ * 4096  side 0's ring of headers, its ring of bodies, and room for a body to run past the end; then side 1's
  * </pre>
  *
  * @param address where this process has mapped it
- * @param ringBytes a power of two
+ * @param ringBytes the size of a ring of bodies, a power of two
  */
 record PairLayout(long address, int ringBytes) {
     static final int LINE = BitUtil.CACHE_LINE_LENGTH;
@@ -29,39 +29,38 @@ record PairLayout(long address, int ringBytes) {
     static final int HEADER = Integer.BYTES;
 
     private static final VarHandle INT = ValueLayout.JAVA_INT.varHandle();
-    private static final int LARGEST_STRIDE = 32 * 1024 + LINE;
+    private static final int LARGEST_FRAME = 32 * 1024 + LINE;
     private static final long RINGS = 4096;
 
     static boolean isRingSize(long bytes) {
         return bytes >= SMALLEST_RING && bytes <= LARGEST_RING && BitUtil.isPowerOfTwo(bytes);
     }
 
+    /** The addresses of what one side writes and the other reads. */
+    record Direction(long mailbox, long headersRead, long bodiesRead, long readerState, long headers, long bodies) {}
+
     static long bytesFor(int ringBytes) {
-        return RINGS + 2L * (ringBytes + maxStride(ringBytes));
+        return RINGS + 2 * new PairLayout(0, ringBytes).directionBytes();
     }
 
-    private static int maxStride(int ringBytes) {
-        return Math.min(ringBytes / 4, LARGEST_STRIDE);
+    private long directionBytes() {
+        return (long) headerBytes() + ringBytes + maxFrameBytes() + LINE;
+    }
+
+    int headerBytes() {
+        return ringBytes / 4;
     }
 
     int maxFrameBytes() {
-        return maxStride(ringBytes) - HEADER;
+        return Math.min(ringBytes / 4, LARGEST_FRAME);
     }
 
-    long mailbox(int writer) {
-        return address + (long) writer * (LINE / 2);
-    }
-
-    long readPosition(int writer) {
-        return address + 2L * LINE + writer * 4L * LINE;
-    }
-
-    long readerState(int writer) {
-        return readPosition(writer) + 2L * LINE;
-    }
-
-    long ring(int writer) {
-        return address + RINGS + (long) writer * (ringBytes + maxStride(ringBytes));
+    Direction writtenBy(int side) {
+        long progress = address + 2L * LINE + side * 4L * LINE;
+        long headers = address + RINGS + side * directionBytes();
+        long mailbox = address + (long) side * (LINE / 2);
+        return new Direction(
+                mailbox, progress, progress + Integer.BYTES, progress + 2L * LINE, headers, headers + headerBytes());
     }
 
     static int getAcquire(long address) {

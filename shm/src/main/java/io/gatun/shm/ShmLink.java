@@ -53,8 +53,8 @@ final class ShmLink implements Link, SharedMemory {
         this.pair = pair;
         frames = new Duplex(pair.address(), ringBytes, side);
         PairLayout layout = new PairLayout(pair.address(), ringBytes);
-        peerState = layout.readerState(side);
-        ownState = layout.readerState(1 - side);
+        peerState = layout.writtenBy(side).readerState();
+        ownState = layout.writtenBy(1 - side).readerState();
     }
 
     void listenWith(LinkListener listener) {

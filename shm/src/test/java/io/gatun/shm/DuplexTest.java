@@ -14,38 +14,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DuplexTest {
     private static final int RING = 512;
 
-    /** Counts the laps of a ring by how often the address of its frames falls. */
-    private static final class Laps {
-        final long mailboxesEnd;
-        long last;
-        int count;
-
-        Laps(long address) {
-            mailboxesEnd = address + 64;
-        }
-
-        void see(long frame) {
-            if (frame >= mailboxesEnd) {
-                count += frame < last ? 1 : 0;
-                last = frame;
-            }
-        }
-    }
-
     /** Sends numbered frames, every word of which would pass for a header, and checks those of the other side. */
     private static final class Side {
         final Duplex frames;
         final long frameCount;
-        final Laps out;
-        final Laps in;
         long sent;
         long received;
 
         Side(long address, int side, long frameCount) {
             frames = new Duplex(address, RING, side);
             this.frameCount = frameCount;
-            out = new Laps(address);
-            in = new Laps(address);
         }
 
         int words(long number) {
@@ -53,18 +31,15 @@ class DuplexTest {
             return (int) (mixed % 3 == 0 ? mixed / 3 % (frames.maxFrameBytes() / 4 + 1) : mixed / 3 % 8);
         }
 
-        /** Stamped for one of the next two laps of the ring. */
-        static int word(Laps laps, long number, int index) {
-            int lap = (laps.count + 1 + (int) (number % 2)) & 0x1fff;
-            return (1 << 31) | ((int) (number % 4) << 29) | (lap << 16) | (int) ((number + index) % 101);
+        static int word(long number, int index) {
+            return (1 << 31) | ((int) (number % 8) << 28) | (int) ((number + index) % 101);
         }
 
         boolean send() {
             long frame = sent == frameCount ? Link.NO_FRAME : frames.claim(4 * words(sent));
             if (frame != Link.NO_FRAME) {
-                out.see(frame);
                 for (int i = 0; i < words(sent); i++) {
-                    ALL.set(JAVA_INT, frame + 4L * i, word(out, sent, i));
+                    ALL.set(JAVA_INT, frame + 4L * i, word(sent, i));
                 }
                 frames.commit();
                 sent++;
@@ -75,10 +50,9 @@ class DuplexTest {
         boolean receive() {
             long frame = frames.peek();
             if (frame != Link.NO_FRAME) {
-                in.see(frame);
                 boolean intact = frames.frameBytes() == 4 * words(received);
                 for (int i = 0; intact && i < words(received); i++) {
-                    intact = ALL.get(JAVA_INT, frame + 4L * i) == word(in, received, i);
+                    intact = ALL.get(JAVA_INT, frame + 4L * i) == word(received, i);
                 }
                 if (!intact) {
                     throw new AssertionError("frame " + received + " is torn, stale or out of order");

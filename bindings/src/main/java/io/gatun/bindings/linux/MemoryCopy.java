@@ -23,9 +23,22 @@ public final class MemoryCopy {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
     private static final long LEAST_FOR_LIBC = 2048;
 
+    private static final long LEAST_OWN_FOR_LIBC = 8192;
+
     private MemoryCopy() {}
 
+    /** For a destination that other cores may have read. */
     public static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        copy(from, fromOffset, to, toOffset, bytes, LEAST_FOR_LIBC);
+    }
+
+    /** For a destination that is probably in this core's cache, where the string instruction's slow start counts more. */
+    public static void copyToOwn(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        copy(from, fromOffset, to, toOffset, bytes, LEAST_OWN_FOR_LIBC);
+    }
+
+    private static void copy(
+            MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long leastForLibc) {
         if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
             Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
             long last = bytes - Long.BYTES;
@@ -33,13 +46,7 @@ public final class MemoryCopy {
             long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
             to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
             to.set(JAVA_LONG_UNALIGNED, toOffset, head);
-        } else {
-            copyAny(from, fromOffset, to, toOffset, bytes);
-        }
-    }
-
-    private static void copyAny(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
-        if (bytes >= LEAST_FOR_LIBC && to.isNative() && !to.isReadOnly()) {
+        } else if (bytes >= leastForLibc && to.isNative() && !to.isReadOnly()) {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             MemorySegment.copy(from, fromOffset, to, toOffset, bytes);

@@ -252,7 +252,7 @@ public final class Datatype {
     public void unpack(
             MemorySegment data, long offset, long position, MemorySegment from, long fromOffset, long bytes) {
         if (contiguous) {
-            MemoryCopy.copy(from, fromOffset, data, offset + position, bytes);
+            MemoryCopy.copyToOwn(from, fromOffset, data, offset + position, bytes);
         } else {
             layout.moveRange(Mover.of(false, data, from), data, offset, extent, position, from, fromOffset, bytes);
         }

@@ -212,10 +212,10 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
 
     private boolean emitFragment(Link link) {
         long most = (long) link.maxFrameBytes() - Frames.PAYLOAD;
-        if (link.sharedMemory() != null) {
+        if (link.sharedMemory() != null && most > SMALLEST_FRAGMENT) {
             // The receiver copies one fragment out while the next one is copied in.
-            long share = Math.max(SMALLEST_FRAGMENT, wanted / FRAGMENTS_WANTED);
-            most = Math.min(most, BitUtil.align(share, BitUtil.CACHE_LINE_LENGTH));
+            long share = Math.max(SMALLEST_FRAGMENT, wanted / FRAGMENTS_WANTED + BitUtil.CACHE_LINE_LENGTH - 1);
+            most = Math.min(most, share) & -BitUtil.CACHE_LINE_LENGTH;
         }
         int length = (int) Math.min(most, wanted - streamed);
         long frame = link.claim(Frames.PAYLOAD + length);
