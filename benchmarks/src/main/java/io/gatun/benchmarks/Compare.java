@@ -58,6 +58,9 @@ final class Compare implements Callable<Integer> {
             throw new BenchException(
                     "a comparison runs on this node: leave out --run, and give --transports tcp or none");
         }
+        if (selection.noMix) {
+            notes.add("**The warm-up had no mix of buffers and types, which flatters Java.**");
+        }
         Path folder = Files.createDirectories(
                 (out == null ? JavaSides.home().resolve("benchmarks/target/compare") : out).toAbsolutePath());
         List<Side> sides = new ArrayList<>(JavaSides.gatun(selection));
@@ -80,6 +83,20 @@ final class Compare implements Callable<Integer> {
         List<Comparison> comparisons = Comparison.all(samples);
         if (comparisons.isEmpty()) {
             throw new BenchException("no peer has a figure for these cases and sizes at the same hop as Gatun's");
+        }
+        long unmatched = samples.stream()
+                        .filter(Sample::isGatun)
+                        .map(Sample::point)
+                        .distinct()
+                        .count()
+                - comparisons.stream()
+                        .flatMap(c -> c.rows().stream())
+                        .map(Comparison.Row::point)
+                        .distinct()
+                        .count();
+        if (unmatched > 0) {
+            notes.add(
+                    "**%d points are left out:** no peer has a figure for them at the same hop.".formatted(unmatched));
         }
         System.out.print(Report.write(folder, preface(), comparisons));
         System.out.println("All figures and charts: " + folder.resolve("report.md"));
@@ -144,7 +161,7 @@ final class Compare implements Callable<Integer> {
         }
     }
 
-    /** Gives one more run to each side that has mostly missed the placement which the others mostly had. */
+    /** Gives one more run to each side that spent less than half a run in the most common placement. */
     private void catchUp(List<Side> sides) throws IOException, InterruptedException {
         if (!reused.isEmpty()) {
             return;
@@ -155,7 +172,7 @@ final class Compare implements Callable<Integer> {
             List<Sample> own = samples.stream()
                     .filter(sample -> sample.side().equals(side.name()))
                     .toList();
-            if (own.stream().filter(sample -> placement.holds(far, sample)).count() * rounds < own.size()) {
+            if (own.stream().filter(sample -> placement.holds(far, sample)).count() * 2 * rounds < own.size()) {
                 run(side);
             }
         }
@@ -164,7 +181,7 @@ final class Compare implements Callable<Integer> {
     private String preface() {
         List<String> paragraphs = new ArrayList<>(notes);
         paragraphs.addFirst(
-                "%d CPUs, Java %s. Medians of up to %d alternating runs. A ratio above 1 means that Gatun is faster."
+                "%d CPUs, Java %s. Rounds, with the sides taking turns: %d. A ratio above 1 means that Gatun is faster."
                         .formatted(Runtime.getRuntime().availableProcessors(), Runtime.version(), rounds));
         return "# %s%n%n%s%n%n".formatted(selection.setup(), String.join("\n\n", paragraphs));
     }

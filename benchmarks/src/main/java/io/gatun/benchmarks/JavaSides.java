@@ -65,16 +65,22 @@ final class JavaSides {
                 true,
                 selection.jobs(c -> c.apis().test(api), selection.memories),
                 job -> java.command(job)
-                        .add(flags(job.kind()))
+                        .add(flags(job.kind(), selection))
+                        .add(selection.noMix ? List.of("-D" + Rank.NO_MIX_PROPERTY + "=true") : List.of())
                         .add(selection.jvmFlags)
                         .add((job.kind() == Case.Kind.STARTUP ? Startup.class : Rank.class).getName(), api)
                         .add(job.memories().stream().map(Memory::name).collect(Collectors.joining(","))));
     }
 
-    private static List<String> flags(Case.Kind kind) {
+    private static List<String> flags(Case.Kind kind, Selection selection) {
         return switch (kind) {
-            // A background compiler would fight a spinning rank for its CPU, and end at no known time.
-            case STEADY, THREADED -> List.of("-Xbatch");
+            case STEADY, THREADED ->
+                List.of(
+                        // A background compiler would fight a spinning rank for its CPU. But crowded ranks would wait
+                        // for each other's foreground compilers one at a time, so they sleep while the queues drain.
+                        selection.isCrowded() ? "-XX:TieredCompileTaskTimeout=60000" : "-Xbatch",
+                        // Slow calls would need minutes to reach the JIT's usual counts.
+                        "-XX:CompileThresholdScaling=" + (selection.isSlow() ? 0.2 : 1));
             // A heap that the garbage fills many times in one run.
             case FRESH -> List.of("-Xmx256m");
             case STARTUP -> List.of();

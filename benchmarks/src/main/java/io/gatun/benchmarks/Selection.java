@@ -78,6 +78,11 @@ final class Selection {
             description = "The time spent on each figure. Default: 5; 10 on a network or with more ranks than CPUs.")
     double millis;
 
+    @Option(
+            names = "--no-mix",
+            description = "For tuning: warms up on the chosen memory and doubles alone, which is quicker.")
+    boolean noMix;
+
     @Option(names = "--jvm", paramLabel = "FLAG", description = "A flag for the ranks' JVMs, as --jvm=-Xmx2g.")
     List<String> jvmFlags = List.of();
 
@@ -97,7 +102,7 @@ final class Selection {
             throw new BenchException("--ranks %d and --millis %s must be positive".formatted(ranks, millis));
         }
         if (millis == 0) {
-            millis = isCrowded() || !transports.isEmpty() ? 10 : 5;
+            millis = isSlow() ? 10 : 5;
         }
         if (sizes.isEmpty()) {
             sizes = SIZES.stream()
@@ -113,6 +118,11 @@ final class Selection {
 
     boolean isCrowded() {
         return runOptions.isEmpty() && ranks > Runtime.getRuntime().availableProcessors();
+    }
+
+    /** Whether even the smallest message takes microseconds. */
+    boolean isSlow() {
+        return isCrowded() || !transports.isEmpty() || !runOptions.isEmpty();
     }
 
     /** Whether ranks 0 and 1 are known to be on this node, each with a CPU of its own. */

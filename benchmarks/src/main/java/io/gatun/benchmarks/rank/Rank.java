@@ -13,8 +13,13 @@ import org.jspecify.annotations.Nullable;
  * for each point and memory. The twin of twin.c.
  */
 public final class Rank {
+    /** Leaves the mix out of the warm-up. */
+    public static final String NO_MIX_PROPERTY = "gatun.bench.noMix";
+
     private static final List<Size> WARM_SIZES = List.of(Size.of(8), Size.of(3000), Size.of(1 << 16));
     private static final double WARM_NANOS = 1e6;
+    private static final int WARM_CALLS = 600;
+    private static final int WARM_TIERS = 3;
 
     private final Api api;
     private final Timing timing;
@@ -35,13 +40,15 @@ public final class Rank {
         Case.Kind kind = Cases.named(points.getFirst().name()).kind();
         Api api = Api.open(args[0], kind == Case.Kind.THREADED);
         Rank rank = new Rank(api, Double.parseDouble(args[2]), args[3]);
+        List<Memory> memories =
+                Arrays.stream(args[1].split(",", -1)).map(Memory::valueOf).toList();
         if (kind != Case.Kind.FRESH) {
-            rank.warmUp(points);
+            rank.warmUp(points, memories);
         }
         // Results wait until the end, so that forwarding them takes no CPU from a rank.
         List<String> results = new ArrayList<>();
-        for (String memory : args[1].split(",", -1)) {
-            results.addAll(rank.run(Memory.valueOf(memory), points));
+        for (Memory memory : memories) {
+            results.addAll(rank.run(memory, points));
         }
         if (api.rank() == 0) {
             System.out.println(String.join("\n", results));
@@ -50,19 +57,24 @@ public final class Rank {
     }
 
     /** Shows the JIT a program that mixes types and buffer kinds, so that no path is compiled for one of them alone. */
-    private void warmUp(List<Point> points) throws Exception {
-        List<Fixture> buffers = Arrays.stream(Memory.values())
-                .map(memory -> Fixture.allocate(api, memory, WARM_SIZES))
+    private void warmUp(List<Point> points, List<Memory> memories) throws Exception {
+        boolean mixed = !Boolean.getBoolean(NO_MIX_PROPERTY);
+        int largest = points.stream().mapToInt(point -> point.size().bytes()).reduce(Double.BYTES, Math::max);
+        List<Size> sizes = WARM_SIZES.stream()
+                .filter(size -> mixed || size.bytes() <= largest)
                 .toList();
-        List<Trial> mix = new ArrayList<>();
-        for (Fixture f : buffers) {
-            mix.add(Trial.of(_ -> api.mixTypes(f.send(), f.receive(), f.right(), f.left()), _ -> {}));
+        List<Fixture> buffers = (mixed ? List.of(Memory.values()) : memories)
+                .stream()
+                        .map(memory -> Fixture.allocate(api, memory, WARM_SIZES))
+                        .toList();
+        if (mixed) {
+            warm(buffers.stream()
+                    .map(f -> Trial.of(_ -> api.mixTypes(f.send(), f.receive(), f.right(), f.left()), _ -> {}))
+                    .toList());
         }
-        Timing brief = new Timing(api, WARM_NANOS);
-        brief.settled(inTurn(mix));
         for (String name : points.stream().map(Point::name).distinct().toList()) {
             Case c = Cases.named(name);
-            for (Point point : c.points(WARM_SIZES, List.of(true))) {
+            for (Point point : c.points(sizes, List.of(true))) {
                 List<Trial> trials = new ArrayList<>();
                 for (Fixture f : buffers) {
                     if (api.canRun(name, f.send())) {
@@ -70,7 +82,7 @@ public final class Rank {
                         trials.add(c.opener().open(f.at(point.size(), false)));
                     }
                 }
-                brief.settled(inTurn(trials));
+                warm(trials);
                 for (Trial trial : trials) {
                     trial.close();
                 }
@@ -78,14 +90,21 @@ public final class Rank {
         }
     }
 
-    private static Trial inTurn(List<Trial> trials) {
-        return Trial.of(
+    /** The JIT goes by counts of calls, so slow calls get a least number of them however long that takes. */
+    private void warm(List<Trial> trials) throws Exception {
+        Trial inTurn = Trial.of(
                 root -> {
                     for (Trial trial : trials) {
                         trial.step(root);
                     }
                 },
                 _ -> {});
+        Timing brief = new Timing(api, WARM_NANOS);
+        for (int tier = 0; tier < WARM_TIERS; tier++) {
+            brief.once(inTurn, WARM_CALLS / Math.max(1, trials.size()));
+            brief.awaitJit();
+        }
+        brief.settled(inTurn);
     }
 
     /** Measures and checks each point, and returns its line. */

@@ -1,7 +1,6 @@
 package io.gatun.benchmarks.rank;
 
 import com.sun.management.ThreadMXBean;
-import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 
@@ -12,7 +11,8 @@ public final class Timing {
     private static final int MAX_TRIES = 10;
 
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    private final CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    private final boolean backgroundJit =
+            !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-Xbatch");
     private final Api api;
     private final double budget;
     private int root;
@@ -38,11 +38,19 @@ public final class Timing {
     /** The cost of a step, from the first measurement during which no rank's JIT compiled anything. */
     public Cost settled(Trial trial) throws Exception {
         for (int tries = 1; ; tries++) {
-            long before = compiler.getTotalCompilationTime();
+            long before = Jit.work();
             Cost cost = measure(trial);
-            if (api.max((double) (compiler.getTotalCompilationTime() - before)) == 0 || tries == MAX_TRIES) {
+            awaitJit();
+            if (api.max((double) (Jit.work() - before)) == 0 || tries == MAX_TRIES) {
                 return cost;
             }
+        }
+    }
+
+    /** Leaves the CPUs to the compilers until they are done. One that works in the foreground is done already. */
+    public void awaitJit() throws Exception {
+        if (backgroundJit) {
+            Jit.awaitIdle();
         }
     }
 

@@ -1,0 +1,36 @@
+package io.gatun.benchmarks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gatun.benchmarks.cases.Cases;
+import io.gatun.benchmarks.rank.Case;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("cluster")
+class CompareTest {
+    @Test
+    @Timeout(600)
+    void runsEveryCaseThroughTheMpiPackageAndOnOpenMpi(@TempDir Path folder) throws Exception {
+        Command.of(Path.of(System.getProperty("project.root"), "benchmarks/compare"))
+                .add("-r", "1", "-s", "3000u", "--form", "used", "--millis", "0.1", "--no-mix")
+                .add("--peers", "Open MPI [0-9.]+$", "--out", folder.toString(), "-n", "3")
+                .run(Duration.ofSeconds(550));
+
+        List<Sample> samples = Sample.read(folder.resolve("samples.csv"));
+        for (Case c : Cases.ALL) {
+            if (c.kind() == Case.Kind.STEADY && c.apis().test("mpi")) {
+                assertThat(samples)
+                        .as(c.name())
+                        .filteredOn(sample -> sample.point().name().equals(c.name()))
+                        .extracting(Sample::isGatun)
+                        .contains(true, false);
+            }
+        }
+    }
+}
