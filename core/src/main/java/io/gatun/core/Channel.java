@@ -105,6 +105,19 @@ public interface Channel extends AutoCloseable {
     /** Starts to set up a region. All ranks must be on one node, and ask for the same sizes in the same order. */
     NodeRegion newRegion(long bytes);
 
+    /**
+     * Lets all ranks reach memory that is not confined to a thread; library memory is the fastest. All ranks call in the
+     * same order, each with memory of any size, and wait for each other.
+     */
+    Exposure expose(MemorySegment memory);
+
+    /** As {@link #expose}, for memory that comes and goes by {@link Exposure#attach}. Its owner serves every access. */
+    Exposure exposeDynamic();
+
+    Lender newLender();
+
+    Borrower newBorrower();
+
     /** A channel of the same ranks with a private tag space. It sends nothing; all ranks call in the same order. */
     Channel duplicate();
 

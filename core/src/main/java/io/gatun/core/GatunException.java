@@ -18,6 +18,8 @@ public class GatunException extends RuntimeException {
         GROUP,
         OP,
         TOPOLOGY,
+        /** An access lies outside the memory that its target has exposed. */
+        RANGE,
         /** Any other bad argument or setting. */
         ARGUMENT,
         /** A message was longer than the buffer that received it. */

@@ -5,6 +5,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,6 +80,28 @@ public final class Datatype {
         } catch (ArithmeticException e) {
             throw new GatunException(Kind.TYPE, "the size or extent of this " + name + " overflows a long", e);
         }
+    }
+
+    /** The predefined type of one kind of value. */
+    public static Datatype of(Basic basic) {
+        return switch (basic) {
+            case BYTE -> BYTE;
+            case UNSIGNED_BYTE -> UNSIGNED_BYTE;
+            case BOOLEAN -> BOOLEAN;
+            case CHAR -> CHAR;
+            case SHORT -> SHORT;
+            case INT -> INT;
+            case LONG -> LONG;
+            case FLOAT -> FLOAT;
+            case DOUBLE -> DOUBLE;
+            case FLOAT_COMPLEX -> FLOAT_COMPLEX;
+            case DOUBLE_COMPLEX -> DOUBLE_COMPLEX;
+            case SHORT_INT -> SHORT_INT;
+            case INT_INT -> INT_INT;
+            case LONG_INT -> LONG_INT;
+            case FLOAT_INT -> FLOAT_INT;
+            case DOUBLE_INT -> DOUBLE_INT;
+        };
     }
 
     /** Blocks of different types: block {@code i} is {@code counts[i]} of {@code types[i]} at {@code offsets[i]}. */
@@ -269,6 +292,11 @@ public final class Datatype {
 
     Bounds bounds() {
         return bounds;
+    }
+
+    /** Only for a derived type. */
+    Parts parts() {
+        return Objects.requireNonNull(parts);
     }
 
     Layout layout() {

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What every derived type is: a list of blocks, repeated at a stride. It owns its arrays. */
 final class Parts {
-    private final long[] offsets;
-    private final long[] counts;
-    private final Datatype[] types;
-    private final long repeats;
-    private final long stride;
+    final long[] offsets;
+    final long[] counts;
+    final Datatype[] types;
+    final long repeats;
+    final long stride;
 
     Parts(long[] offsets, long[] counts, Datatype[] types, long repeats, long stride) {
         if (offsets.length != counts.length || types.length != counts.length) {

@@ -97,6 +97,9 @@ final class Connection implements LinkListener {
                 link.release();
             }
             case Frames.BULK -> receiveNamedBy(frame).onBulk(link);
+            case Frames.ACCESS -> {
+                return engine.exposures.dispatch(this, frame, length) && !isCallerServed();
+            }
             case Frames.REVOKE -> {
                 GatunException reason = Revocation.read(frame, length);
                 Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));

@@ -26,12 +26,25 @@ final class Context {
 
     boolean opened;
 
+    /** The private contexts that are revoked with this one. */
+    private final List<Context> dependents = new ArrayList<>(0);
+
+    private @Nullable Context parent;
+
     /** Weak, for the same reason as {@link #resources}. */
     @Nullable
     WeakReference<Runnable> listener;
 
     Context(long id) {
         this.id = id;
+    }
+
+    void dependOn(Context other) {
+        parent = other;
+        other.dependents.add(this);
+        if (other.refusal != null) {
+            refuse(other.refusal);
+        }
     }
 
     void failReceives(Predicate<ReceiveOperation> which, GatunException reason) {
@@ -55,6 +68,7 @@ final class Context {
             failTasks(task -> true, reason);
             failReceives(receive -> true, reason);
             dropMessages();
+            dependents.forEach(dependent -> dependent.refuse(reason));
         }
     }
 
@@ -74,6 +88,9 @@ final class Context {
     }
 
     void retire() {
+        if (parent != null) {
+            parent.dependents.remove(this);
+        }
         dropMessages();
         CloseHelper.closeAll(List.copyOf(resources));
     }

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.IdleStrategy;
 import org.agrona.concurrent.NanoClock;
@@ -35,6 +36,7 @@ public final class Engine implements TransportHost, AutoCloseable {
     final Contexts contexts = new Contexts();
     final UnexpectedStore unexpected;
     final ClaimWords claimWords = new ClaimWords(heap);
+    final Exposures exposures = new Exposures(this);
     final Waiter waiter;
 
     /** The task whose steps are running, which owns whatever they start. */
@@ -131,6 +133,15 @@ public final class Engine implements TransportHost, AutoCloseable {
         enter();
         try {
             action.run();
+        } finally {
+            exit();
+        }
+    }
+
+    <T extends @Nullable Object> T callOwned(Supplier<T> action) {
+        enter();
+        try {
+            return action.get();
         } finally {
             exit();
         }
@@ -277,6 +288,11 @@ public final class Engine implements TransportHost, AutoCloseable {
         return closed;
     }
 
+    /** Whether its own library memory may be gone. Owner only. */
+    boolean isReleased() {
+        return released;
+    }
+
     GatunException closedError() {
         return new GatunException(Kind.STATE, self + " has closed its job");
     }
@@ -372,6 +388,7 @@ public final class Engine implements TransportHost, AutoCloseable {
         runOwned(() -> {
             List<AutoCloseable> resources = new ArrayList<>(List.of(transports));
             transports = new Transport[0];
+            resources.addFirst(exposures);
             resources.addAll(List.of(peers, contexts, claimWords, heap));
             CloseHelper.closeAll(resources);
         });

@@ -1,9 +1,12 @@
 package io.gatun.core.engine;
 
+import io.gatun.core.Borrower;
 import io.gatun.core.Channel;
+import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
+import io.gatun.core.Lender;
 import io.gatun.core.Message;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.ProcessId;
@@ -32,6 +35,8 @@ final class EngineChannel implements Channel {
     private static final long DUPLICATES = 0;
 
     private static final long DERIVED = 1;
+    private static final long LOAN_NOTICES = 2;
+    private static final long LOAN_COPIES = 3;
 
     final Engine engine;
     final Context context;
@@ -41,6 +46,7 @@ final class EngineChannel implements Channel {
     private final Cleaner.Cleanable retirement;
     private final AtomicLong duplicates = new AtomicLong();
     private final BlockingCalls blocking;
+    private @Nullable Loans loans;
     private boolean closed;
 
     private EngineChannel(Engine engine, Context context, Members local, Members remote) {
@@ -105,6 +111,12 @@ final class EngineChannel implements Channel {
         }
     }
 
+    void checkRank(int rank) {
+        if (rank < 0 || rank >= local.size()) {
+            throw badRank(rank);
+        }
+    }
+
     private GatunException badRank(int rank) {
         return new GatunException(
                 Kind.RANK,
@@ -132,6 +144,20 @@ final class EngineChannel implements Channel {
         }
         GatunException death = local.death();
         return death != null ? death : remote.death();
+    }
+
+    /** Throws what {@link #refusalOfTasks()} returns. Owner only. */
+    void throwIfRefused() {
+        GatunException refusal = refusalOfTasks();
+        if (refusal != null) {
+            throw new GatunException(refusal.kind(), String.valueOf(refusal.getMessage()), refusal.getCause());
+        }
+    }
+
+    /** Has this channel revoked with another. Owner only. */
+    EngineChannel dependOn(EngineChannel parent) {
+        context.dependOn(parent.context);
+        return this;
     }
 
     boolean includes(Peer peer) {
@@ -302,6 +328,38 @@ final class EngineChannel implements Channel {
     }
 
     @Override
+    public Exposure expose(MemorySegment memory) {
+        return ExposedMemory.open(this, memory, false);
+    }
+
+    @Override
+    public Exposure exposeDynamic() {
+        return ExposedMemory.open(this, MemorySegment.NULL, true);
+    }
+
+    @Override
+    public Lender newLender() {
+        return new Lending(engine.callOwned(this::loans));
+    }
+
+    @Override
+    public Borrower newBorrower() {
+        return new Borrowing(engine.callOwned(this::loans));
+    }
+
+    private Loans loans() {
+        if (loans == null || closed) {
+            throwIfRefused();
+            loans = new Loans(
+                    open(engine, Contexts.mix(context.id, LOAN_NOTICES), local, remote)
+                            .dependOn(this),
+                    open(engine, Contexts.mix(context.id, LOAN_COPIES), local, remote)
+                            .dependOn(this));
+        }
+        return loans;
+    }
+
+    @Override
     public EngineChannel duplicate() {
         long id = Contexts.mix(Contexts.mix(context.id, DUPLICATES), duplicates.getAndIncrement());
         return open(engine, id, local, remote);
@@ -343,7 +401,12 @@ final class EngineChannel implements Channel {
 
     @Override
     public void close() {
-        engine.runOwned(() -> closed = true);
+        engine.runOwned(() -> {
+            closed = true;
+            if (loans != null) {
+                loans.close();
+            }
+        });
         retirement.clean();
     }
 
@@ -379,9 +442,7 @@ final class EngineChannel implements Channel {
 
     @Override
     public int nodeOf(int rank) {
-        if (rank < 0 || rank >= local.size()) {
-            throw badRank(rank);
-        }
+        checkRank(rank);
         return local.nodeOf(rank);
     }
 

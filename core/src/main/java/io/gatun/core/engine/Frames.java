@@ -53,6 +53,9 @@ final class Frames {
     /** No new message follows, and the link's end will not be a death. */
     static final int LEAVING = -11;
 
+    /** See {@link AccessFrames}. */
+    static final int ACCESS = -12;
+
     static final int FAILED = 1;
     static final int TAKES_BULK = 1;
     static final int SYNCHRONOUS = 1;

@@ -54,6 +54,10 @@ final class Payload {
         }
     }
 
+    static boolean isConfined(MemorySegment data) {
+        return !data.isAccessibleBy(STRANGER);
+    }
+
     private static GatunException badBuffer(MemorySegment data, String why) {
         return new GatunException(Kind.BUFFER, "cannot use a buffer of " + data.byteSize() + " bytes: " + why);
     }
@@ -73,7 +77,7 @@ final class Payload {
 
     /** Called by the buffer's own thread, which says whether it stays blocked until the transfer ends. */
     void makeAccessible(boolean callerBlocks, boolean sending) {
-        if (data.isAccessibleBy(STRANGER)) {
+        if (!isConfined(data)) {
             return;
         }
         if (callerBlocks) {

@@ -220,6 +220,7 @@ final class Peer {
         sends.toList().forEach(send -> send.fail(reason));
         receives.toList().forEach(receive -> receive.fail(reason));
         engine.contexts.failReceivesFrom(this, reason);
+        engine.exposures.peerEnded(this, reason, !left);
         engine.noteEvent();
     }
 

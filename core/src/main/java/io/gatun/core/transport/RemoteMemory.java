@@ -23,6 +23,9 @@ public interface RemoteMemory {
     /** Whether both adapters have atomics. They are atomic only against others that go through the same adapter. */
     boolean hasAtomics();
 
+    /** Stands for this end's adapter: equal for the links that share one. */
+    Object adapter();
+
     /** Adds to an aligned {@code long} of the peer. */
     void fetchAdd(long remoteKey, long remoteAddress, long addend, AtomicCompletion completion);
 

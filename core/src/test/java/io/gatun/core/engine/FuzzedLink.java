@@ -156,6 +156,11 @@ final class FuzzedLink implements Transport, Link, BulkStream, SharedMemory, Rem
     }
 
     @Override
+    public Object adapter() {
+        return this;
+    }
+
+    @Override
     public boolean hasAtomics() {
         return false;
     }

@@ -56,6 +56,11 @@ final class SimulatedAdapter implements RemoteMemory {
     }
 
     @Override
+    public Object adapter() {
+        return link.transport;
+    }
+
+    @Override
     public boolean hasAtomics() {
         return true;
     }

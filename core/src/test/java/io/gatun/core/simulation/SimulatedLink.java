@@ -89,6 +89,10 @@ final class SimulatedLink implements Link, BulkStream {
         return freed;
     }
 
+    byte[] latestFrame() {
+        return Buffers.bytesOf(RawMemory.ALL.asSlice(inbox.getLast().address, inbox.getLast().bytes));
+    }
+
     void open() {
         listener = transport.host.connected(peer(), this);
     }

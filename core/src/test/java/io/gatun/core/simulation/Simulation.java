@@ -101,6 +101,11 @@ public final class Simulation implements AutoCloseable {
         return ranks.get(from).transport.linkTo(to);
     }
 
+    /** A copy of the last frame that one rank has sent to another, which must still be on its way. */
+    public byte[] latestFrame(int from, int to) {
+        return ranks.get(to).transport.linkTo(from).latestFrame();
+    }
+
     /** How many rounds have passed. Under {@link Conditions#calm} conditions a frame takes one. */
     public long rounds() {
         return network.round;

@@ -90,6 +90,11 @@ final class Transfers implements RemoteMemory {
     }
 
     @Override
+    public Object adapter() {
+        return adapter;
+    }
+
+    @Override
     public boolean hasAtomics() {
         return terms.atomics();
     }

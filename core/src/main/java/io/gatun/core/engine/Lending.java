@@ -1,0 +1,194 @@
+package io.gatun.core.engine;
+
+import static io.gatun.bindings.linux.RawMemory.ALL;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Lender;
+import io.gatun.core.SendMode;
+import io.gatun.core.Status;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The lender's side of the protocol that {@link Loans} describes. */
+final class Lending implements Lender {
+    private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle().withInvokeExactBehavior();
+
+    private final Engine engine;
+    private final Loans loans;
+    private final MemorySegment notice = Arena.ofAuto().allocate(Loans.NOTICE_BYTES, Long.BYTES);
+    private final SendOperation noticeSender;
+    private final SendOperation copySender;
+    private final Payload payload;
+    private final Chain.Node<Lending> outstanding = new Chain.Node<>(this);
+    private final Condition wait;
+
+    // Of a loan in place. Owner only.
+    private @Nullable Peer borrower;
+    private long word;
+    private long unreturned;
+    private @Nullable GatunException failure;
+
+    Lending(Loans loans) {
+        this.loans = loans;
+        engine = loans.notices.engine;
+        noticeSender = new SendOperation(loans.notices);
+        copySender = new SendOperation(loans.copies);
+        payload = new Payload(engine.heap);
+        wait = new Condition(engine, this::isDone);
+    }
+
+    @Override
+    public void start(MemorySegment data, int to, int tag) {
+        long bytes = loans.notices.checkSend(data, 0, data.byteSize(), Datatype.BYTE, to, tag);
+        Payload.checkUsable(data, bytes, false);
+        if (to != Channel.NO_RANK && !tryStart(data, bytes, to, tag)) {
+            // Only a link can tell whether the peer reaches this memory.
+            Peer peer = engine.callOwned(() -> loans.notices.remote.peer(to));
+            engine.waiter.await(new Condition(engine, () -> peer.connection != null || peer.absence != null), false);
+            tryStart(data, bytes, to, tag);
+        }
+    }
+
+    /** Returns false if it is worth waiting for a link first. */
+    private boolean tryStart(MemorySegment data, long bytes, int to, int tag) {
+        engine.enter();
+        try {
+            if (!hasEnded()) {
+                throw new GatunException(Kind.STATE, "cannot lend again before the previous loan has ended");
+            }
+            failure = null;
+            copySender.forgetOutcome();
+            sweep();
+            Peer peer = loans.notices.remote.peer(to);
+            if (peer.connection == null) {
+                peer.watch();
+                if (peer.connection == null && peer.absence == null && !engine.lock.isNested()) {
+                    return false;
+                }
+            }
+            payload.set(data, 0, Datatype.BYTE, bytes);
+            if (!lendInPlace(peer, to, tag)) {
+                payload.release();
+                int copyTag = loans.nextCopyTag();
+                notify(Loans.write(notice, Frames.UNREACHABLE, bytes, copyTag), to, tag);
+                copySender.start(data, 0, bytes, Datatype.BYTE, to, copyTag, SendMode.STANDARD);
+            }
+            return true;
+        } finally {
+            engine.exit();
+        }
+    }
+
+    /** Looks at one other loan, so that those which nobody waits for do not keep their memory for ever. */
+    private void sweep() {
+        Lending oldest = loans.outstanding.first();
+        if (oldest != null && ++loans.startsSinceSweep >= Loans.STARTS_PER_SWEEP) {
+            loans.startsSinceSweep = 0;
+            if (!oldest.isReturned()) {
+                oldest.outstanding.remove();
+                loans.outstanding.add(oldest.outstanding);
+            }
+        }
+    }
+
+    private boolean lendInPlace(Peer peer, int to, int tag) {
+        SharedMemory shared = peer.sharedMemory();
+        long buffer = shared == null || peer.absence != null || loans.notices.refusal() != null
+                ? Frames.UNREACHABLE
+                : payload.shareWith(shared);
+        if (shared == null || buffer == Frames.UNREACHABLE) {
+            return false;
+        }
+        word = engine.claimWords.take();
+        Chunk chunk = Objects.requireNonNull(engine.heap.chunkAt(word));
+        if (!shared.share(chunk)) {
+            engine.claimWords.give(word);
+            return false;
+        }
+        unreturned = (long) WORD.getAcquire(ALL, word);
+        borrower = peer;
+        loans.outstanding.add(outstanding);
+        notify(Loans.write(notice, buffer, payload.bytes, chunk.handleOf(word)), to, tag);
+        return true;
+    }
+
+    private void notify(long length, int to, int tag) {
+        noticeSender.start(notice, 0, length, Datatype.BYTE, to, tag, SendMode.STANDARD);
+    }
+
+    /** Whether no loan in place is outstanding. Owner only. */
+    private boolean isReturned() {
+        Peer peer = borrower;
+        if (peer == null) {
+            return true;
+        }
+        if (engine.isReleased()) {
+            failure = engine.closedError();
+        } else if ((long) WORD.getAcquire(ALL, word) != unreturned) {
+            engine.claimWords.give(word);
+            failure = payload.release() ? null : Payload.closedInFlight();
+        } else if (peer.absence != null || loans.notices.context.refusal != null) {
+            // The borrower may yet set the word, so that is never used again.
+            payload.release();
+            failure = peer.absence != null ? peer.absence : loans.notices.context.refusal;
+        } else {
+            return false;
+        }
+        borrower = null;
+        outstanding.remove();
+        return true;
+    }
+
+    private boolean hasEnded() {
+        return isReturned() && noticeSender.hasEnded() && copySender.hasEnded();
+    }
+
+    @Override
+    public boolean isDone() {
+        engine.enter();
+        try {
+            if (!hasEnded()) {
+                return false;
+            }
+            if (failure != null) {
+                throw new GatunException(failure.kind(), "loan: " + failure.getMessage());
+            }
+        } finally {
+            engine.exit();
+        }
+        return noticeSender.isDone() && copySender.isDone();
+    }
+
+    @Override
+    public void await() {
+        if (!isDone()) {
+            wait.activate();
+            wait.await();
+        }
+    }
+
+    @Override
+    public boolean test() {
+        wait.activate();
+        return wait.test();
+    }
+
+    @Override
+    public boolean cancel() {
+        return false;
+    }
+
+    @Override
+    public Status status(Status status) {
+        return Finished.NO_MESSAGE.status(status);
+    }
+}

@@ -1,0 +1,93 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+
+/** A wait for a long in this rank's exposed memory to reach a value. Reusable. */
+final class SignalWait extends Operation {
+    private final ExposedMemory exposure;
+    private int from;
+    private long at;
+    private long value;
+
+    SignalWait(ExposedMemory exposure) {
+        super(exposure.engine);
+        this.exposure = exposure;
+    }
+
+    /** Owner only. */
+    static boolean reached(ExposedMemory exposure, int from, long at, long value) {
+        exposure.channel.checkPattern(from, 0);
+        Space.Part part = exposure.space.find(at, Datatype.BYTE, Long.BYTES);
+        if (part != null && !part.memory().scope().isAlive()) {
+            throw AccessFrames.explain(AccessFrames.ARENA_CLOSED, exposure.channel.local.peer(exposure.rank));
+        }
+        if (part != null && part.memory().get(ValueLayout.JAVA_LONG_UNALIGNED, at - part.start()) >= value) {
+            VarHandle.acquireFence();
+            return true;
+        }
+        exposure.checkOpen();
+        if (part == null) {
+            throw new GatunException(Kind.RANGE, "this rank has exposed no long at offset " + at);
+        }
+        if (from >= 0) {
+            // The engine learns of absence only between looks, so the value that was read is the writer's last word.
+            Peer writer = exposure.channel.local.peer(from);
+            writer.watch();
+            if (writer.absence != null) {
+                throw new GatunException(Kind.PEER, String.valueOf(writer.absence.getMessage()));
+            }
+        }
+        return from == Channel.NO_RANK;
+    }
+
+    void await(int from, long at, long value) {
+        this.from = from;
+        this.at = at;
+        this.value = value;
+        activate();
+        await();
+    }
+
+    @Override
+    void begin() {}
+
+    @Override
+    boolean drive() {
+        try {
+            if (!hasEnded() && reached(exposure, from, at, value)) {
+                end();
+            }
+        } catch (GatunException hopeless) {
+            fail(hopeless);
+        }
+        return hasEnded();
+    }
+
+    @Override
+    boolean isDrivenByWaiter() {
+        return true;
+    }
+
+    @Override
+    void stalled(long waitedNanos) {
+        GatunException hopeless = from == Channel.ANY_SOURCE && !drive() ? exposure.channel.watchAnySource() : null;
+        if (hopeless != null) {
+            fail(hopeless);
+        }
+    }
+
+    @Override
+    void abandon(GatunException reason) {
+        fail(reason);
+    }
+
+    @Override
+    public String toString() {
+        return "wait for the signal at offset " + at + " to reach " + value;
+    }
+}
