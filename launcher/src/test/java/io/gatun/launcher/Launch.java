@@ -35,6 +35,16 @@ public final class Launch {
     /** Asking for it also builds the start-up cache, so that no test sees the line which announces that. */
     public static final String CLASS_PATH = gatun("classpath").run().out().strip();
 
+    /** A {@code java} command up to the name of its program. */
+    public static final List<String> PLAIN_JVM = List.of(
+            System.getProperty("java.home") + "/bin/java",
+            "-ea",
+            "--enable-native-access=ALL-UNNAMED",
+            "-XX:+PerfDisableSharedMem",
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            CLASS_PATH + ":" + TEST_CLASSES);
+
     private final List<String> command = new ArrayList<>();
     private final Map<String, String> environment = new HashMap<>();
     private Path directory = ROOT;
@@ -75,11 +85,7 @@ public final class Launch {
 
     /** The words that start a test class without our launcher. */
     public static List<Object> plainJava(Class<?> main, Object... arguments) {
-        return List.of(
-                System.getProperty("java.home") + "/bin/java",
-                List.of("-ea", "--enable-native-access=ALL-UNNAMED", "-XX:+PerfDisableSharedMem"),
-                List.of("-XX:TieredStopAtLevel=1", "-cp", CLASS_PATH + ":" + TEST_CLASSES, main.getName()),
-                List.of(arguments));
+        return List.of(PLAIN_JVM, main.getName(), List.of(arguments));
     }
 
     public Launch env(String name, Object value) {

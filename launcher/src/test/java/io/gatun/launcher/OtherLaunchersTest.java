@@ -1,0 +1,115 @@
+package io.gatun.launcher;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gatun.core.affinity.Affinity;
+import io.gatun.core.affinity.Level;
+import io.gatun.core.affinity.Topology;
+import io.gatun.launcher.programs.Misbehave;
+import io.gatun.launcher.programs.Traffic;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A plain {@code java} command as the task of real launchers, and ours inside a real Slurm allocation. */
+@Tag("cluster")
+class OtherLaunchersTest {
+    static final Path SCRIPTS = Launch.ROOT.resolve("launcher/src/test/scripts");
+
+    private static final String OPEN_MPI_5 = System.getenv().getOrDefault("OPEN_MPI_5_HOME", "/opt/ompi5");
+
+    enum Launcher {
+        SLURM_PMI2("with-slurm", "srun --quiet -N 2 -O --mpi=pmi2 --cpu-bind=none"),
+        SLURM_PMIX("with-slurm", "srun --quiet -N 2 -O --mpi=pmix --cpu-bind=none"),
+        HYDRA("isolated", "mpiexec.hydra"),
+        HYDRA_WITH_PORT("isolated", "mpiexec.hydra -pmi-port"),
+        OPEN_MPI_4("isolated", "mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo"),
+        OPEN_MPI_5("isolated", OtherLaunchersTest.OPEN_MPI_5 + "/bin/mpirun --allow-run-as-root --oversubscribe");
+
+        private final String script;
+        private final String command;
+
+        Launcher(String script, String command) {
+            this.script = script;
+            this.command = command;
+        }
+
+        Launch.Result run(Object... words) {
+            return Launch.command(SCRIPTS.resolve(script), List.of(command.split(" ", -1)), List.of(words))
+                    .run();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aJobRunsAndKnowsWhetherItIsCrowded(Launcher launcher) {
+        int ranks = Affinity.ofProcess().size() + 1;
+        List<String> lines =
+                launcher.run("-n", ranks, Launch.plainJava(Traffic.class)).assertSuccess();
+        RunTest.assertTraffic(lines, ranks);
+        assertThat(lines).allMatch(line -> line.contains("over shm") && line.endsWith("crowded true"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void abortEndsAllRanks(Launcher launcher) {
+        Launch.Result result = launcher.run("-n", 2, Launch.plainJava(Misbehave.class, "abort"));
+        assertThat(result.status()).as("%s", result).isNotZero();
+        List<Long> ranks = FailureTest.processIds(result.out().lines().toList());
+        assertThat(ranks).hasSize(2);
+        assertThat(Launch.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
+                .isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HYDRA", "OPEN_MPI_4", "OPEN_MPI_5"})
+    void theLaunchersBindingIsKeptAndIsNotCrowded(Launcher launcher) {
+        List<String> cores = Topology.current().parts(Level.CORE).stream()
+                .limit(2)
+                .map(core -> core + ", crowded false")
+                .toList();
+        assertThat(launcher.run("-n", 2, "--bind-to", "core", Launch.plainJava(Traffic.class))
+                        .assertSuccess())
+                .map(line -> line.replaceFirst(".*on CPUs ", ""))
+                .containsExactlyInAnyOrderElementsOf(cores);
+    }
+
+    @Test
+    void srunWithoutPmiIsAnErrorThatNamesTheOption() {
+        Launch.Result result = Launch.command(
+                        SCRIPTS.resolve("with-slurm"), "srun", "-n", 2, "--mpi=none", Launch.plainJava(Traffic.class))
+                .run();
+        assertThat(result.status()).isNotZero();
+        assertThat(result.out()).isEmpty();
+        assertThat(result.err()).contains("add --mpi=pmi2");
+    }
+
+    @Test
+    void ourLauncherTakesItsHostsFromTheAllocation() {
+        Launch.Result result = Launch.command(
+                        List.of(SCRIPTS.resolve("with-slurm"), "salloc", "--quiet", "-N", 2, "--ntasks-per-node=2"),
+                        List.of(Launch.GATUN, "run", "--report-bindings", Launch.java(Traffic.class)))
+                .run();
+        assertThat(result.status()).as("%s", result).isZero();
+        RunTest.assertTraffic(result.out().lines().toList(), 4);
+        assertThat(result.err()).containsSubsequence("rank 0 on n1", "rank 1 on n1", "rank 2 on n2", "rank 3 on n2");
+    }
+
+    @Test
+    void theExampleBatchScriptRuns() {
+        String submit =
+                "out=/run/job.out; sbatch --quiet --wait --output=$out examples/slurm-job.sh 40; s=$?; cat $out; exit $s";
+        assertThat(Launch.command(SCRIPTS.resolve("with-slurm"), "sh", "-c", submit)
+                        .env(
+                                "PATH",
+                                Launch.HOME + "/bin:" + System.getProperty("java.home") + "/bin:"
+                                        + System.getenv("PATH"))
+                        .run()
+                        .assertSuccess())
+                .hasSize(2)
+                .allMatch(line -> line.contains("4 ranks") && line.endsWith(": correct"));
+    }
+}

@@ -1,0 +1,88 @@
+package io.gatun.launcher;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gatun.launcher.programs.Traffic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** bin/gatun itself. */
+class ScriptTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void anUnpackedArchiveWorksThroughALinkFromAPathWithSpaces() throws IOException {
+        Path home = folder.resolve("it's here/gatun 1.0");
+        Files.createDirectories(home.getParent());
+        Launch.command("sh", "-c", "cp -R \"$0\" \"$1\" && rm \"$1\"/lib/*.aot", Launch.HOME, home)
+                .run()
+                .assertSuccess();
+        Path link = Files.createSymbolicLink(folder.resolve("g"), home.resolve("bin/gatun"));
+
+        Launch.Result first = Launch.command(link, "classpath").in(folder).run();
+        assertThat(first.err())
+                .startsWith("gatun: preparing the start-up cache")
+                .hasLineCount(1);
+        assertThat(first.out().strip().split(":", -1))
+                .allMatch(jar -> jar.startsWith(home + "/lib/") && Files.exists(Path.of(jar)));
+        assertThat(Launch.command(link, "run", "-n", 1, "java", "-Xlog:class+load", "Absent")
+                        .run()
+                        .out())
+                .contains("io.gatun.core.launch.RankMain source: shared objects file");
+
+        // A jar that has changed without looking newer makes the caches stale behind the script's back.
+        Files.setLastModifiedTime(home.resolve("lib/gatun-core.jar"), FileTime.from(Instant.EPOCH));
+        RunTest.assertTraffic(
+                Launch.command(link, "run", "-n", 2, Launch.java(Traffic.class))
+                        .run()
+                        .assertSuccess(),
+                2);
+    }
+
+    @Test
+    void aCloneIsBuiltWhenASourceHasChangedAndOnlyThen() throws IOException {
+        Path source = Files.createDirectories(folder.resolve("core/src/main")).resolve("Source.java");
+        for (Path file : List.of(source, folder.resolve("pom.xml"), folder.resolve("core/pom.xml"))) {
+            Files.createFile(file);
+        }
+        Launch.command("cp", "-R", Launch.ROOT.resolve("bin"), folder).run().assertSuccess();
+        Path maven = Files.writeString(
+                Files.createDirectory(folder.resolve("tools")).resolve("mvn"), """
+                #!/bin/sh
+                echo "built with $JAVA_HOME"
+                mkdir -p launcher/target/gatun/bin && ln -sfn '%s/lib' launcher/target/gatun/lib
+                """.formatted(Launch.HOME));
+        assertThat(maven.toFile().setExecutable(true)).isTrue();
+        Launch classPath = Launch.command(folder.resolve("bin/gatun"), "classpath")
+                .env("PATH", maven.getParent() + ":" + System.getenv("PATH"));
+
+        Launch.Result built = classPath.run();
+        assertThat(built.assertFailure(0)).isEqualTo("built with " + System.getProperty("java.home"));
+        assertThat(built.out()).hasLineCount(1).contains("gatun-core.jar");
+        classPath.run().assertSuccess();
+        Files.delete(source);
+        assertThat(classPath.run().err()).contains("built with");
+        Files.delete(folder.resolve("launcher/target/gatun/lib"));
+    }
+
+    @Test
+    void anOldJavaHomeIsPassedOver() throws IOException {
+        Files.copy(
+                Path.of("/bin/false"),
+                Files.createDirectory(folder.resolve("bin")).resolve("java"));
+        Files.writeString(folder.resolve("release"), "JAVA_VERSION=\"17.0.15\"\n");
+        assertThat(Launch.gatun("classpath")
+                        .env("JAVA_HOME", folder)
+                        .env("PATH", System.getProperty("java.home") + "/bin:" + System.getenv("PATH"))
+                        .run()
+                        .assertSuccess())
+                .containsExactly(Launch.CLASS_PATH);
+    }
+}
