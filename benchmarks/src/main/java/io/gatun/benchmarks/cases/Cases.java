@@ -11,6 +11,7 @@ public final class Cases {
                     Movement.CASES,
                     Reductions.CASES,
                     Neighbourhoods.CASES,
+                    Files.CASES,
                     Threads.CASES,
                     JvmEffects.CASES,
                     ConjugateGradient.CASES,

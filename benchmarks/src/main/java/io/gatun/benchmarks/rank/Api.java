@@ -1,5 +1,7 @@
 package io.gatun.benchmarks.rank;
 
+import java.nio.file.Path;
+
 /**
  * The calls that the cases make, on doubles and on all ranks of the job. A JVM uses one implementation, so the JIT
  * inlines it. Counts and places are in elements. A case that needs other calls matches on the implementation.
@@ -71,6 +73,11 @@ public interface Api {
 
     /** The calls on a graph of the ranks. Every call of this method passes the same graph. */
     Neighbours neighbours(int[] sources, int[] destinations, int[] counts, int[] places) throws Exception;
+
+    /** Only the APIs that a case of files is for have it. */
+    default StridedFile newFile(Path path) throws Exception {
+        throw new UnsupportedOperationException("this API has no files");
+    }
 
     void close() throws Exception;
 

@@ -14,6 +14,7 @@ import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -272,6 +273,11 @@ public final class GatunApi implements Api {
 
     private static long[] longs(int[] values, long factor) {
         return Arrays.stream(values).mapToLong(value -> value * factor).toArray();
+    }
+
+    @Override
+    public StridedFile newFile(Path path) {
+        return new StridedFile.Own(world, path);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static mpi.MPI.DOUBLE;
 import static mpi.MPI.SUM;
 
 import java.nio.DoubleBuffer;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.regex.Pattern;
 import mpi.Comm;
@@ -266,6 +267,11 @@ public final class MpiApi implements Api {
                 throw new UnsupportedOperationException("Open MPI's Java API has no neighborAllToAllw");
             }
         };
+    }
+
+    @Override
+    public StridedFile newFile(Path path) throws MPIException {
+        return new StridedFile.Standard(world, path);
     }
 
     @Override
