@@ -25,14 +25,4 @@ final class Arguments {
         checkLength(present.length, needed, what);
         return present.length == needed ? present : Arrays.copyOf(present, needed);
     }
-
-    /** The {@link #first} values, as longs. */
-    static long[] widen(int @Nullable [] values, int needed, String what) {
-        int[] narrow = first(values, needed, what);
-        long[] wide = new long[needed];
-        for (int i = 0; i < needed; i++) {
-            wide[i] = narrow[i];
-        }
-        return wide;
-    }
 }

@@ -1,8 +1,9 @@
 package mpi;
 
-import io.gatun.core.Channel;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
@@ -32,10 +33,10 @@ final class Buffers {
             throw new IllegalArgumentException(capacity + " elements of " + elementBytes
                     + " bytes are not between 0 and the 2 GiB that a direct buffer can hold; an array can be larger");
         }
-        Channel world = Job.isRunning() ? Job.gatun().world().channel() : null;
-        ByteBuffer buffer = world == null
-                ? ByteBuffer.allocateDirect((int) bytes)
-                : world.allocate(bytes).asByteBuffer();
-        return buffer.order(ByteOrder.nativeOrder());
+        MemorySegment memory = Job.isRunning()
+                ? Job.gatun().world().channel().allocate(bytes)
+                : Arena.ofAuto().allocate(bytes, Long.BYTES);
+        CACHE.remember(memory);
+        return memory.asByteBuffer().order(ByteOrder.nativeOrder());
     }
 }

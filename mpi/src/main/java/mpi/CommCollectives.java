@@ -3,6 +3,7 @@ package mpi;
 import io.gatun.Communicator;
 import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
+import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ abstract class CommCollectives extends CommMessages {
 
     /** The root argument of a collective that has none; it makes every rank a {@linkplain #isMember member}. */
     static final int NO_ROOT = 0;
+
+    final BlocksCache sentBlocks = new BlocksCache();
+    final BlocksCache receivedBlocks = new BlocksCache();
 
     CommCollectives(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);

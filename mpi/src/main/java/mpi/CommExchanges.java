@@ -10,6 +10,7 @@ import io.gatun.collectives.Blocks;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
+import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -178,7 +179,7 @@ abstract class CommExchanges extends CommUnequalBlocks {
     }
 
     private Request exchange(Manner manner, Collective kind, Spread out, Spread in) throws MPIException {
-        return errors.call(() -> {
+        try {
             Collectives<?> calls = collectives(manner);
             JavaMemory from = Buffers.of(out.buffer);
             JavaMemory to = Buffers.of(in.buffer);
@@ -186,13 +187,20 @@ abstract class CommExchanges extends CommUnequalBlocks {
                 int peers = peerCount();
                 return end(
                         calls.allToAll(
-                                from.segment(), 0, out.blocks(from, peers), to.segment(), 0, in.blocks(to, peers)),
+                                from.segment(),
+                                0,
+                                out.blocks(sentBlocks, from, peers),
+                                to.segment(),
+                                0,
+                                in.blocks(receivedBlocks, to, peers)),
                         to);
             }
             Neighbors neighbors = neighbors();
-            Blocks sent = out.blocks(from, neighbors.destinationCount());
-            Blocks received = in.blocks(to, neighbors.sourceCount());
+            Blocks sent = out.blocks(sentBlocks, from, neighbors.destinationCount());
+            Blocks received = in.blocks(receivedBlocks, to, neighbors.sourceCount());
             return end(calls.neighborAllToAll(neighbors, from.segment(), 0, sent, to.segment(), 0, received), to);
-        });
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 }

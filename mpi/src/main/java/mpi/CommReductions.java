@@ -178,18 +178,20 @@ abstract class CommReductions extends CommExchanges {
     private Request reduceScatter(
             Manner manner, @Nullable Object sendbuf, @Nullable Object recvbuf, int[] counts, Datatype type, Op op)
             throws MPIException {
-        return errors.call(() -> {
+        try {
             JavaMemory from = memory(true, input(sendbuf, recvbuf, true));
             JavaMemory to = Buffers.of(recvbuf);
             var layout = Datatype.committed(type);
             var received = to.arithmeticView(layout);
             var sent = from.equals(JavaMemory.IN_PLACE) ? received : from.arithmeticView(layout);
-            Blocks blocks = Blocks.of(Arguments.widen(counts, channel().size(), "counts"), sent);
+            Blocks blocks = sentBlocks.of(Arguments.first(counts, channel().size(), "counts"), null, sent);
             return end(
                     collectives(manner)
                             .reduceScatter(from.segment(), 0, blocks, to.segment(), 0, received, Op.reducing(op, type)),
                     to);
-        });
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 
     /** As in Open MPI, a null send buffer means that the input is in the receive buffer. */

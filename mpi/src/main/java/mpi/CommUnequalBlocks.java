@@ -10,6 +10,7 @@ import io.gatun.Communicator;
 import io.gatun.collectives.Blocks;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
+import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -314,7 +315,7 @@ abstract class CommUnequalBlocks extends CommEqualBlocks {
             Spread spread,
             int root)
             throws MPIException {
-        return errors.call(() -> {
+        try {
             Collectives<?> calls = collectives(manner);
             JavaMemory from = memory(isMember(root), sendbuf);
             var send = from.segment();
@@ -323,28 +324,34 @@ abstract class CommUnequalBlocks extends CommEqualBlocks {
                 return end(calls.gather(send, 0, sendcount, sent, UNUSED.segment(), 0, null, root), UNUSED);
             }
             JavaMemory to = Buffers.of(spread.buffer);
-            Blocks blocks =
-                    spread.blocks(to, kind == NEIGHBOR_ALL_GATHER ? neighbors().sourceCount() : peerCount());
+            Blocks blocks = spread.blocks(
+                    receivedBlocks,
+                    to,
+                    kind == NEIGHBOR_ALL_GATHER ? neighbors().sourceCount() : peerCount());
             Object result = switch (kind) {
                 case GATHER -> calls.gather(send, 0, sendcount, sent, to.segment(), 0, blocks, root);
                 case ALL_GATHER -> calls.allGather(send, 0, sendcount, sent, to.segment(), 0, blocks);
                 default -> calls.neighborAllGather(neighbors(), send, 0, sendcount, sent, to.segment(), 0, blocks);
             };
             return end(result, to);
-        });
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 
     private Request scatterv(
             Manner manner, Spread spread, @Nullable Object recvbuf, int recvcount, Datatype recvtype, int root)
             throws MPIException {
-        return errors.call(() -> {
+        try {
             JavaMemory from = memory(isRoot(root), spread.buffer);
             JavaMemory to = memory(isMember(root), recvbuf);
-            Blocks blocks = isRoot(root) ? spread.blocks(from, peerCount()) : null;
+            Blocks blocks = isRoot(root) ? spread.blocks(sentBlocks, from, peerCount()) : null;
             return end(
                     collectives(manner)
                             .scatter(from.segment(), 0, blocks, to.segment(), 0, recvcount, view(to, recvtype), root),
                     to);
-        });
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 }

@@ -1,6 +1,7 @@
 package mpi;
 
 import io.gatun.collectives.Blocks;
+import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -30,16 +31,16 @@ final class Spread {
         return spread;
     }
 
-    Blocks blocks(JavaMemory memory, int needed) {
-        long[] lengths = Arguments.widen(counts, needed, "counts");
-        long[] places = Arguments.widen(displacements, needed, "displacements");
+    Blocks blocks(BlocksCache cache, JavaMemory memory, int needed) {
+        int[] lengths = Arguments.first(counts, needed, "counts");
+        int[] places = Arguments.first(displacements, needed, "displacements");
         Datatype[] each = types;
         if (each == null) {
-            return Blocks.of(lengths, places, memory.view(Datatype.committed(type)));
+            return cache.of(lengths, places, memory.view(Datatype.committed(type)));
         }
         Arguments.checkLength(each.length, needed, "datatypes");
         var layouts = new io.gatun.core.data.Datatype[needed];
         Arrays.setAll(layouts, i -> memory.view(Datatype.committed(lengths[i] == 0 ? MPI.BYTE : each[i])));
-        return Blocks.of(lengths, places, layouts);
+        return Blocks.of(BlocksCache.widen(lengths), BlocksCache.widen(places), layouts);
     }
 }

@@ -58,7 +58,16 @@ public final class JavaMemory {
     private final boolean swapped;
     private final @Nullable Copy copy;
 
+    /** Where the buffer starts in the segment, which only {@link #within} makes other than 0. */
+    private final long origin;
+
     private JavaMemory(@Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy) {
+        this(source, segment, swapped, copy, 0);
+    }
+
+    private JavaMemory(
+            @Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy, long origin) {
+        this.origin = origin;
         this.source = source;
         this.segment = segment;
         this.swapped = swapped;
@@ -138,7 +147,19 @@ public final class JavaMemory {
 
     /** How {@code type} lies in this memory: byte-swapped in a typed buffer of the other byte order. */
     public Datatype view(Datatype type) {
-        return swapped ? type.byteSwapped() : type;
+        Datatype placed = origin == 0 ? type : moved(type);
+        return swapped ? placed.byteSwapped() : placed;
+    }
+
+    private Datatype moved(Datatype type) {
+        return type.indexed(new long[] {1}, new long[] {origin}).resized(type.lowerBound() + origin, type.extent());
+    }
+
+    /** This buffer as a slice of {@code whole}, so that a datatype can reach what lies before it. */
+    JavaMemory within(MemorySegment whole) {
+        long start = segment.address() - whole.address();
+        MemorySegment reach = whole.asSlice(0, start + segment.byteSize());
+        return new JavaMemory(source, segment.isReadOnly() ? reach.asReadOnly() : reach, swapped, copy, start);
     }
 
     /** As {@link #view}, for an operation that computes with the values and so must be sure of their byte order. */

@@ -1,7 +1,11 @@
 package io.gatun.facade;
 
 import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +20,9 @@ public final class JavaMemoryCache {
     private final @Nullable WeakReference<JavaMemory>[] slots =
             (WeakReference<JavaMemory>[]) new WeakReference<?>[SLOTS];
 
+    private final Map<MemorySegment.Scope, WeakReference<MemorySegment>> allocations =
+            Collections.synchronizedMap(new WeakHashMap<>());
+
     public JavaMemory of(@Nullable Object source) {
         if (source == null) {
             return JavaMemory.NONE;
@@ -26,11 +33,29 @@ public final class JavaMemoryCache {
         return known != null && known.isOf(source) ? known : add(source, index);
     }
 
-    /** As {@link #of(Object)}, but copies no more of a {@code boolean[]} than {@code count} elements reach. */
+    /**
+     * The memory of {@code count} elements. No more of a {@code boolean[]} is copied than they reach. If the type has
+     * negative offsets, they may lead from a slice back into its array or its {@linkplain #remember remembered} memory.
+     */
     public JavaMemory of(@Nullable Object source, int count, Datatype type) {
-        return source instanceof boolean[] flags && count > 0 && type.extent() < flags.length
-                ? JavaMemory.copyOf(flags, Math.clamp(type.spanEnd(count), 0, flags.length))
-                : of(source);
+        if (source instanceof boolean[] flags && count > 0 && type.extent() >= 0 && type.extent() < flags.length) {
+            return JavaMemory.copyOf(flags, Math.clamp(type.spanEnd(count), 0, flags.length));
+        }
+        JavaMemory memory = of(source);
+        return type.isContiguous() || (type.trueLowerBound() >= 0 && type.extent() >= 0) ? memory : widened(memory);
+    }
+
+    /** Notes memory with a scope of its own that buffers will be views of. */
+    public void remember(MemorySegment whole) {
+        allocations.put(whole.scope(), new WeakReference<>(whole));
+    }
+
+    private JavaMemory widened(JavaMemory slice) {
+        WeakReference<MemorySegment> known = allocations.get(slice.segment().scope());
+        MemorySegment whole = known != null
+                ? known.get()
+                : slice.segment().heapBase().map(array -> of(array).segment()).orElse(null);
+        return whole == null ? slice : slice.within(whole);
     }
 
     private JavaMemory add(Object source, int index) {

@@ -7,12 +7,18 @@ import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.core.bootstrap.LauncherBootstrap;
 import io.gatun.core.bootstrap.Note;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +45,7 @@ public final class RankMain {
             run(load(args[0]), Arrays.copyOfRange(args, 1, args.length));
         } catch (InvocationTargetException e) {
             fail(e.getTargetException());
-        } catch (ReflectiveOperationException | LinkageError | GatunException e) {
+        } catch (ReflectiveOperationException | IOException | LinkageError | GatunException e) {
             fail(e);
         }
     }
@@ -54,7 +60,7 @@ public final class RankMain {
         return classes.loadClass(classes.mainClass());
     }
 
-    private static void run(Class<?> program, String[] args) throws ReflectiveOperationException {
+    private static void run(Class<?> program, String[] args) throws ReflectiveOperationException, IOException {
         Method main = findMain(program, String[].class);
         if (main == null) {
             main = findMain(program);
@@ -69,7 +75,20 @@ public final class RankMain {
             instance = constructor.newInstance();
         }
         main.setAccessible(true);
-        main.invoke(instance, main.getParameterCount() == 0 ? new Object[0] : new Object[] {args});
+        MethodHandle call = MethodHandles.lookup().unreflect(main).asFixedArity();
+        call = instance == null ? call : call.bindTo(instance);
+        newMainThread(main.getParameterCount() == 0 ? call : call.bindTo(args)).start();
+    }
+
+    private static Thread newMainThread(MethodHandle call) throws ReflectiveOperationException, IOException {
+        try (InputStream code = Objects.requireNonNull(RankMain.class.getResourceAsStream("MainThread.class"))) {
+            Consumer<Throwable> onFailure = RankMain::fail;
+            return (Thread) MethodHandles.lookup()
+                    .defineHiddenClass(code.readAllBytes(), true)
+                    .lookupClass()
+                    .getDeclaredConstructor(MethodHandle.class, Consumer.class)
+                    .newInstance(call, onFailure);
+        }
     }
 
     private static @Nullable Method findMain(Class<?> program, Class<?>... parameters) {

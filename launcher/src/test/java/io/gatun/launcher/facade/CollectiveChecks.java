@@ -156,6 +156,16 @@ final class CollectiveChecks extends Checks {
         assertThat(all).isEqualTo(ints(all.length, i -> i));
     }
 
+    public void countsMayChangeInTheirArray() throws MPIException {
+        int[] counts = new int[size];
+        int[] all = new int[size];
+        for (int count = 0; count < 2; count++) {
+            Arrays.fill(counts, count);
+            world.allGatherv(new int[] {rank}, count, INT, all, counts, ranks, INT);
+        }
+        assertThat(all).isEqualTo(ranks);
+    }
+
     public void shortArraysOfCountsAreErrors() {
         assertFails(
                 MPI.ERR_ARG,

@@ -93,6 +93,8 @@ final class CommunicatorChecks extends Checks {
 
     public void theEnvironmentDescribesTheJob() throws MPIException {
         assertThat(MPI.INFO_ENV.get("command")).isEqualTo(Checks.class.getName());
+        assertThat(List.of(Thread.currentThread().getStackTrace()).getLast().getClassName())
+                .isEqualTo(Checks.class.getName());
         assertThat(MPI.INFO_ENV.get("maxprocs")).isEqualTo("" + size);
         assertThat(MPI.INFO_ENV.get("host")).isEqualTo(MPI.getProcessorName());
         assertThat(System.getenv("OMPI_COMM_WORLD_RANK"))

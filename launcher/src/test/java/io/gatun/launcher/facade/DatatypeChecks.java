@@ -3,6 +3,7 @@ package io.gatun.launcher.facade;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
 import java.util.List;
 import mpi.Count;
 import mpi.Datatype;
@@ -61,6 +62,17 @@ final class DatatypeChecks extends Checks {
         int[] got = new int[n * n];
         world.sendRecv(ints(n * n, i -> i), n, column, next, 0, got, n * n, MPI.INT, previous, 0);
         assertThat(got).isEqualTo(ints(n * n, i -> i % n * n + i / n));
+    }
+
+    public void aNegativeStrideLeadsFromASliceBackIntoItsBuffer() throws MPIException {
+        Datatype backwards = committed(Datatype.createVector(3, 1, -1, MPI.INT));
+        IntBuffer from = MPI.slice(MPI.newIntBuffer(4).put(new int[] {1, 2, 3, 4}), 2);
+        System.gc();
+        int[] got = new int[5];
+        world.sendRecv(from, 1, backwards, next, 0, got, 3, MPI.INT, previous, 0);
+        world.sendRecv(new int[] {8, 9}, 2, MPI.INT, next, 0, MPI.slice(got, 4), 1, backwards, previous, 0);
+        assertThat(got).containsExactly(3, 2, 1, 9, 8);
+        assertFails(MPI.ERR_BUFFER, () -> world.send(MPI.slice(got, 1), 1, backwards, next, 0), "-4");
     }
 
     public void structFieldsAreUnaligned() throws MPIException {

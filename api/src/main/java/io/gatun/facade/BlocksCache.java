@@ -1,0 +1,41 @@
+package io.gatun.facade;
+
+import io.gatun.collectives.Blocks;
+import io.gatun.core.data.Datatype;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the int arrays of MPI's v-collectives into {@link Blocks}. Programs repeat their calls, and then it allocates
+ * nothing. One thread at a time may use it.
+ */
+public final class BlocksCache {
+    private int[] counts = {};
+    private int @Nullable [] displacements;
+    private @Nullable Datatype type;
+    private @Nullable Blocks blocks;
+
+    /** The displacements count extents; without them, the blocks follow each other. */
+    public Blocks of(int[] newCounts, int @Nullable [] newDisplacements, Datatype newType) {
+        if (blocks == null
+                || !newType.equals(type)
+                || !Arrays.equals(newCounts, counts)
+                || !Arrays.equals(newDisplacements, displacements)) {
+            blocks = newDisplacements == null
+                    ? Blocks.of(widen(newCounts), newType)
+                    : Blocks.of(widen(newCounts), widen(newDisplacements), newType);
+            counts = newCounts.clone();
+            displacements = newDisplacements == null ? null : newDisplacements.clone();
+            type = newType;
+        }
+        return blocks;
+    }
+
+    public static long[] widen(int[] values) {
+        long[] wide = new long[values.length];
+        for (int i = 0; i < values.length; i++) {
+            wide[i] = values[i];
+        }
+        return wide;
+    }
+}
