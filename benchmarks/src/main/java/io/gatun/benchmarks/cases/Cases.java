@@ -12,6 +12,7 @@ public final class Cases {
                     Reductions.CASES,
                     Neighbourhoods.CASES,
                     Files.CASES,
+                    Datatypes.CASES,
                     Threads.CASES,
                     JvmEffects.CASES,
                     ConjugateGradient.CASES,
