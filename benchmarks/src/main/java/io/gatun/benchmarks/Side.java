@@ -14,6 +14,7 @@ import java.util.Locale;
 record Side(String name, boolean isJava, List<Job> jobs, Starter starter) {
     private static final String RESULT = "result,";
     private static final int GRACE_SECONDS = 90;
+    private static final int WARM_SECONDS_PER_CASE = 30;
     private static final int SLOWEST_BUDGETS = 100;
 
     @FunctionalInterface
@@ -38,9 +39,10 @@ record Side(String name, boolean isJava, List<Job> jobs, Starter starter) {
 
     private List<Sample> run(String setup, Job job, String hopFile) throws IOException, InterruptedException {
         Command command = starter.command(job).add(Double.toString(job.millis()), hopFile);
+        long cases = job.points().stream().map(Point::name).distinct().count();
         long figures = (long) job.points().size() * job.memories().size();
-        Duration limit =
-                Duration.ofSeconds(GRACE_SECONDS).plusMillis((long) (figures * job.millis() * SLOWEST_BUDGETS));
+        Duration limit = Duration.ofSeconds(GRACE_SECONDS + cases * WARM_SECONDS_PER_CASE)
+                .plusMillis((long) (figures * job.millis() * SLOWEST_BUDGETS));
         if (job.kind() == Case.Kind.STARTUP) {
             long start = System.nanoTime();
             command.run(limit);
