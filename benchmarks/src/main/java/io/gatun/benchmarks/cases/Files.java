@@ -23,8 +23,8 @@ final class Files {
 
     private static Trial trial(Fixture f, int block) throws Exception {
         int blocks = f.n() / block;
-        long pid = (long) f.api().max((double) ProcessHandle.current().pid());
-        StridedFile file = f.api().newFile(Path.of(System.getProperty("java.io.tmpdir"), "gatun-bench-" + pid));
+        long id = (long) f.api().max((double) System.nanoTime());
+        StridedFile file = f.api().newFile(Path.of(System.getProperty("java.io.tmpdir"), "gatun-bench-" + id));
         file.interleave(blocks, block);
         return new Trial() {
             @Override
