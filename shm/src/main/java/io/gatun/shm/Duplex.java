@@ -48,6 +48,12 @@ public final class Duplex {
     private final PairLayout.Direction out;
     private final PairLayout.Direction in;
 
+    // Copies, which save the hot path a load.
+    private final long outMailbox;
+    private final long outHeaders;
+    private final long inMailbox;
+    private final long inHeaders;
+
     // Positions count bytes and wrap around with the int.
     private int headersWritten;
     private int bodiesWritten;
@@ -75,6 +81,10 @@ public final class Duplex {
         maxFrameBytes = layout.maxFrameBytes();
         out = layout.writtenBy(side);
         in = layout.writtenBy(1 - side);
+        outMailbox = out.mailbox();
+        outHeaders = out.headers();
+        inMailbox = in.mailbox();
+        inHeaders = in.headers();
     }
 
     public static long bytesFor(int ringBytes) {
@@ -90,7 +100,7 @@ public final class Duplex {
         claimedBytes = bytes;
         claimedMailbox = bytes <= MOST_IN_SLOT && ownTurn == ownTurnAcknowledged;
         if (claimedMailbox) {
-            return out.mailbox() + HEADER;
+            return outMailbox + HEADER;
         }
         // The reader publishes whole lines only, so a line that has begun is the writer's to the end.
         if (headersWritten == headerLimit) {
@@ -100,7 +110,7 @@ public final class Duplex {
             }
         }
         if (isInline(headersWritten, bytes)) {
-            return header(out, headersWritten) + HEADER;
+            return header(outHeaders, headersWritten) + HEADER;
         }
         int end = bodiesWritten + bodyStride(bytes);
         if (end - bodyLimit > 0) {
@@ -120,10 +130,10 @@ public final class Duplex {
         int position = headersWritten;
         if (claimedMailbox) {
             ownTurn ^= TURN;
-            setRelease(out.mailbox(), ownTurn | acknowledged | (position & MAILBOX_POSITION) | bytes);
+            setRelease(outMailbox, ownTurn | acknowledged | (position & MAILBOX_POSITION) | bytes);
             return;
         }
-        long header = header(out, position);
+        long header = header(outHeaders, position);
         headersWritten = after(position, bytes);
         if ((headersWritten & SLOT) != 0) {
             setRelease(header + SLOT, 0);
@@ -135,9 +145,9 @@ public final class Duplex {
     /** As {@link Link#peek()}. */
     public long peek() {
         int position = headersRead;
-        int word = getAcquire(in.mailbox());
+        int word = getAcquire(inMailbox);
         if ((word & TURN) == peerTurn || ((word ^ position) & MAILBOX_POSITION) != 0) {
-            long header = header(in, position);
+            long header = header(inHeaders, position);
             word = getAcquire(header);
             if ((word & (PRESENT | LAP)) != stamp(position)) {
                 if (chasing) {
@@ -149,10 +159,10 @@ public final class Duplex {
                 peeked = word;
                 return isInline(position, frameBytes()) ? header + HEADER : body(in, bodiesRead);
             }
-            word = getAcquire(in.mailbox());
+            word = getAcquire(inMailbox);
         }
         peeked = word;
-        return in.mailbox() + HEADER;
+        return inMailbox + HEADER;
     }
 
     /** A reader on the heels of a burst takes each line away as it is written, so it lets the writer get ahead. */
@@ -202,8 +212,8 @@ public final class Duplex {
         return frameBytes <= MOST_IN_SLOT ? position + SLOT : (position + LINE) & -LINE;
     }
 
-    private long header(PairLayout.Direction direction, int position) {
-        return direction.headers() + (position & (headerBytes - 1));
+    private long header(long headers, int position) {
+        return headers + (position & (headerBytes - 1));
     }
 
     private long body(PairLayout.Direction direction, int position) {

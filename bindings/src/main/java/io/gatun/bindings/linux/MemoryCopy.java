@@ -1,6 +1,7 @@
 package io.gatun.bindings.linux;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
@@ -48,6 +49,19 @@ public final class MemoryCopy {
             to.set(JAVA_LONG_UNALIGNED, toOffset, head);
         } else if (bytes >= leastForLibc && to.isNative() && !to.isReadOnly()) {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
+        } else {
+            copyInJvm(from, fromOffset, to, toOffset, bytes);
+        }
+    }
+
+    @SuppressWarnings("DuplicateBranches") // Each branch is compiled for its own classes.
+    private static void copyInJvm(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        if (from.getClass() == NATIVE && to.getClass() == NATIVE) {
+            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
+        } else if (from.getClass() == NATIVE) {
+            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
+        } else if (to.getClass() == NATIVE) {
+            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
         } else {
             MemorySegment.copy(from, fromOffset, to, toOffset, bytes);
         }

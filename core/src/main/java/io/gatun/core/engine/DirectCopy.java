@@ -36,6 +36,7 @@ final class DirectCopy implements Work {
     private long pieceBytes;
     private long pieces;
     private long copied;
+    private boolean exhausted;
 
     DirectCopy(Transfer transfer) {
         this.transfer = transfer;
@@ -54,6 +55,7 @@ final class DirectCopy implements Work {
         pieceBytes = claimWord == ALONE ? LARGEST_PIECE : BitUtil.align(piece, BitUtil.CACHE_LINE_LENGTH);
         pieces = Math.ceilDiv(bytes, pieceBytes);
         copied = 0;
+        exhausted = false;
         work();
     }
 
@@ -84,12 +86,13 @@ final class DirectCopy implements Work {
 
     /** The position of a piece that is now this end's, or the message's length if none is left. */
     private long claim() {
-        if (claimWord == ALONE) {
-            return copied;
+        if (claimWord == ALONE || exhausted) {
+            return exhausted ? bytes : copied;
         }
         long before = (long) WORD.getAndAdd(ALL, claimWord, fromFront ? ONE_FROM_FRONT : 1L);
         long front = before >>> Integer.SIZE;
         long back = before & (ONE_FROM_FRONT - 1);
+        exhausted = front + back + 1 >= pieces;
         if (front + back >= pieces) {
             return bytes;
         }
