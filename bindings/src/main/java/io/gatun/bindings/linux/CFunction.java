@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Linking a new shape of downcall spins classes and a stub, which a starting rank would pay for dozens of times.
  * On x86-64 and AArch64 Linux such arguments all travel in registers, and a function ignores those that it does not
  * take, so every function here shares one handle. Pointers are passed as addresses: the caller keeps their memory
- * alive. Calls allocate nothing.
+ * alive. Once compiled, calls allocate nothing.
  */
 public final class CFunction {
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();

@@ -122,11 +122,12 @@ final class NativeRdmaCm implements RdmaCm {
     public Route route(long id) {
         MemorySegment state = ALL.asSlice(id);
         MemorySegment addresses = rdma_route.addr(rdma_cm_id.route(state));
+        InetSocketAddress remote = address(rdma_addr.dst_storage(addresses));
         return new Route(
                 rdma_cm_id.verbs(state).address(),
                 Byte.toUnsignedInt(rdma_cm_id.port_num(state)),
                 address(rdma_addr.src_storage(addresses)),
-                address(rdma_addr.dst_storage(addresses)));
+                remote == null || remote.getAddress().isAnyLocalAddress() ? null : remote);
     }
 
     @Override

@@ -80,6 +80,10 @@ final class Outbox {
         return credits;
     }
 
+    boolean owesCredits() {
+        return creditsOwed > 0;
+    }
+
     void owe(int more) {
         creditsOwed += more;
     }

@@ -212,12 +212,13 @@ final class VerbsLink implements Link {
         }
         int frames = inbox.hasFrames() ? listener.readable() : 0;
         int work = frames + (transfers.hasEnded() ? transfers.report() : 0);
-        if (failure == null) {
+        if (frames == 0) {
             returnCredits();
-        } else if (frames == 0 && (inbox.isDrained() || drainAbandoned)) {
-            return work + close(failure);
+            if (failure != null && (inbox.isDrained() || drainAbandoned)) {
+                return work + close(failure);
+            }
         }
-        if (inbox.hasFrames() || (failure != null && frames > 0)) {
+        if (inbox.hasFrames() || (frames > 0 && (failure != null || outbox.owesCredits()))) {
             transport.schedule(this);
         }
         return work;

@@ -159,7 +159,8 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public int service() {
-        int work = 0;
+        // Completions first: a link whose first packet has come is open, even if its peer has closed since.
+        int work = poll();
         int ready = epoll.await(0);
         for (int i = 0; i < ready; i++) {
             long key = epoll.key(i);
@@ -169,8 +170,7 @@ public final class VerbsTransport implements Transport {
                 adapters[(int) key].drainNotifications();
             }
         }
-        // Completions first: a link whose first packet has come is open, even if its peer has closed since.
-        work += poll() + board.service();
+        work += board.service();
         long now = host.nanoTime();
         if (now - sweptAt >= SWEEP_INTERVAL) {
             for (Pairing pairing : pairings) {
