@@ -116,7 +116,7 @@ class SelectionTest {
         return rows.keySet().stream().sorted().map(rows::get).toList();
     }
 
-    private static List<String> warningsOf(Runnable action) {
+    static List<String> warningsOf(Runnable action) {
         PrintStream original = System.err;
         ByteArrayOutputStream captured = new ByteArrayOutputStream();
         System.setErr(new PrintStream(captured, true, StandardCharsets.UTF_8));

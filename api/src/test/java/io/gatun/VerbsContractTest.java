@@ -1,0 +1,32 @@
+package io.gatun;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+
+@Tag("rdma")
+class VerbsContractTest extends TransportContract {
+    private final long packetsBefore = SoftRoce.packets();
+
+    @Override
+    Map<String, String> settings() {
+        return SoftRoce.SETTINGS;
+    }
+
+    @Override
+    int rounds() {
+        return 5;
+    }
+
+    @Override
+    int pauseSeconds() {
+        return 30;
+    }
+
+    @AfterEach
+    void theDeviceCarriedIt() {
+        assertThat(SoftRoce.packets()).isGreaterThan(packetsBefore);
+    }
+}

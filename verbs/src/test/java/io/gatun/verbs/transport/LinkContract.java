@@ -1,0 +1,201 @@
+package io.gatun.verbs.transport;
+
+import static io.gatun.verbs.transport.End.runUntil;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gatun.bindings.linux.Poll;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.memory.SharedHeap;
+import io.gatun.core.transport.RemoteMemory;
+import io.gatun.verbs.Rdma;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.agrona.CloseHelper;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What the transport does below the engine, on a real device and on the simulated one alike. */
+abstract class LinkContract {
+    final Map<String, String> settings = new HashMap<>();
+    private final List<AutoCloseable> resources = new ArrayList<>();
+
+    abstract Rdma newRdma();
+
+    @AfterEach
+    void closeAll() {
+        CloseHelper.closeAll(resources.reversed());
+    }
+
+    End newEnd(int rank, Rdma rdma) {
+        End end = new End(rank, settings, rdma);
+        resources.add(end);
+        return end;
+    }
+
+    Chunk newChunk(long bytes) {
+        Chunk chunk = new SharedHeap().newFile(bytes);
+        resources.add(chunk);
+        return chunk;
+    }
+
+    /** Sends frames of every size both ways, with each end running in fits. */
+    static void exchangeFrames(End a, End b, int frames) {
+        Random random = new Random(frames);
+        End[] ends = {a, b};
+        int[] sent = new int[2];
+        runUntil(() -> {
+            int side = random.nextInt(2);
+            for (int burst = random.nextInt(40); burst > 0 && sent[side] < frames; burst--) {
+                int bytes = 8 + random.nextInt(random.nextBoolean() ? 250 : Packets.MAX_FRAME - 7);
+                sent[side] += ends[side].trySend(sent[side], bytes) ? 1 : 0;
+            }
+            ends[random.nextInt(2)].transport.service();
+            assertThat(a.ending).isNull();
+            return a.received.size() + b.received.size() == 2 * frames;
+        });
+        assertThat(a.received)
+                .isEqualTo(b.received)
+                .isEqualTo(IntStream.range(0, frames).boxed().toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 10})
+    void framesKeepTheirOrderWithAnyNumberOfCredits(int credits) {
+        settings.put("verbs.credits", "" + credits);
+        End a = newEnd(0, newRdma());
+        End b = newEnd(1, newRdma());
+        End.connect(a, b);
+        exchangeFrames(a, b, 2000);
+    }
+
+    @Test
+    void hundredsOfEarlyLateAndSimultaneousStartsEachMakeOneLink() {
+        for (int seed = 0; seed < 200; seed++) {
+            Random random = new Random(seed);
+            try (End a = new End(0, settings, newRdma());
+                    End b = new End(1, settings, newRdma())) {
+                End[] ends = {a, b};
+                int[] dialAt = {random.nextInt(8), random.nextInt(8)};
+                int[] step = {0};
+                runUntil(() -> {
+                    for (int side = 0; side < 2; side++) {
+                        if (step[0] == dialAt[side] && ends[side].link == null) {
+                            ends[side].dial(ends[1 - side]);
+                        }
+                        assertThat(ends[side].ending).isNull();
+                    }
+                    step[0]++;
+                    ends[random.nextInt(2)].transport.service();
+                    return a.link != null && b.link != null;
+                });
+                exchangeFrames(a, b, 2);
+                assertThat(List.of(a.links.size(), b.links.size())).containsOnly(1);
+            }
+        }
+    }
+
+    @Test
+    void whatWasFlushedArrivesThoughTheReceiverRanOnlyAfterTheSenderClosed() {
+        End b = newEnd(1, newRdma());
+        try (End a = new End(0, settings, newRdma())) {
+            End.connect(a, b);
+            for (int i = 0; i < 5; i++) {
+                assertThat(a.trySend(i, 8)).isTrue();
+            }
+            assertThat(a.transport.isFlushed())
+                    .as("unsignalled sends are not known to have arrived")
+                    .isFalse();
+            runUntil(a.transport::isFlushed, a);
+        }
+        runUntil(() -> b.ending != null, b);
+        assertThat(b.received).containsExactly(0, 1, 2, 3, 4);
+    }
+
+    @Test
+    void anArmedDescriptorWakesForAFrameAndForRoom() {
+        End a = newEnd(0, newRdma());
+        End b = newEnd(1, newRdma());
+        End.connect(a, b);
+        Poll receiver = settle(b);
+        assertThat(a.trySend(0, 8)).isTrue();
+        assertThat(receiver.await(60_000)).isOne();
+
+        int sent = 1;
+        while (a.trySend(sent, Packets.MAX_FRAME)) {
+            sent++;
+        }
+        assertThat(sent).as("a window, and one packet that waits").isEqualTo(Packets.MAX_WINDOW + 1);
+        Poll sender = settle(a);
+        runUntil(() -> b.received.size() == Packets.MAX_WINDOW, b);
+        assertThat(sender.await(60_000)).isOne();
+    }
+
+    private static Poll settle(End end) {
+        Poll poll = new Poll(end.transport.descriptor());
+        runUntil(() -> end.transport.arm() && poll.await(50) == 0, end);
+        return poll;
+    }
+
+    @Test
+    void writesReadsAndAtomicsEndInOrder() {
+        End a = newEnd(0, newRdma());
+        End b = newEnd(1, newRdma());
+        End.connect(a, b);
+        int bytes = 3 << 20;
+        Chunk own = newChunk(2L * bytes);
+        Chunk theirs = newChunk(bytes + 4096);
+        MemorySegment.copy(new Random(1).longs(bytes / 8).toArray(), 0, own.memory(), JAVA_LONG, 0, bytes / 8);
+        RemoteMemory remote = a.link.remoteMemory();
+        assertThat(remote.expose(own)).isNotEqualTo(RemoteMemory.NO_KEY);
+        long key = b.link.remoteMemory().expose(theirs);
+        long word = theirs.address() + bytes;
+
+        List<Object> ended = new ArrayList<>();
+        remote.write(own, own.address(), key, theirs.address(), bytes, ended::add);
+        remote.read(own, own.address() + bytes + 1, key, theirs.address() + 1, bytes - 1, ended::add);
+        remote.write(own, own.address(), key, theirs.address(), 0, ended::add);
+        for (int i = 0; i < 100; i++) {
+            remote.fetchAdd(key, word, 1, (previous, failure) -> ended.add(failure == null ? previous : failure));
+        }
+        remote.compareSwap(key, word, 7, 0, (previous, failure) -> ended.add(previous));
+        remote.compareSwap(key, word, 100, -3, (previous, failure) -> ended.add(previous + 1));
+        remote.fetchAdd(key, word + 1, 1, (previous, failure) -> ended.add(failure.contains("multiple of 8")));
+        runUntil(() -> ended.size() == 106, a);
+
+        List<Object> expected = new ArrayList<>(Arrays.asList(null, null, null));
+        LongStream.range(0, 102).forEach(expected::add);
+        expected.add(true);
+        assertThat(ended).isEqualTo(expected);
+        assertThat(theirs.memory().get(JAVA_LONG, bytes)).isEqualTo(-3);
+        assertThat(own.memory().asSlice(0, bytes).mismatch(theirs.memory().asSlice(0, bytes)))
+                .isEqualTo(-1);
+        assertThat(own.memory().asSlice(1, bytes - 1).mismatch(own.memory().asSlice(bytes + 1)))
+                .isEqualTo(-1);
+    }
+
+    @Test
+    void aTransferThatThePeerRefusesFailsWithThoseBehindItAndEndsTheLink() {
+        End a = newEnd(0, newRdma());
+        End b = newEnd(1, newRdma());
+        End.connect(a, b);
+        Chunk own = newChunk(4096);
+        Chunk theirs = newChunk(4096);
+        long key = b.link.remoteMemory().expose(theirs);
+        List<String> failures = new ArrayList<>();
+        for (int i = 0; i < 40; i++) {
+            a.link.remoteMemory().read(own, own.address(), key, theirs.address() + 4096, 8, failures::add);
+        }
+        runUntil(() -> a.ending != null && b.ending != null, a, b);
+        assertThat(failures).hasSize(40).allMatch(failure -> failure.contains("REMOTE_ACCESS_ERROR"));
+    }
+}

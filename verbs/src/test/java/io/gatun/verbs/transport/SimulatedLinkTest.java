@@ -1,0 +1,287 @@
+package io.gatun.verbs.transport;
+
+import static io.gatun.verbs.transport.End.runUntil;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gatun.bindings.linux.Errno;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.network.Endpoints;
+import io.gatun.verbs.CompletionQueue;
+import io.gatun.verbs.ConnectOptions;
+import io.gatun.verbs.ConnectionEvent;
+import io.gatun.verbs.Endpoint;
+import io.gatun.verbs.EventChannel;
+import io.gatun.verbs.QueueSizes;
+import io.gatun.verbs.Rdma;
+import io.gatun.verbs.SimulatedDataPath.Counts;
+import io.gatun.verbs.SimulatedFabric;
+import io.gatun.verbs.SimulatedHost;
+import io.gatun.verbs.SimulatedHost.SimulatedPort;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Adds the faults and limits that Soft-RoCE cannot produce. */
+class SimulatedLinkTest extends LinkContract {
+    private final SimulatedFabric fabric = new SimulatedFabric();
+    private final SimulatedHost left = fabric.newHost();
+    private final SimulatedHost right = fabric.newHost();
+    private End a;
+    private End b;
+
+    SimulatedLinkTest() {
+        settings.put("interfaces", "lo");
+    }
+
+    @Override
+    Rdma newRdma() {
+        return fabric.newHost().open();
+    }
+
+    @Override
+    @AfterEach
+    void closeAll() {
+        super.closeAll();
+        fabric.close();
+    }
+
+    private void open() {
+        a = newEnd(0, left.open());
+        b = newEnd(1, right.open());
+    }
+
+    private void connect() {
+        open();
+        End.connect(a, b);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void bothEndsKeepToTheSmallerLimits(boolean callerIsSmall) {
+        SimulatedHost small = callerIsSmall ? left : right;
+        small.maxQueueDepth = 5;
+        small.maxInlineBytes = 0;
+        small.maxReads = 1;
+        small.maxMessageBytes = 5000;
+        small.atomics = false;
+        small.ports.set(0, new SimulatedPort(true, "127.0.0.1", 256));
+        connect();
+        exchangeFrames(a, b, 500);
+
+        Chunk source = newChunk(1 << 20);
+        Chunk sink = newChunk(1 << 20);
+        source.memory().fill((byte) 7);
+        for (List<End> pair : List.of(List.of(a, b), List.of(b, a))) {
+            long key = pair.getLast().link.remoteMemory().expose(source);
+            List<String> ended = new ArrayList<>();
+            sink.memory().fill((byte) 0);
+            pair.getFirst().link.remoteMemory().read(sink, sink.address(), key, source.address(), 1 << 20, ended::add);
+            runUntil(() -> !ended.isEmpty(), a, b);
+            assertThat(sink.memory().mismatch(source.memory())).isEqualTo(-1);
+            assertThat(pair.getFirst().link.remoteMemory().hasAtomics()).isFalse();
+        }
+    }
+
+    @Test
+    void aDeviceThatCannotReadLeavesBothEndsWithFrames() {
+        right.maxReads = 0;
+        connect();
+        assertThat(a.link.remoteMemory()).isNull();
+        assertThat(b.link.remoteMemory()).isNull();
+        exchangeFrames(a, b, 50);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ibv_alloc_pd", "ibv_reg_mr", "ibv_create_comp_channel", "ibv_create_cq", "rdma_create_qp"})
+    void aFailureAtEitherEndIsReportedAndLeavesOnlyTheListener(String function) {
+        open();
+        right.fail(function, Errno.EPERM);
+        End.connect(a, b);
+        assertThat(a.ending).contains("REJECTED", function, "errno 1)");
+        runUntil(b.transport::isFlushed, b);
+        assertThat(b.ending).as("it had not asked").isNull();
+
+        b.dial(a);
+        runUntil(() -> b.ending != null, a, b);
+        assertThat(b.ending).contains("sim1", function, "errno 1)");
+        runUntil(() -> left.cm.ids() + right.cm.ids() == 2, a, b);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "ADDRESS_RESOLVED, ADDRESS_ERROR",
+        "ROUTE_RESOLVED, ROUTE_ERROR",
+        "ESTABLISHED, UNREACHABLE",
+        "ESTABLISHED, CONNECT_ERROR",
+        "ESTABLISHED, DEVICE_REMOVAL"
+    })
+    void anErrorEventEndsTheAttemptAtBothEnds(ConnectionEvent.Type expected, ConnectionEvent.Type instead) {
+        left.cm.replaced.put(expected, instead);
+        right.cm.replaced.put(expected, instead);
+        open();
+        a.dial(b);
+        b.dial(a);
+        runUntil(() -> a.ending != null && b.ending != null, a, b);
+        assertThat(a.ending + b.ending).contains(instead.name(), "127.0.0.1", "errno 110");
+        assertThat(a.link).isNull();
+        assertThat(b.link).isNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ADDRESS_RESOLVED", "ROUTE_RESOLVED", "CONNECT_REQUEST", "ESTABLISHED"})
+    void anEventThatNeverComesRunsIntoADeadline(ConnectionEvent.Type lost) {
+        left.cm.lost.add(lost);
+        right.cm.lost.add(lost);
+        open();
+        a.dial(b);
+        runUntil(() -> left.cm.ids() == 2, a, b);
+        a.skippedNanos += SECONDS.toNanos(1000);
+        a.transport.service();
+        assertThat(a.ending).as("its own pause does not count").isNull();
+        runUntil(() -> (a.skippedNanos += SECONDS.toNanos(1)) > 0 && a.ending != null, a, b);
+        assertThat(a.ending).contains("no answer in 40 s");
+    }
+
+    @Test
+    void aPeerThatPausesFor30SecondsWhileConnectingIsWaitedFor() {
+        open();
+        a.dial(b);
+        runUntil(() -> left.cm.ids() == 2, b, a);
+        for (int second = 0; second < 30; second++) {
+            a.skippedNanos += SECONDS.toNanos(1);
+            a.transport.service();
+        }
+        runUntil(() -> b.link != null && a.link != null, a, b);
+        exchangeFrames(a, b, 10);
+    }
+
+    @Test
+    void anAdapterThatConnectsButCarriesNothingIsNeverOfferedToTheEngine() {
+        right.cut = true;
+        connect();
+        assertThat(a.ending).contains("RETRIES_EXCEEDED");
+        assertThat(a.link).isNull();
+        assertThat(b.link).isNull();
+    }
+
+    @Test
+    void portsThatAreDownAreSkippedAndTheNextAddressIsTried() {
+        left.ports.set(0, new SimulatedPort(false, "127.0.0.1", 4096));
+        left.ports.add(new SimulatedPort(true, null, 4096));
+        assertThatThrownBy(this::open)
+                .hasMessageContainingAll("port 1", "it is down", "port 2", "it has no IP address beyond link-local");
+
+        left.ports.add(new SimulatedPort(true, "::1", 1024));
+        right.ports.add(new SimulatedPort(true, "::1", 4096));
+        settings.put("interfaces", "127.0.0.1/32,::1/128");
+        connect();
+        exchangeFrames(a, b, 10);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {12, -12, -1})
+    void postsThatTheProviderRefusesAreTriedAgain(int result) {
+        left.data.refusalPeriod = 23;
+        left.data.refusal = result;
+        connect();
+        exchangeFrames(a, b, 200);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"cut, RETRIES_EXCEEDED", "post, ibv_post_send", "poll, ibv_poll_cq", "unplug, DEVICE_REMOVAL"})
+    void aLinkThatBreaksEndsAtBothEnds(String fault, String reason) {
+        connect();
+        switch (fault) {
+            case "cut" -> left.cut = true;
+            case "post" -> left.data.refusal = Errno.EINVAL;
+            case "poll" -> left.data.pollsFail = true;
+            default -> left.cm.removeDevice();
+        }
+        a.trySend(0, 8);
+        runUntil(() -> a.ending != null && b.ending != null, a, b);
+        assertThat(a.ending).contains("sim0", reason);
+        assertThat(left.cm.ids()).isEqualTo(fault.equals("unplug") ? 0 : 1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, impossible credits", "2, overruns its packet"})
+    void noNumberInAPacketIsTrusted(int field, String reason) {
+        connect();
+        left.data.corruptedOffset = field;
+        a.trySend(0, 8);
+        runUntil(() -> a.ending != null && b.ending != null, a, b);
+        assertThat(b.ending).contains(reason);
+        assertThat(b.received).isEmpty();
+    }
+
+    @Test
+    void aCallWithoutTheTokenIsRejectedAndHarmsNothing() {
+        connect();
+        String address = b.transport.address();
+        InetSocketAddress listener = Endpoints.parse(address.substring(address.indexOf('|') + 1))
+                .addresses()
+                .getFirst();
+        try (Rdma rdma = newRdma()) {
+            EventChannel events = rdma.newEventChannel();
+            Endpoint stranger = events.resolve(listener, Duration.ofSeconds(1));
+            CompletionQueue queue = stranger.device().newCompletionQueue(2);
+            stranger.newQueuePair(stranger.device().newProtectionDomain(), queue, queue, QueueSizes.of(1, 1));
+            stranger.connect(ConnectOptions.DEFAULT.withPrivateData(new Terms(1, 1, true).encode(new byte[16])));
+            b.transport.service();
+            assertThat(events.poll().type()).isEqualTo(ConnectionEvent.Type.REJECTED);
+        }
+        exchangeFrames(a, b, 10);
+    }
+
+    @Test
+    void eachPeerPins48KiBAndCompletionQueuesNeverOverflow() {
+        left.maxCompletions = 100;
+        connect();
+        long first = left.pinnedBytes();
+        List<End> ends = new ArrayList<>(List.of(a, b));
+        for (int rank = 2; rank < 22; rank++) {
+            End spoke = newEnd(rank, newRdma());
+            End.connect(spoke, a);
+            ends.add(spoke);
+        }
+        assertThat(left.pinnedBytes() - first).isEqualTo(20 * 48 * 1024);
+        for (End spoke : ends.subList(1, ends.size())) {
+            for (int i = 0; i < Packets.MAX_WINDOW; i++) {
+                assertThat(spoke.trySend(i, 8)).isTrue();
+            }
+        }
+    }
+
+    @Test
+    void aConversationCostsOneRequestAMessageAndAStreamFarFewer() {
+        connect();
+        int messages = 1600;
+        Counts before = left.data.counts();
+        for (int i = 0; i < messages; i++) {
+            for (List<End> turn : List.of(List.of(a, b), List.of(b, a))) {
+                turn.getFirst().trySend(i, 20);
+                assertThat(turn.getLast().link.peek()).isNotZero();
+                turn.getLast().link.release();
+            }
+        }
+        assertThat(left.data.counts().since(before))
+                .isEqualTo(new Counts(messages, messages, messages / 16, 24L * messages, 0, messages / 5));
+
+        before = left.data.counts();
+        for (int sent = 0; sent < messages; sent += a.trySend(sent, 20) ? 1 : 0) {
+            if (sent % 100 == 0) {
+                b.transport.poll();
+            }
+        }
+        runUntil(() -> b.received.size() == messages, a, b);
+        assertThat(left.data.counts().since(before).doorbells()).isLessThan(messages / 8);
+    }
+}
