@@ -165,6 +165,39 @@ abstract class TransportContract {
     }
 
     @Test
+    void longMessagesArriveWhetherTheirReceivesComeEarlyLateOrTooSmall() {
+        run(2, channel -> {
+            Random random = new Random(6);
+            MemorySegment buffer = channel.allocate(3 * MEGABYTE);
+            for (int round = 0; round < 5 * rounds(); round++) {
+                int size = 70_000 + random.nextInt(random.nextInt(4) == 0 ? 2_500_000 : 300_000);
+                boolean early = random.nextInt(4) != 0;
+                int room = random.nextInt(8) == 0 ? random.nextInt(2) * 1000 : size;
+                if (channel.rank() == 0) {
+                    receive(channel, array(0), 1, 0);
+                    send(channel, fill(buffer.asSlice(0, size), round), 1, 1);
+                    continue;
+                }
+                MemorySegment incoming = buffer.asSlice(0, room);
+                if (!early) {
+                    send(channel, array(0), 0, 0);
+                    channel.probe(0, 1);
+                }
+                Request request = startReceive(channel, incoming, 0, 1);
+                if (early) {
+                    send(channel, array(0), 0, 0);
+                }
+                if (room < size) {
+                    assertThat(failureOf(request::await).kind()).isEqualTo(Kind.TRUNCATED);
+                } else {
+                    request.await();
+                }
+                check(incoming, round);
+            }
+        });
+    }
+
+    @Test
     void trafficFlowsWithNoCreditAtAll() {
         Map<String, String> settings = new HashMap<>(settings());
         settings.put("unexpected.bytes", "0");

@@ -16,7 +16,7 @@ final class Announcement {
     void read(long frame) {
         tag = Frames.getInt(frame + Frames.ANNOUNCED_TAG);
         sendSlot = Frames.getInt(frame + Frames.ANNOUNCED_SEND);
-        synchronous = Frames.getInt(frame + Frames.ANNOUNCED_FLAGS) == Frames.SYNCHRONOUS;
+        synchronous = (Frames.getInt(frame + Frames.ANNOUNCED_FLAGS) & Frames.SYNCHRONOUS) != 0;
         bytes = Frames.getLong(frame + Frames.ANNOUNCED_BYTES);
         key = Frames.getLong(frame + Frames.ANNOUNCED_KEY);
         address = Frames.getLong(frame + Frames.ANNOUNCED_ADDRESS);

@@ -96,7 +96,7 @@ final class Connection implements LinkListener {
                 receiveNamedBy(frame).onData(frame + Frames.PAYLOAD, length - Frames.PAYLOAD);
                 link.release();
             }
-            case Frames.BULK -> receiveNamedBy(frame).onBulk(link);
+            case Frames.BULK -> receiveNamedBy(frame).onBulk(link, Frames.getInt(frame + Frames.DETAIL));
             case Frames.ACCESS -> {
                 return engine.exposures.dispatch(this, frame, length) && !isCallerServed();
             }
@@ -135,9 +135,13 @@ final class Connection implements LinkListener {
         require(length == Frames.ANNOUNCE_LENGTH, "an announcement has the wrong length");
         announcement.read(frame);
         Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
-        link.release();
         int tag = announcement.tag;
         ReceiveOperation receive = context.matcher.matchReceive(peer.index, tag);
+        boolean hasHead = (Frames.getInt(frame + Frames.ANNOUNCED_FLAGS) & Frames.HAS_HEAD) != 0;
+        if (receive != null && receive.acceptAsStream(this, announcement, hasHead)) {
+            return;
+        }
+        link.release();
         if (receive != null) {
             receive.accept(this, announcement);
         } else if (context.refusal == null) {

@@ -23,13 +23,18 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
  * only the sender reaches the receiver's       WRITE; COPIED from the sender
  * neither does                                 PULL; DATA or BULK from the sender
  * </pre>
+ *
+ * <p>On a stream link, a sender whose last message found its receive waiting does not idle until the PULL: the first
+ * bytes follow the announcement as bulk data. A receive that waits keeps them, and otherwise they are sent again.
  */
 final class Frames {
     static final int ANNOUNCE = -1;
     static final int DATA = -2;
+
+    /** Detail: how many bytes of bulk data follow. */
     static final int BULK = -3;
 
-    /** Detail: the receive's id. Handle: {@link #TAKES_BULK} or 0. */
+    /** Detail: the receive's id. Handle: 0, {@link #TAKES_BULK} or {@link #TAKES_HEAD}. */
     static final int PULL = -4;
 
     /** Detail: the receive's id. Handle: its buffer. */
@@ -58,7 +63,15 @@ final class Frames {
 
     static final int FAILED = 1;
     static final int TAKES_BULK = 1;
+
+    /** Takes bulk data, and was waiting for all of the message, so it has kept the head if there was one. */
+    static final int TAKES_HEAD = 2;
+
     static final int SYNCHRONOUS = 1;
+    static final int HAS_HEAD = 2;
+
+    /** The most that follows an announcement: about what a fast network carries in a round trip. */
+    static final int HEAD_BYTES = 256 * 1024;
 
     /** In place of a handle, key or address: the memory cannot be reached. */
     static final long UNREACHABLE = 0;

@@ -49,6 +49,9 @@ final class Peer {
     @Nullable
     GatunException absence;
 
+    /** Whether the peer's receive was waiting for the last message that was announced to it. */
+    boolean takesHeads;
+
     /** Credit that the peer has used and not yet got back. */
     long creditOwed;
 

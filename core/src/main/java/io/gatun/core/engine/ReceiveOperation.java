@@ -173,6 +173,25 @@ final class ReceiveOperation extends Transfer implements Receiver {
         }
     }
 
+    /** If the link can stream all of a message that has just been announced, consumes its frame and returns true. */
+    boolean acceptAsStream(Connection connection, Announcement message, boolean hasHead) {
+        Link link = connection.link;
+        BulkStream stream = link.bulkStream();
+        if (stream == null || message.bytes == 0 || message.bytes > payload.bytes || !allowsBulk()) {
+            return false;
+        }
+        match(connection.peer, message.tag, message.bytes);
+        missing = received;
+        slot = connection.peer.receives.add(this);
+        connection.peer.control(Frames.PULL, message.sendSlot, slot, received, Frames.TAKES_HEAD);
+        if (hasHead) {
+            fill(stream, Math.min(received, Frames.HEAD_BYTES));
+        } else {
+            link.release();
+        }
+        return true;
+    }
+
     private boolean acceptOnNode(Connection connection, Announcement message) {
         SharedMemory shared = peer().sharedMemory();
         if (shared == null) {
@@ -242,13 +261,19 @@ final class ReceiveOperation extends Transfer implements Receiver {
         arrived(length);
     }
 
-    void onBulk(Link link) {
+    void onBulk(Link link, int bytes) {
         BulkStream stream = link.bulkStream();
-        if (stream == null || reading || filling || missing != received || !allowsBulk()) {
+        if (stream == null || reading || filling || bytes <= 0 || bytes > missing || !allowsBulk()) {
             throw new BadFrameException("it sent bulk data that was not asked for");
         }
+        fill(stream, bytes);
+    }
+
+    private void fill(BulkStream stream, long bytes) {
+        long position = received - missing;
+        missing -= bytes;
         filling = true;
-        stream.releaseInto(payload.data, payload.offset, received, this);
+        stream.releaseInto(payload.data, payload.offset + position, bytes, this);
     }
 
     @Override
@@ -258,7 +283,7 @@ final class ReceiveOperation extends Transfer implements Receiver {
         if (reading) {
             copyEnded(missing);
         } else {
-            end();
+            arrived(0);
         }
     }
 

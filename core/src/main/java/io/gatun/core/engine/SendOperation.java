@@ -23,6 +23,9 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     /** From here on, a second core speeds a copy up by more than it takes to ask for its help. */
     static final long LEAST_SHARED = 16 * 1024;
 
+    /** Other frames pass a long message between its pieces, such as the PULL for one in the other direction. */
+    private static final long BULK_PIECE = 1024 * 1024;
+
     private static final long SMALLEST_FRAGMENT = 4 * 1024;
     private static final long FRAGMENTS_WANTED = 8;
 
@@ -37,6 +40,11 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
 
     private boolean finished;
     private boolean bulk;
+
+    /** Whether a link is reading the buffer. */
+    private boolean draining;
+
+    private long head;
     private int receiveSlot;
     private long wanted;
     private long streamed;
@@ -74,6 +82,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         synchronous = mode == SendMode.SYNCHRONOUS;
         answer = 0;
         finished = false;
+        draining = false;
         submit(blocks, true);
     }
 
@@ -105,7 +114,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     @Override
     public boolean emit(Link link) {
         if (answer != 0) {
-            return bulk ? emitBulk(link) : emitFragment(link);
+            return !draining && (bulk ? emitBulk(link) : emitFragment(link));
         }
         if (synchronous || !peer().takesEager(payload.data, payload.offset, payload.bytes)) {
             return emitAnnouncement(link);
@@ -139,17 +148,27 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         if (frame == Link.NO_FRAME) {
             return false;
         }
+        BulkStream stream = link.bulkStream();
+        boolean hasHead = stream != null && peer().takesHeads && payload.bytes > link.maxFrameBytes() && allowsBulk();
+        head = hasHead ? Math.min(payload.bytes, Frames.HEAD_BYTES) : 0;
         slot = peer().sends.add(this);
         Frames.putInt(frame, Frames.ANNOUNCE);
         Frames.putLong(frame + Frames.CONTEXT, channel.context.id);
         Frames.putInt(frame + Frames.ANNOUNCED_TAG, tag);
         Frames.putInt(frame + Frames.ANNOUNCED_SEND, slot);
-        Frames.putInt(frame + Frames.ANNOUNCED_FLAGS, synchronous ? Frames.SYNCHRONOUS : 0);
+        Frames.putInt(
+                frame + Frames.ANNOUNCED_FLAGS,
+                (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0));
         Frames.putLong(frame + Frames.ANNOUNCED_BYTES, payload.bytes);
         Frames.putLong(frame + Frames.ANNOUNCED_KEY, key);
         Frames.putLong(frame + Frames.ANNOUNCED_ADDRESS, address);
-        link.commit();
         queued.remove();
+        if (stream != null && hasHead) {
+            draining = true;
+            stream.commitWith(payload.data, payload.offset, head, this);
+        } else {
+            link.commit();
+        }
         return true;
     }
 
@@ -171,10 +190,15 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         if (target != Frames.UNREACHABLE) {
             startCopy(peer(), target, bytes, kind == Frames.SHARE ? claimWord : DirectCopy.ALONE);
         } else if (kind != Frames.SHARE) {
-            bulk = kind == Frames.PULL && handle == Frames.TAKES_BULK && allowsBulk();
+            peer().takesHeads = kind == Frames.PULL && handle == Frames.TAKES_HEAD;
+            bulk = kind == Frames.PULL && (handle == Frames.TAKES_BULK || peer().takesHeads) && allowsBulk();
             answer = Frames.PULL;
-            streamed = 0;
-            peer().outbox.addStream(queued);
+            streamed = peer().takesHeads ? Math.min(head, bytes) : 0;
+            if (streamed < wanted) {
+                peer().outbox.addStream(queued);
+            } else if (!draining) {
+                end();
+            }
         }
     }
 
@@ -188,7 +212,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
                             ? refusal
                             : new GatunException(Kind.PEER, peer() + " closed without receiving the message"));
         }
-        if (!isCopying()) {
+        if (!isCopying() && !draining) {
             end();
         }
     }
@@ -249,8 +273,15 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             return false;
         }
         writeDataHeader(frame, Frames.BULK);
-        queued.remove();
-        stream.commitWith(payload.data, payload.offset, wanted, this);
+        long position = streamed;
+        long length = Math.min(BULK_PIECE, wanted - position);
+        Frames.putInt(frame + Frames.DETAIL, (int) length);
+        streamed += length;
+        if (streamed == wanted) {
+            queued.remove();
+        }
+        draining = true;
+        stream.commitWith(payload.data, payload.offset + position, length, this);
         return true;
     }
 
@@ -262,7 +293,10 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     @Override
     public void transferred(@Nullable String failure) {
         noteBulkFailure(failure);
-        end();
+        draining = false;
+        if (finished || (answer == Frames.PULL && streamed == wanted)) {
+            end();
+        }
     }
 
     @Override

@@ -10,6 +10,9 @@ public interface BulkStream {
     /** Commits the claimed frame with bulk data behind it. Claims may fail until the data has left. */
     void commitWith(MemorySegment data, long offset, long bytes, Completion completion);
 
-    /** Releases the peeked frame and reads the bulk data behind it. No frame appears until that is done. */
+    /**
+     * Releases the peeked frame and reads the bulk data behind it. No frame appears until that is done.
+     * {@link Link#release()} drops the data instead.
+     */
     void releaseInto(MemorySegment data, long offset, long bytes, Completion completion);
 }

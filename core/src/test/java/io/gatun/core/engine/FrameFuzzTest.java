@@ -162,7 +162,7 @@ class FrameFuzzTest {
     /** Somewhere in the peer's chunk, often too near its end. */
     private long handle() {
         long offset = random.nextBoolean() ? 8L * random.nextInt(100) : FuzzedLink.AREA_BYTES - size();
-        return random.nextInt(4) == 0 ? random.nextInt(2) : FuzzedLink.CHUNK_ID * (NodeRegion.OFFSET_MASK + 1) + offset;
+        return random.nextInt(4) == 0 ? random.nextInt(3) : FuzzedLink.CHUNK_ID * (NodeRegion.OFFSET_MASK + 1) + offset;
     }
 
     private static ByteBuffer frame(int kind) {
@@ -178,7 +178,7 @@ class FrameFuzzTest {
             return frame(Frames.ANNOUNCE)
                     .putLong(Frames.CONTEXT, WORLD)
                     .putInt(Frames.ANNOUNCED_TAG, random.nextInt(2))
-                    .putInt(Frames.ANNOUNCED_FLAGS, random.nextInt(2))
+                    .putInt(Frames.ANNOUNCED_FLAGS, random.nextInt(4))
                     .putLong(Frames.ANNOUNCED_BYTES, size())
                     .putLong(Frames.ANNOUNCED_KEY, handle())
                     .putLong(Frames.ANNOUNCED_ADDRESS, handle())
@@ -187,7 +187,7 @@ class FrameFuzzTest {
         int kind = choice < 9 ? random.nextInt(Frames.COPIED, Frames.ANNOUNCE) : -1 - random.nextInt(KINDS);
         ByteBuffer frame = frame(kind)
                 .putInt(Frames.ID, random.nextInt(3) / 2)
-                .putInt(Frames.DETAIL, random.nextInt(2))
+                .putInt(Frames.DETAIL, kind == Frames.BULK ? size() : random.nextInt(2))
                 .putLong(Frames.BYTES, size())
                 .putLong(Frames.HANDLE, handle());
         if (kind < Frames.COPIED && random.nextBoolean()) {

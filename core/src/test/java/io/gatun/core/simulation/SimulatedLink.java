@@ -158,7 +158,7 @@ final class SimulatedLink implements Link, BulkStream {
 
     @Override
     public void release() {
-        check(peek() != NO_FRAME && inbox.element().bulk == null, "a frame was released out of turn");
+        check(peek() != NO_FRAME, "a frame was released out of turn");
         network.noteActivity();
         inbox.remove().free();
     }
