@@ -42,6 +42,8 @@ final class Failure extends GatunException {
             case GROUP -> MPI.ERR_GROUP;
             case OP -> MPI.ERR_OP;
             case TOPOLOGY -> MPI.ERR_TOPOLOGY;
+            case RANGE -> MPI.ERR_DISP;
+            case EPOCH -> MPI.ERR_RMA_SYNC;
             case ARGUMENT -> MPI.ERR_ARG;
             case TRUNCATED -> MPI.ERR_TRUNCATE;
             case MISMATCH -> MPI.ERR_NOT_SAME;

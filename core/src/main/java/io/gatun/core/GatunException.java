@@ -20,6 +20,8 @@ public class GatunException extends RuntimeException {
         TOPOLOGY,
         /** An access lies outside the memory that its target has exposed. */
         RANGE,
+        /** A window's locks, posts or starts were called out of turn. */
+        EPOCH,
         /** Any other bad argument or setting. */
         ARGUMENT,
         /** A message was longer than the buffer that received it. */

@@ -37,6 +37,7 @@ public abstract class Checks {
                 new CollectiveChecks(),
                 new ReductionChecks(),
                 new CommunicatorChecks(),
+                new WindowChecks(),
                 new TopologyChecks())) {
             Method[] methods = checks.getClass().getDeclaredMethods();
             Arrays.sort(methods, Comparator.comparing(Method::getName));

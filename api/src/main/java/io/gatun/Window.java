@@ -1,0 +1,147 @@
+package io.gatun;
+
+import io.gatun.core.Channel;
+import io.gatun.core.Exposure;
+import io.gatun.core.Group;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.function.Function;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Exposed memory with MPI's three ways to take turns at it: fences, locks, and post-start-complete-wait. Puts, gets and
+ * atomics are those of {@link #access()}, and are allowed at any time.
+ *
+ * <p>All ranks make a window in the same order, and it then needs its communicator no more. Any thread may access or lock
+ * it; fences come from one thread at a time, and so do the calls of each side of post-start-complete-wait. Waiting for a
+ * lock ignores interrupts.
+ */
+public final class Window implements AutoCloseable {
+    /** How a lock is held. */
+    public enum Lock {
+        SHARED,
+        EXCLUSIVE
+    }
+
+    private final Channel channel;
+    private final Exposure exposure;
+    private final WindowLocks locks;
+    private final WindowEpochs epochs;
+    private @Nullable Arena allocation;
+
+    private Window(Communicator communicator, Function<Channel, Exposure> expose) {
+        channel = communicator.channel().duplicate();
+        exposure = expose.apply(channel);
+        locks = new WindowLocks(channel, exposure);
+        epochs = new WindowEpochs(channel, exposure);
+    }
+
+    /** Takes memory that is not confined to a thread, and that must stay open. Library memory is the fastest. */
+    public static Window create(Communicator communicator, MemorySegment memory) {
+        return new Window(communicator, channel -> channel.expose(memory));
+    }
+
+    /** Brings zeroed library memory, which it frees when it closes. On a node, access is plain loads and stores. */
+    public static Window allocate(Communicator communicator, long bytes) {
+        Arena arena = communicator.channel().newArena();
+        try {
+            Window window = create(communicator, arena.allocate(bytes));
+            window.allocation = arena;
+            return window;
+        } catch (RuntimeException e) {
+            arena.close();
+            throw e;
+        }
+    }
+
+    /** Has no memory but what {@link Exposure#attach} adds. */
+    public static Window dynamic(Communicator communicator) {
+        return new Window(communicator, Channel::exposeDynamic);
+    }
+
+    /** The calls that move data, and the flushes. Closing it is the window's job. */
+    public Exposure access() {
+        return exposure;
+    }
+
+    /** This rank's memory. */
+    public MemorySegment memory() {
+        return exposure.memory();
+    }
+
+    public Group group() {
+        return channel.group();
+    }
+
+    /** Waits for all ranks. Then every access that any of them made before has taken effect. */
+    public void fence() {
+        exposure.fence();
+    }
+
+    /** Orders this thread's own loads and stores with those around the call. */
+    public void sync() {
+        VarHandle.fullFence();
+    }
+
+    /** Returns once this rank holds the lock of a rank's memory. Ranks get it in the order in which they asked. */
+    public void lock(int rank, Lock mode) {
+        locks.lock(rank, mode);
+    }
+
+    /** Flushes the accesses to the rank, and releases its lock. */
+    public void unlock(int rank) {
+        locks.unlock(rank);
+    }
+
+    /** Takes a shared lock of every rank, at a cost that does not depend on their number. */
+    public void lockAll() {
+        locks.lockAll();
+    }
+
+    public void unlockAll() {
+        locks.unlockAll();
+    }
+
+    /** Lets these ranks {@link #start} on this rank's memory, and returns. */
+    public void post(Group origins) {
+        epochs.post(origins);
+    }
+
+    /** Waits until each of these ranks has posted to this one. */
+    public void start(Group targets) {
+        epochs.start(targets);
+    }
+
+    /** Flushes the accesses since {@link #start}, and tells their targets. */
+    public void complete() {
+        epochs.complete();
+    }
+
+    /** Waits until each rank of {@link #post} has completed. */
+    public void await() {
+        epochs.await();
+    }
+
+    /** As {@link #await()} if that would not wait, and else returns false. */
+    public boolean test() {
+        return epochs.test();
+    }
+
+    /** Makes every wait and every later access fail, on all ranks. */
+    public void revoke() {
+        channel.revoke();
+    }
+
+    /**
+     * Releases this rank's locks and withdraws its memory, without waiting for the others, so that an exception in one
+     * rank cannot hang it here. {@link #fence()} first, unless all are known to have finished with accesses and locks.
+     */
+    @Override
+    public void close() {
+        Arena owned = allocation;
+        allocation = null;
+        CloseHelper.closeAll(exposure::flushAll, locks, exposure, channel, owned);
+    }
+}
