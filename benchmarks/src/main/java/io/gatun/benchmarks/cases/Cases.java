@@ -13,6 +13,8 @@ public final class Cases {
                     Neighbourhoods.CASES,
                     Files.CASES,
                     Datatypes.CASES,
+                    OneSided.CASES,
+                    Loans.CASES,
                     Threads.CASES,
                     JvmEffects.CASES,
                     ConjugateGradient.CASES,

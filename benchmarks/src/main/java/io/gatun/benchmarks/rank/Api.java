@@ -79,6 +79,11 @@ public interface Api {
         throw new UnsupportedOperationException("this API has no files");
     }
 
+    /** Exposes the first {@code n} elements of each rank's buffer. */
+    default RemoteAccess window(Doubles memory, int n) throws Exception {
+        throw new UnsupportedOperationException("this API has no windows");
+    }
+
     void close() throws Exception;
 
     /** In the all-to-alls, the same blocks describe both buffers. */

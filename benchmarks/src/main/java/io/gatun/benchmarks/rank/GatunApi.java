@@ -80,6 +80,11 @@ public final class GatunApi implements Api {
     }
 
     @Override
+    public RemoteAccess window(Doubles memory, int n) {
+        return RemoteAccess.OfGatun.open(world, memory, n);
+    }
+
+    @Override
     public double max(double value) {
         return world.allReduce(value, Op.MAX);
     }

@@ -24,11 +24,11 @@ public final class MpiApi implements Api {
     public static final String OPEN_MPI_PROPERTY = "gatun.bench.openmpi";
 
     /**
-     * Open MPI's bindings refuse arrays in non-blocking calls and the w form, crash on large ones in the v forms, and
+     * Open MPI's bindings refuse arrays in windows, non-blocking calls and the w form, crash on large ones in the v forms, and
      * lose what they scatter into an array past 64 KiB.
      */
     private static final Pattern NO_ARRAYS_IN_OPEN_MPI =
-            Pattern.compile("bandwidth|scatter|.*(gather|scatter|alltoall)[vw]");
+            Pattern.compile("put|get|accumulate|fetch_and_op|bandwidth|scatter|.*(gather|scatter|alltoall)[vw]");
 
     private final Intracomm world = MPI.COMM_WORLD;
     private final int rank = world.getRank();
@@ -86,6 +86,11 @@ public final class MpiApi implements Api {
     private void mix(Object send, Object receive, Datatype type, Op op, int to, int from) throws MPIException {
         world.sendRecv(send, 3, type, to, 0, receive, 3, type, from, 0);
         world.allReduce(send, receive, 3, type, op);
+    }
+
+    @Override
+    public RemoteAccess window(Doubles memory, int n) throws MPIException {
+        return RemoteAccess.OfMpi.open(world, memory, n);
     }
 
     @Override

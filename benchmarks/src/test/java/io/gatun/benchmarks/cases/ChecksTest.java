@@ -17,7 +17,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class ChecksTest {
     static Stream<String> names() {
-        return Cases.ALL.stream().filter(c -> c.kind() != Case.Kind.STARTUP).map(Case::name);
+        // Loans bypass the Api, which is what this test replaces.
+        return Cases.ALL.stream()
+                .filter(c -> !Loans.CASES.contains(c))
+                .filter(c -> c.kind() != Case.Kind.STARTUP)
+                .map(Case::name);
     }
 
     @ParameterizedTest

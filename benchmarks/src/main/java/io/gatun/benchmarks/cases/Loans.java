@@ -1,0 +1,77 @@
+package io.gatun.benchmarks.cases;
+
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+
+import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.rank.Fixture;
+import io.gatun.benchmarks.rank.GatunApi;
+import io.gatun.benchmarks.rank.Trial;
+import io.gatun.core.Borrower;
+import io.gatun.core.Channel;
+import io.gatun.core.Lender;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/**
+ * A round trip of loans: each rank of a pair borrows, reads the first value, lends in turn and releases. Two loans of each
+ * rank alternate, as the buffers of a pipeline do.
+ */
+final class Loans implements Trial {
+    static final List<Case> CASES = List.of(Case.of("loan", Loans::open)
+            .as(Case.Kind.FRESH)
+            .onlyAt(16 << 20)
+            .forRanks(PointToPoint.PAIRS)
+            .forApis(GatunApi.NAME::equals));
+
+    private final Fixture f;
+    private final MemorySegment data;
+    private final Lender[] lenders;
+    private final Borrower borrower;
+    private int turn;
+
+    private Loans(Fixture f, Channel channel) {
+        this.f = f;
+        data = f.send().segment().asSlice(0, (long) f.n() * Double.BYTES);
+        lenders = new Lender[] {channel.newLender(), channel.newLender()};
+        borrower = channel.newBorrower();
+    }
+
+    private static Trial open(Fixture f) {
+        return f.isPaired() ? new Loans(f, ((GatunApi) f.api()).world().channel()) : Trial.REST;
+    }
+
+    @Override
+    public void step(int root) {
+        if (f.leads()) {
+            lend();
+        }
+        double first = borrower.borrow(f.partner(), 0).get(JAVA_DOUBLE, 0);
+        if (!f.leads()) {
+            lend();
+        }
+        f.receive().buffer().put(0, first);
+    }
+
+    private void lend() {
+        lenders[turn].start(data, f.partner(), 0);
+        borrower.release();
+        turn = 1 - turn;
+        lenders[turn].await();
+    }
+
+    @Override
+    public void check(int root) {
+        f.expect(0, 1, f.partner(), 0);
+    }
+
+    @Override
+    public int operations() {
+        return 2;
+    }
+
+    @Override
+    public void close() {
+        borrower.release();
+        lenders[1 - turn].await();
+    }
+}
