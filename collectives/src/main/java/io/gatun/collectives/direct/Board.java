@@ -43,7 +43,8 @@ final class Board {
     final NodeRegion region;
     final int rank;
     final int size;
-    final boolean crowded;
+    /** Rank 0's opinion, so that all ranks choose alike. */
+ boolean crowded;
     MemorySegment memory = MemorySegment.NULL;
 
     /** The rank whose flag was last found wanting. */
@@ -76,6 +77,14 @@ final class Board {
             return false;
         }
         memory = region.memory();
+        if (rank == 0) {
+            region.signal(BoardLayout.CROWDING, crowded ? 2 : 1);
+        }
+        awaited = 0;
+        if (!region.reached(0, BoardLayout.CROWDING, 1)) {
+            return false;
+        }
+        crowded = getLong(BoardLayout.CROWDING) == 2;
         return true;
     }
 

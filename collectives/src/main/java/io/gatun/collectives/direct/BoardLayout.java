@@ -4,7 +4,7 @@ package io.gatun.collectives.direct;
  * Where things lie in the region of a {@link Board}. Each rank writes only its own area and its half of the pair line.
  *
  * <pre>
- * region:  | pair line | area of rank 0 | area of rank 1 | ...
+ * region:  | pair line | crowding | area of rank 0 | area of rank 1 | ...
  * area:    | steps finished | 256 slots | data ring |
  * slot:    | flag: 8 | stamp: 4 | payload's place and mode: 4 | length: 8 | payload, if it fits: 104 |
  * half:    | flag: 8 | stamp of even steps: 4 | of odd steps: 4 | payload of even steps: 8 | of odd steps: 8 |
@@ -14,7 +14,10 @@ final class BoardLayout {
     /** Two cache lines, because processors fetch them in pairs. */
     static final int LINES = 128;
 
-    static final int SLOTS = 256;
+    /** A flag of rank 0: 1 if the node has a CPU for each rank, else 2. */
+ static final int CROWDING = 64;
+
+ static final int SLOTS = 256;
     static final int STAMP = 8;
     static final int PLACE = 12;
     static final int LENGTH = 16;

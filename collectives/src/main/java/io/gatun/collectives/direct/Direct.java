@@ -9,33 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The collectives of ranks that share a node, with no messages: they meet on a {@link Board}, made on first use. */
 public final class Direct implements Algorithm {
-    private @Nullable Stages stages;
-
-    private static final class Stages implements Stage {
-        final Board board;
-        final DirectBarrier barrier;
-        final DirectExchange exchange;
-        final PostedReduction posted;
-        final SlicedReduction sliced;
-        boolean ready;
-
-        Stages(Board board, Schedule schedule) {
-            this.board = board;
-            barrier = new DirectBarrier(board);
-            exchange = new DirectExchange(board, schedule);
-            posted = new PostedReduction(board, schedule);
-            sliced = new SlicedReduction(board, schedule, posted);
-        }
-
-        @Override
-        public void begin(Call call) {}
-
-        @Override
-        public boolean advance(Call call) {
-            ready = board.isReady();
-            return ready;
-        }
-    }
+    private @Nullable Dispatch dispatch;
 
     @Override
     public boolean suits(Call call) {
@@ -45,24 +19,90 @@ public final class Direct implements Algorithm {
 
     @Override
     public void plan(Call call, Schedule schedule) {
-        Stages stages = this.stages;
-        if (stages == null || !stages.ready) {
-            stages = setUp(call, schedule);
+        if (dispatch == null) {
+            dispatch = new Dispatch(new Board(call.team().openChannel(), schedule), schedule);
         }
-        if (call.kind() == Collective.BARRIER) {
-            schedule.run(stages.barrier);
-        } else if (!call.kind().reduces()) {
-            schedule.run(stages.exchange);
-        } else {
-            schedule.run(SlicedReduction.isWorthwhile(call) ? stages.sliced : stages.posted);
-        }
+        schedule.run(dispatch);
     }
 
-    private Stages setUp(Call call, Schedule schedule) {
-        if (stages == null) {
-            stages = new Stages(new Board(call.team().openChannel(), schedule), schedule);
+    /** Picks the way only once the board is ready, since that depends on whether the node is crowded. */
+    private static final class Dispatch implements Stage {
+        private static final int SET_UP = 0;
+        private static final int BARRIER = 1;
+        private static final int EXCHANGE = 2;
+        private static final int PUSH = 3;
+        private static final int POSTED = 4;
+        private static final int SLICED = 5;
+
+        private final Board board;
+        private final DirectBarrier barrier;
+        private final DirectExchange exchange;
+        private final DirectPush push;
+        private final PostedReduction posted;
+        private final SlicedReduction sliced;
+        private int way = SET_UP;
+
+        Dispatch(Board board, Schedule schedule) {
+            this.board = board;
+            barrier = new DirectBarrier(board);
+            exchange = new DirectExchange(board, schedule);
+            push = new DirectPush(board, schedule);
+            posted = new PostedReduction(board, schedule);
+            sliced = new SlicedReduction(board, schedule, posted);
         }
-        schedule.run(stages);
-        return stages;
+
+        @Override
+        public void begin(Call call) {
+            if (way != SET_UP) {
+                choose(call);
+            }
+        }
+
+        private void choose(Call call) {
+            if (call.kind() == Collective.BARRIER) {
+                way = BARRIER;
+                barrier.begin();
+            } else if (call.kind().reduces() && SlicedReduction.isWorthwhile(board, call)) {
+                way = SLICED;
+                sliced.begin();
+            } else if (call.kind().reduces()) {
+                way = POSTED;
+                posted.begin(call);
+            } else if (call.isUniform() && call.bytes() >= DirectPush.leastBytes(board, call)) {
+                way = PUSH;
+                push.begin();
+            } else {
+                way = EXCHANGE;
+                exchange.begin(call);
+            }
+        }
+
+        @Override
+        public boolean advance(Call call) {
+            return switch (way) {
+                case BARRIER -> barrier.advance(call);
+                case EXCHANGE -> exchange.advance(call) && (!exchange.leavesLargeBlocks() || pushTheRest(call));
+                case PUSH -> push.advance(call);
+                case POSTED -> posted.advance(call);
+                case SLICED -> sliced.advance(call);
+                default -> board.isReady() && startFirst(call);
+            };
+        }
+
+        private boolean startFirst(Call call) {
+            choose(call);
+            return advance(call);
+        }
+
+        private boolean pushTheRest(Call call) {
+            way = PUSH;
+            push.begin();
+            return push.advance(call);
+        }
+
+        @Override
+        public int awaited() {
+            return board.awaited;
+        }
     }
 }

@@ -3,23 +3,22 @@ package io.gatun.collectives.direct;
 import io.gatun.collectives.Call;
 
 /** Each rank sets its flag and looks at all others. One round suits crowded cores too: no rank must run twice. */
-final class DirectBarrier extends BoardStage {
+final class DirectBarrier {
+    private final Board board;
     private boolean posted;
     private int next;
 
     DirectBarrier(Board board) {
-        super(board);
+        this.board = board;
     }
 
-    @Override
-    public void begin(Call call) {
+    void begin() {
         board.beginMutual(0);
         posted = false;
         next = 0;
     }
 
-    @Override
-    public boolean advance(Call call) {
+    boolean advance(Call call) {
         if (!posted) {
             if (board.reserve(0) == Board.NO_ROOM) {
                 return false;

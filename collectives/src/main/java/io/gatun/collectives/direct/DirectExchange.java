@@ -11,9 +11,10 @@ import java.lang.foreign.MemorySegment;
  * Broadcast, gather, scatter, allgather and all-to-all in one step: senders offer their blocks, and each receiver takes
  * its own. A sender chooses by itself how to offer, so ranks may pass different kinds of memory.
  *
- * <p>If a sender has unequal blocks for its receivers, its post starts with the place and length of each.
+ * <p>If a sender has unequal blocks for its receivers, its post starts with the place and length of each. Of blocks that
+ * are left to {@link DirectPush}, only the length is offered.
  */
-final class DirectExchange extends BoardStage {
+final class DirectExchange {
     /** The post holds the blocks, and the sender is free at once. */
     private static final int COPIED = 0;
 
@@ -25,25 +26,24 @@ final class DirectExchange extends BoardStage {
 
     private static final int ENTRY_BYTES = 2 * Long.BYTES;
 
-    /** From these sizes of a block on, saving a copy is worth waiting for the receivers; waiting is dear if crowded. */
-    private static final long LEND_BYTES = Long.getLong("t.lend", 4096);
+    /** From this size of a block on, saving a copy is worth waiting for the receivers. */
+    private static final long LEND_BYTES = Long.getLong("t.lend", 128 * 1024);
 
-    private static final long CROWDED_LEND_BYTES = Long.getLong("t.clend", 32 * 1024);
-
+    private final Board board;
     private final Schedule schedule;
     private boolean offered;
     private boolean lent;
     private boolean taken;
     private int next;
     private int end;
+ private long pushedFrom;
 
     DirectExchange(Board board, Schedule schedule) {
-        super(board);
+        this.board = board;
         this.schedule = schedule;
     }
 
-    @Override
-    public void begin(Call call) {
+    void begin(Call call) {
         Collective kind = call.kind();
         boolean root = call.root() == board.rank;
         if (kind.hasRoot() || !call.isUniform()) {
@@ -51,7 +51,8 @@ final class DirectExchange extends BoardStage {
         } else {
             board.beginMutual(call.bytes());
         }
-        offered = false;
+        pushedFrom = call.isUniform() ? Long.MAX_VALUE : DirectPush.leastBytes(board, call);
+ offered = false;
         lent = false;
         taken = false;
         // Sources count on from this rank, so that not all read from the same one first.
@@ -64,8 +65,7 @@ final class DirectExchange extends BoardStage {
         }
     }
 
-    @Override
-    public boolean advance(Call call) {
+    boolean advance(Call call) {
         if (!offered) {
             if (!offerAndKeepOwn(call)) {
                 return false;
@@ -84,31 +84,40 @@ final class DirectExchange extends BoardStage {
         return !lent || (call.kind().isToRoot() ? board.hasFinished(call.root()) : board.haveAllFinished());
     }
 
-    private boolean offerAndKeepOwn(Call call) {
-        Collective kind = call.kind();
-        Buffer send = call.send();
-        if (send.isAbsent()) {
-            return true;
-        }
-        if (!(kind.isToRoot() && call.root() == board.rank) && !offer(call, send)) {
+    boolean leavesLargeBlocks() {
+ return pushedFrom != Long.MAX_VALUE;
+ }
+
+ private boolean offerAndKeepOwn(Call call) {
+        boolean offers = !call.send().isAbsent() && !(call.kind().isToRoot() && call.root() == board.rank);
+        if (offers && !offer(call, call.send())) {
             return false;
         }
-        if (!call.receive().isAbsent()) {
-            schedule.copyNow(send, kind.scatters() ? board.rank : 0, call.receive(), kind.gathers() ? board.rank : 0);
+        if (!leavesLargeBlocks()) {
+            keepOwn(call, schedule);
         }
         return true;
+    }
+
+    static void keepOwn(Call call, Schedule schedule) {
+        if (!call.send().isAbsent() && !call.receive().isAbsent()) {
+            int from = call.kind().scatters() ? call.rank() : 0;
+            schedule.copyNow(call.send(), from, call.receive(), call.kind().gathers() ? call.rank() : 0);
+        }
     }
 
     private boolean offer(Call call, Buffer send) {
         boolean scatters = call.kind().scatters();
         int blocks = scatters ? board.size - 1 : 1;
-        long bytes = scatters ? send.bytes() - send.bytesOf(board.rank) : send.bytesOf(0);
+        long bytes = 0;
+        for (int index = 0; index < blocks; index++) {
+            long length = send.bytesOf(scatters ? destination(index) : 0);
+            bytes += length < pushedFrom ? length : 0;
+        }
         long table = hasTable(call) ? (long) ENTRY_BYTES * blocks : 0;
         boolean fits = table + bytes <= Board.MOST_BYTES;
-        if (!fits || bytes >= blocks * (board.crowded ? CROWDED_LEND_BYTES : LEND_BYTES)) {
-            long handle = isContiguous(send)
-                    ? board.region.lend(send.data(), 0, send.data().byteSize())
-                    : NodeRegion.NOT_SHARED;
+        if (!fits || bytes >= blocks * LEND_BYTES) {
+            long handle = lend(board, send);
             if (handle != NodeRegion.NOT_SHARED || !fits) {
                 return offerInPlace(call, send, handle, table);
             }
@@ -120,11 +129,14 @@ final class DirectExchange extends BoardStage {
         long place = payload + table;
         for (int index = 0; index < blocks; index++) {
             int block = scatters ? destination(index) : 0;
-            send.pack(block, board.memory, place);
+            long length = send.bytesOf(block);
             if (table != 0) {
-                enter(payload, index, place, send.bytesOf(block));
+                enter(payload, index, place, length);
             }
-            place += send.bytesOf(block);
+            if (length < pushedFrom) {
+                send.pack(block, board.memory, place);
+                place += length;
+            }
         }
         board.post(COPIED, table != 0 ? 0 : send.bytesOf(0));
         return true;
@@ -146,8 +158,9 @@ final class DirectExchange extends BoardStage {
         board.post(lent ? LENT : SENT, table != 0 ? 0 : send.bytesOf(0));
         for (int index = 0; !lent && index < board.size - 1; index++) {
             int to = destination((board.rank + index) % (board.size - 1));
-            if (!call.kind().isToRoot() || to == call.root()) {
-                schedule.sendNow(call, send.block(call.kind().scatters() ? to : 0), to);
+            int block = call.kind().scatters() ? to : 0;
+ if ((!call.kind().isToRoot() || to == call.root()) && send.bytesOf(block) < pushedFrom) {
+ schedule.sendNow(call, send.block(block), to);
             }
         }
         return true;
@@ -172,7 +185,10 @@ final class DirectExchange extends BoardStage {
                 schedule.disagree(call, source, schedule.stamp(), board.getLong(entry + Long.BYTES), bytes);
             }
         }
-        if (mode == COPIED) {
+        if (bytes >= pushedFrom) {
+ return true;
+ }
+ if (mode == COPIED) {
             receive.unpack(block, board.memory, place);
         } else if (mode == SENT) {
             schedule.receiveNow(call, receive.block(block), source);
@@ -198,12 +214,13 @@ final class DirectExchange extends BoardStage {
         board.setLong(table + (long) index * ENTRY_BYTES + Long.BYTES, bytes);
     }
 
-    private static boolean isContiguous(Buffer buffer) {
+    /** The handle of a buffer's whole segment, if the other ranks can reach it and need not know its layout. */
+    static long lend(Board board, Buffer buffer) {
         for (int block = 0; block < buffer.blockCount(); block++) {
             if (!buffer.typeOf(block).isContiguous()) {
-                return false;
+                return NodeRegion.NOT_SHARED;
             }
         }
-        return true;
+        return board.region.lend(buffer.data(), 0, buffer.data().byteSize());
     }
 }

@@ -12,9 +12,10 @@ import java.lang.foreign.MemorySegment;
  * Every reduction, for any memory: ranks post their input, a chunk in each step, and each folds what its own result needs.
  * Operands are always taken from rank 0 upwards, so every rank gets the same bits.
  */
-final class PostedReduction extends BoardStage {
+final class PostedReduction {
     private static final long CHUNK_BYTES = Long.getLong("t.chunk", 32 * 1024);
 
+    private final Board board;
     private final Schedule schedule;
     private long start;
     private long end;
@@ -22,12 +23,11 @@ final class PostedReduction extends BoardStage {
     private int next;
 
     PostedReduction(Board board, Schedule schedule) {
-        super(board);
+        this.board = board;
         this.schedule = schedule;
     }
 
-    @Override
-    public void begin(Call call) {
+    void begin(Call call) {
         beginChunk(call, 0);
     }
 
@@ -48,8 +48,7 @@ final class PostedReduction extends BoardStage {
         }
     }
 
-    @Override
-    public boolean advance(Call call) {
+    boolean advance(Call call) {
         while (post(call) && fold(call)) {
             board.finish();
             if (end == call.bytes()) {

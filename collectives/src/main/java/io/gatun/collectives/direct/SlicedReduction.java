@@ -13,8 +13,11 @@ import java.util.Arrays;
  * Every large reduction: ranks lend each other their buffers, and each folds one slice straight from all inputs into all
  * results. If some rank cannot lend, all go on with a {@link PostedReduction}, which gives the same bits.
  */
-final class SlicedReduction extends BoardStage {
+final class SlicedReduction {
     private static final long LEAST_BYTES = Long.getLong("t.slice", 8 * 1024);
+
+    /** Two ranks save little work, and each line of an input that the other has read is slow to write again. */
+    private static final long LEAST_BYTES_FOR_TWO = Long.getLong("t.slice2", 256 * 1024);
 
     /** Slices start on cache lines where elements allow, so that two ranks do not write to one. */
     private static final int LINE_BYTES = 64;
@@ -30,6 +33,7 @@ final class SlicedReduction extends BoardStage {
         POSTED
     }
 
+    private final Board board;
     private final Schedule schedule;
     private final PostedReduction posted;
     private final MemorySegment[] inputs;
@@ -42,7 +46,7 @@ final class SlicedReduction extends BoardStage {
     private boolean allLent;
 
     SlicedReduction(Board board, Schedule schedule, PostedReduction posted) {
-        super(board);
+        this.board = board;
         this.schedule = schedule;
         this.posted = posted;
         inputs = new MemorySegment[board.size];
@@ -52,20 +56,18 @@ final class SlicedReduction extends BoardStage {
         result = schedule.absent();
     }
 
-    static boolean isWorthwhile(Call call) {
-        return call.bytes() >= LEAST_BYTES;
+    static boolean isWorthwhile(Board board, Call call) {
+ return call.bytes() >= (board.size == 2 ? LEAST_BYTES_FOR_TWO : LEAST_BYTES);
     }
 
-    @Override
-    public void begin(Call call) {
+    void begin() {
         board.begin();
         phase = Phase.OFFER;
         next = 0;
         allLent = true;
     }
 
-    @Override
-    public boolean advance(Call call) {
+    boolean advance(Call call) {
         if (phase == Phase.OFFER && offer(call)) {
             phase = Phase.COLLECT;
         }
