@@ -40,6 +40,9 @@ final class Board {
 
     static final long NO_ROOM = -1;
 
+ /** For how many slots a rank that runs ahead or behind asks at once, so that their lines cross at the same time. */
+ private static final int BATCH = 16;
+
     final NodeRegion region;
     final int rank;
     final int size;
@@ -63,6 +66,12 @@ final class Board {
 
     private final long[] headAtStep = new long[SLOTS];
     private long place;
+
+ private long lastWait;
+ private long lastRead;
+
+ /** Keeps the compiler from dropping reads that only fetch lines. */
+ long fetched;
 
     Board(Channel channel, Schedule schedule) {
         this.schedule = schedule;
@@ -144,6 +153,11 @@ final class Board {
             memory.set(JAVA_INT_UNALIGNED, slot + PLACE, (int) (place - area(rank)) | mode);
             memory.set(JAVA_LONG_UNALIGNED, slot + LENGTH, length);
             region.signal(slot, step);
+            if ((step & (BATCH - 1)) == 0 && step - lastRead > BATCH && step + BATCH - finishedByAll < SLOTS) {
+                for (int ahead = 1; ahead <= BATCH; ahead++) {
+                    memory.set(JAVA_INT_UNALIGNED, slot(rank, step + ahead) + PLACE, 0);
+                }
+            }
         }
     }
 
@@ -154,7 +168,12 @@ final class Board {
                 ? region.reached(writer, (long) writer * HALF_BYTES, pairStep)
                 : region.reached(writer, slot, step))) {
             awaited = writer;
+            lastWait = step;
             return false;
+        }
+        lastRead = step;
+        if (!paired && (step & (BATCH - 1)) == 0 && step - lastWait > 2) {
+            fetchAhead(writer);
         }
         int stamp = memory.get(JAVA_INT_UNALIGNED, paired ? halfStamp(writer) : slot + STAMP);
         long posted = paired ? length : memory.get(JAVA_LONG_UNALIGNED, slot + LENGTH);
@@ -164,6 +183,14 @@ final class Board {
         awaited = writer;
         schedule.disagree(call, writer, stamp, posted, length);
         return false;
+    }
+
+    private void fetchAhead(int writer) {
+        if (getLong(slot(writer, step + BATCH)) == step + BATCH) {
+            for (int ahead = 1; ahead < BATCH; ahead++) {
+                fetched += getLong(slot(writer, step + ahead));
+            }
+        }
     }
 
     private long halfStamp(int writer) {

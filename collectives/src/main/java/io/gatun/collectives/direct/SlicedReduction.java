@@ -6,6 +6,8 @@ import io.gatun.collectives.Collective;
 import io.gatun.collectives.Schedule;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.reduce.Reducer;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
@@ -22,7 +24,9 @@ final class SlicedReduction {
     /** Slices start on cache lines where elements allow, so that two ranks do not write to one. */
     private static final int LINE_BYTES = 64;
 
-    // Modes of a post, which holds the handles of input and result.
+    private static final int PAGE_BYTES = 4096;
+
+ // Modes of a post, which holds the handles of input and result.
     private static final int LENT = 0;
     private static final int REFUSED = 1;
 
@@ -42,7 +46,8 @@ final class SlicedReduction {
     private final long[] resultOffsets;
     private Phase phase = Phase.OFFER;
     private Buffer result;
-    private int next;
+    private MemorySegment outgoing = MemorySegment.NULL;
+ private int next;
     private boolean allLent;
 
     SlicedReduction(Board board, Schedule schedule, PostedReduction posted) {
@@ -158,7 +163,10 @@ final class SlicedReduction {
     private void foldSlice(Call call) {
         Reducer reducer = schedule.reducer(call);
         Collective kind = call.kind();
-        long first = boundary(call, board.rank);
+        if (outgoing.byteSize() < reducer.chunkBytes()) {
+ outgoing = Arena.ofAuto().allocate(reducer.chunkBytes(), PAGE_BYTES);
+ }
+ long first = boundary(call, board.rank);
         long end = boundary(call, board.rank + 1);
         for (long at = first; at < end; at += reducer.chunkBytes()) {
             long piece = Math.min(reducer.chunkBytes(), end - at);
@@ -180,9 +188,11 @@ final class SlicedReduction {
                 store(reducer, call.root(), at, piece);
             } else if (kind == Collective.REDUCE_SCATTER) {
                 store(reducer, board.rank, at - first, piece);
-            }
-            for (int rank = 0; kind == Collective.ALL_REDUCE && rank < board.size; rank++) {
-                store(reducer, rank, at, piece);
+            } else if (kind == Collective.ALL_REDUCE) {
+                reducer.store(outgoing, 0, piece);
+                for (int rank = 0; rank < board.size; rank++) {
+                    deliver(rank, at, piece);
+                }
             }
         }
     }
@@ -190,14 +200,26 @@ final class SlicedReduction {
     private void scanExclusively(Reducer reducer, long at, long piece) {
         reducer.load(inputs[0], inputOffsets[0] + at, piece);
         for (int rank = 1; rank < board.size - 1; rank++) {
-            reducer.storeAndCombine(
-                    results[rank], resultOffsets[rank] + at, inputs[rank], inputOffsets[rank] + at, piece);
+            // In place, the input must be read before the result takes its place.
+ reducer.store(outgoing, 0, piece);
+ reducer.combine(inputs[rank], inputOffsets[rank] + at, piece);
+ deliver(rank, at, piece);
         }
         store(reducer, board.size - 1, at, piece);
     }
 
     private void store(Reducer reducer, int rank, long position, long bytes) {
-        reducer.store(results[rank], resultOffsets[rank] + position, bytes);
+        if (rank == board.rank) {
+            reducer.store(results[rank], resultOffsets[rank] + position, bytes);
+        } else {
+            reducer.store(outgoing, 0, bytes);
+            deliver(rank, position, bytes);
+        }
+    }
+
+    /** Packing overwrites the lines that another core holds without fetching them first, as a kernel's store would. */
+    private void deliver(int rank, long position, long bytes) {
+        Datatype.BYTE.pack(outgoing, 0, 0, results[rank], resultOffsets[rank] + position, bytes);
     }
 
     /** Where a rank's slice starts. */

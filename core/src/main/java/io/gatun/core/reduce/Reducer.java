@@ -108,13 +108,6 @@ public final class Reducer {
         kernel().store(data, offset, bytes);
     }
 
-    /** Does {@link #store} and then {@link #combine}, but the result may take the place of the operand. */
-    public void storeAndCombine(MemorySegment out, long outOffset, MemorySegment data, long offset, long bytes) {
-        kernel().read(data, offset, bytes);
-        kernel().store(out, outOffset, bytes);
-        kernel().fold(bytes);
-    }
-
     private Kernel kernel() {
         return loadedSmall ? small : large;
     }

@@ -2,7 +2,7 @@ package io.gatun.core.reduce;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -18,6 +18,9 @@ import java.lang.foreign.MemorySegment;
  * sum or product of two floats gives the bits that float arithmetic gives.
  */
 final class ScalarKernel extends Kernel {
+    private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
+    private static final Class<?> DOUBLES = MemorySegment.ofArray(new double[0]).getClass();
+
     private MemorySegment result = MemorySegment.NULL;
     private Code code = Code.SUM;
     private Basic basic = Basic.BYTE;
@@ -33,19 +36,9 @@ final class ScalarKernel extends Kernel {
     @Override
     void load(MemorySegment data, long offset, long bytes) {
         if (result.byteSize() == 0) {
-            result = Arena.ofAuto().allocate(2L * CHUNK_BYTES, Long.BYTES);
+            result = Arena.ofAuto().allocate(CHUNK_BYTES, Long.BYTES);
         }
         MemorySegment.copy(data, offset, result, 0, bytes);
-    }
-
-    @Override
-    void read(MemorySegment data, long offset, long bytes) {
-        MemorySegment.copy(data, offset, result, CHUNK_BYTES, bytes);
-    }
-
-    @Override
-    void fold(long bytes) {
-        combine(result, CHUNK_BYTES, bytes);
     }
 
     @Override
@@ -130,7 +123,7 @@ final class ScalarKernel extends Kernel {
             case CHAR -> data.get(JAVA_CHAR_UNALIGNED, offset);
             case SHORT, SHORT_INT -> data.get(JAVA_SHORT_UNALIGNED, offset);
             case INT, INT_INT -> data.get(JAVA_INT_UNALIGNED, offset);
-            default -> data.get(JAVA_LONG_UNALIGNED, offset);
+            default -> getLong(data, offset);
         };
     }
 
@@ -139,7 +132,7 @@ final class ScalarKernel extends Kernel {
             case Byte.BYTES -> data.set(JAVA_BYTE, offset, (byte) value);
             case Short.BYTES -> data.set(JAVA_SHORT_UNALIGNED, offset, (short) value);
             case Integer.BYTES -> data.set(JAVA_INT_UNALIGNED, offset, (int) value);
-            default -> data.set(JAVA_LONG_UNALIGNED, offset, value);
+            default -> setLong(data, offset, value);
         }
     }
 
@@ -148,14 +141,34 @@ final class ScalarKernel extends Kernel {
     }
 
     private double real(MemorySegment data, long offset) {
-        return isSingle() ? data.get(JAVA_FLOAT_UNALIGNED, offset) : data.get(JAVA_DOUBLE_UNALIGNED, offset);
+        return isSingle() ? data.get(JAVA_FLOAT_UNALIGNED, offset) : Double.longBitsToDouble(getLong(data, offset));
     }
 
     private void setReal(MemorySegment data, long offset, double value) {
         if (isSingle()) {
             data.set(JAVA_FLOAT_UNALIGNED, offset, (float) value);
         } else {
-            data.set(JAVA_DOUBLE_UNALIGNED, offset, value);
+            setLong(data, offset, Double.doubleToRawLongBits(value));
+        }
+    }
+
+    // An access that has seen several classes of segment makes virtual calls, unless a test tells the compiler the class.
+    @SuppressWarnings("DuplicateBranches")
+    private static long getLong(MemorySegment data, long offset) {
+        if (data.getClass() == NATIVE) {
+            return data.get(JAVA_LONG_UNALIGNED, offset);
+        }
+        return data.getClass() == DOUBLES ? data.get(JAVA_LONG_UNALIGNED, offset) : data.get(JAVA_LONG_UNALIGNED, offset);
+    }
+
+    @SuppressWarnings("DuplicateBranches") // As above.
+    private static void setLong(MemorySegment data, long offset, long value) {
+        if (data.getClass() == NATIVE) {
+            data.set(JAVA_LONG_UNALIGNED, offset, value);
+        } else if (data.getClass() == DOUBLES) {
+            data.set(JAVA_LONG_UNALIGNED, offset, value);
+        } else {
+            data.set(JAVA_LONG_UNALIGNED, offset, value);
         }
     }
 }

@@ -34,12 +34,8 @@ final class UserKernel extends Kernel {
     }
 
     @Override
-    void read(MemorySegment data, long offset, long bytes) {
-        type.unpack(operand, origin, 0, data, offset, bytes);
-    }
-
-    @Override
-    void fold(long bytes) {
+    void combine(MemorySegment data, long offset, long bytes) {
+ type.unpack(operand, origin, 0, data, offset, bytes);
         MemorySegment right = operand;
         combiner.combine(result, right, count, type);
         operand = result;

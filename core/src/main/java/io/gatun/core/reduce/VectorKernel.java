@@ -8,7 +8,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.gatun.core.data.Basic;
-import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op.Code;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -19,12 +18,6 @@ import org.jspecify.annotations.Nullable;
  * type and operation has its own.
  */
 abstract class VectorKernel extends Kernel {
-    /** From here on, {@link Datatype#pack} writes without first fetching the lines from another core. */
-    private static final long STREAMED_BYTES = 2048;
-
-    /** The array that holds the running result. */
-    MemorySegment result = MemorySegment.NULL;
-
     private Code code = Code.SUM;
 
     /** The lanes in which an operation on {@code basic} can run, or null if it has no SIMD form. */
@@ -68,25 +61,10 @@ abstract class VectorKernel extends Kernel {
     }
 
     @Override
-    final void read(MemorySegment data, long offset, long bytes) {
-        read(data, offset, (int) bytes, false);
-    }
-
-    @Override
-    final void fold(long bytes) {
+    final void combine(MemorySegment data, long offset, long bytes) {
+ read(data, offset, (int) bytes, false);
         fold(code, (int) bytes);
     }
-
-    @Override
-    final void store(MemorySegment data, long offset, long bytes) {
-        if (bytes >= STREAMED_BYTES && data.isNative()) {
-            Datatype.BYTE.pack(result, 0, 0, data, offset, bytes);
-        } else {
-            write(data, offset, (int) bytes);
-        }
-    }
-
-    abstract void write(MemorySegment data, long offset, int bytes);
 
     /** Copies into the result's array if {@code first}, else into the operand's. */
     abstract void read(MemorySegment data, long offset, int bytes, boolean first);
@@ -97,18 +75,14 @@ abstract class VectorKernel extends Kernel {
         private final byte[] a = new byte[CHUNK_BYTES / Byte.BYTES];
         private final byte[] b = new byte[a.length];
 
-        {
-            result = MemorySegment.ofArray(a);
-        }
-
         @Override
         void read(MemorySegment data, long offset, int bytes, boolean first) {
             MemorySegment.copy(data, JAVA_BYTE, offset, first ? a : b, 0, bytes / Byte.BYTES);
         }
 
         @Override
-        void write(MemorySegment data, long offset, int bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_BYTE, offset, bytes / Byte.BYTES);
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_BYTE, offset, (int) bytes / Byte.BYTES);
         }
 
         @Override
@@ -144,18 +118,14 @@ abstract class VectorKernel extends Kernel {
         private final short[] a = new short[CHUNK_BYTES / Short.BYTES];
         private final short[] b = new short[a.length];
 
-        {
-            result = MemorySegment.ofArray(a);
-        }
-
         @Override
         void read(MemorySegment data, long offset, int bytes, boolean first) {
             MemorySegment.copy(data, JAVA_SHORT_UNALIGNED, offset, first ? a : b, 0, bytes / Short.BYTES);
         }
 
         @Override
-        void write(MemorySegment data, long offset, int bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_SHORT_UNALIGNED, offset, bytes / Short.BYTES);
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_SHORT_UNALIGNED, offset, (int) bytes / Short.BYTES);
         }
 
         @Override
@@ -182,18 +152,14 @@ abstract class VectorKernel extends Kernel {
         private final int[] a = new int[CHUNK_BYTES / Integer.BYTES];
         private final int[] b = new int[a.length];
 
-        {
-            result = MemorySegment.ofArray(a);
-        }
-
         @Override
         void read(MemorySegment data, long offset, int bytes, boolean first) {
             MemorySegment.copy(data, JAVA_INT_UNALIGNED, offset, first ? a : b, 0, bytes / Integer.BYTES);
         }
 
         @Override
-        void write(MemorySegment data, long offset, int bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_INT_UNALIGNED, offset, bytes / Integer.BYTES);
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_INT_UNALIGNED, offset, (int) bytes / Integer.BYTES);
         }
 
         @Override
@@ -220,18 +186,14 @@ abstract class VectorKernel extends Kernel {
         private final long[] a = new long[CHUNK_BYTES / Long.BYTES];
         private final long[] b = new long[a.length];
 
-        {
-            result = MemorySegment.ofArray(a);
-        }
-
         @Override
         void read(MemorySegment data, long offset, int bytes, boolean first) {
             MemorySegment.copy(data, JAVA_LONG_UNALIGNED, offset, first ? a : b, 0, bytes / Long.BYTES);
         }
 
         @Override
-        void write(MemorySegment data, long offset, int bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_LONG_UNALIGNED, offset, bytes / Long.BYTES);
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_LONG_UNALIGNED, offset, (int) bytes / Long.BYTES);
         }
 
         @Override
@@ -258,18 +220,14 @@ abstract class VectorKernel extends Kernel {
         private final float[] a = new float[CHUNK_BYTES / Float.BYTES];
         private final float[] b = new float[a.length];
 
-        {
-            result = MemorySegment.ofArray(a);
-        }
-
         @Override
         void read(MemorySegment data, long offset, int bytes, boolean first) {
             MemorySegment.copy(data, JAVA_FLOAT_UNALIGNED, offset, first ? a : b, 0, bytes / Float.BYTES);
         }
 
         @Override
-        void write(MemorySegment data, long offset, int bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_FLOAT_UNALIGNED, offset, bytes / Float.BYTES);
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_FLOAT_UNALIGNED, offset, (int) bytes / Float.BYTES);
         }
 
         @Override
@@ -296,18 +254,14 @@ abstract class VectorKernel extends Kernel {
         private final double[] a = new double[CHUNK_BYTES / Double.BYTES];
         private final double[] b = new double[a.length];
 
-        {
-            result = MemorySegment.ofArray(a);
-        }
-
         @Override
         void read(MemorySegment data, long offset, int bytes, boolean first) {
             MemorySegment.copy(data, JAVA_DOUBLE_UNALIGNED, offset, first ? a : b, 0, bytes / Double.BYTES);
         }
 
         @Override
-        void write(MemorySegment data, long offset, int bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_DOUBLE_UNALIGNED, offset, bytes / Double.BYTES);
+        void store(MemorySegment data, long offset, long bytes) {
+            MemorySegment.copy(a, 0, data, JAVA_DOUBLE_UNALIGNED, offset, (int) bytes / Double.BYTES);
         }
 
         @Override

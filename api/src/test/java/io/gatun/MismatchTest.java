@@ -1,0 +1,176 @@
+package io.gatun;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.gatun.collectives.Blocks;
+import io.gatun.collectives.Collective;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Task;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
+import io.gatun.core.simulation.Conditions;
+import io.gatun.core.simulation.Simulation;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Ranks whose calls do not agree all get an exception that says how. */
+class MismatchTest {
+    /** The body's second argument tells the last rank, which differs, from the others. */
+    record Fault(String name, BiConsumer<Communicator, Boolean> body, List<String> words) {
+ Fault(String name, BiConsumer<Communicator, Boolean> body, String... words) {
+ this(name, body, List.of(words));
+ }
+
+        @Override
+        public String toString() {
+            return name;
+        }
+    }
+
+    private static MemorySegment longs(int count) {
+        return MemorySegment.ofArray(new long[count]);
+    }
+
+    static List<Fault> faults() {
+        return List.of(
+                new Fault("kind", (world, odd) -> {
+                    if (odd) {
+                        world.barrier();
+                    } else {
+                        world.allReduce(1L, Op.SUM);
+                    }
+                }, "barrier", "allreduce"),
+                new Fault("operation", (world, odd) -> world.allReduce(1L, odd ? Op.MAX : Op.SUM), "MAX", "SUM"),
+                new Fault("element", (world, odd) -> world.allReduce(longs(2), longs(2), odd ? Datatype.LONG : Datatype.DOUBLE, Op.SUM), "LONG", "DOUBLE"),
+                new Fault("two roots", (world, odd) -> world.broadcast(1L, odd ? world.rank() : 0), "root 0"),
+                new Fault("no root", (world, odd) -> world.broadcast(1L, odd ? 0 : world.size() - 1), "root 0"),
+                new Fault("size", (world, odd) -> world.broadcast(longs(odd ? 5 : 10), 0), "40 bytes", "80 bytes"),
+                new Fault("empty", (world, odd) -> world.broadcast(longs(odd ? 0 : 10), 0), " 0 bytes", "80 bytes"),
+                new Fault("size that changes the algorithm", (world, odd) -> {
+                    MemorySegment data = longs(odd ? 100_000 : 1);
+                    world.allReduce(data, data, Datatype.LONG, Op.SUM);
+                }, "800000 bytes", "8 bytes"),
+                new Fault("one unequal block", (world, odd) -> {
+                    long[] counts = new long[world.size()];
+                    counts[world.size() - 1] = 2;
+                    MemorySegment send = longs(odd ? 5000 : 0);
+                    world.gather(send, 0, send.byteSize() / 8, Datatype.LONG, longs(2), 0, Blocks.of(counts, Datatype.LONG), 0);
+                }, "40000 bytes", "16 bytes"),
+                new Fault("algorithm", (world, odd) -> {
+                    world.algorithms().force(Collective.ALL_REDUCE, odd ? "ring" : "rabenseifner");
+                    world.allReduce(longs(0), longs(0), Datatype.LONG, Op.SUM);
+                }, "algorithms"),
+                new Fault("order of persistent calls", (world, odd) -> {
+                    Task first = world.persistent().broadcast(longs(1), 0);
+                    Task second = world.persistent().broadcast(longs(1), 0);
+                    (odd ? second : first).run();
+                }, "persistent"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("faults")
+    void everyRankHearsWhatDiffers(Fault fault) {
+        for (int ranks : new int[] {2, 5}) {
+            for (int perNode : new int[] {1, 2, 5}) {
+                for (boolean firstCall : new boolean[] {true, false}) {
+                    Simulation.run(Conditions.calm(ranks).withRanksPerNode(perNode), channel -> {
+                        Communicator world = new Communicator(channel);
+                        GatunException failure = catchThrowableOfType(GatunException.class, () -> {
+                            if (!firstCall) {
+                                world.barrier();
+                            }
+                            fault.body.accept(world, world.rank() == ranks - 1);
+                            world.barrier();
+                        });
+                        assertThat(failure).as("%d ranks, %d a node", ranks, perNode).hasMessageContainingAll(fault.words.toArray(String[]::new)).hasMessageContaining("rank");
+                        assertThat(failure.getMessage()).contains(String.valueOf(ranks - 1));
+                        assertThat(failure.kind()).isEqualTo(Kind.MISMATCH);
+                        assertThatThrownBy(world::barrier).hasMessageContainingAll(fault.words.toArray(String[]::new));
+                    });
+                }
+            }
+        }
+    }
+
+    @Test
+    void countsMayDifferIfSizesDoNot() {
+        Simulation.run(Conditions.calm(3).withRanksPerNode(2), channel -> {
+            Communicator world = new Communicator(channel);
+            long[] data = {1, 2, 3, 4};
+            MemorySegment memory = MemorySegment.ofArray(data);
+            Datatype type = Datatype.LONG.contiguous(1L << world.rank());
+            world.allReduce(memory, 0, type, memory, 0, type, 4 >> world.rank(), Op.SUM);
+            assertThat(data).containsExactly(3, 6, 9, 12);
+        });
+    }
+
+    @Test
+    void aRankThatOnlySentAnswersFromAnotherWait() {
+        Gatun.runLocal(2, world -> {
+            world.barrier();
+            if (world.rank() == 0) {
+                world.broadcast(1L, 0);
+                world.receive(longs(0), 1, 0);
+            } else {
+                assertThatThrownBy(world::barrier).hasMessageContaining("rank 0 called broadcast, but rank 1 called barrier");
+                world.send(longs(0), 0, 0);
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"direct", "linear"})
+    void aRootThatHasLeftIsStillFoundOut(String algorithm) {
+        assertThatThrownBy(() -> Gatun.runLocal(2, world -> {
+                    world.algorithms().force(Collective.BROADCAST, algorithm);
+                    world.broadcast(longs(10 + world.rank()), 0);
+                }))
+                .hasMessageContainingAll("80 bytes", "88 bytes");
+    }
+
+    @Test
+    void aHealthyJobSendsNothingMoreAndASlowRankIsNoMismatch() {
+        try (Simulation simulation = new Simulation(Conditions.calm(4))) {
+            Communicator[] worlds = new Communicator[4];
+            simulation.each(channel -> (worlds[channel.rank()] = new Communicator(channel)).barrier());
+            long before = simulation.traffic(0).frames();
+            simulation.each(channel -> {
+                for (int i = 0; i < 10; i++) {
+                    worlds[channel.rank()].barrier();
+                }
+            });
+            assertThat(simulation.traffic(0).frames() - before).isEqualTo(10 * 2);
+        }
+        Gatun.runLocal(3, world -> {
+            Thread.sleep(world.rank() == 1 ? 1600 : 0);
+            assertThat(world.allReduce(1L, Op.SUM)).isEqualTo(3);
+            assertThat(world.broadcast(world.rank(), 2)).isEqualTo(2);
+        });
+    }
+
+    @Test
+    void anOperationThatThrowsFailsEveryRank() {
+        Simulation.run(Conditions.calm(3), channel -> {
+            Communicator world = new Communicator(channel);
+            Op op = Op.commutative((_, _, _, _) -> {
+                if (channel.rank() == 1) {
+                    throw new ArithmeticException("too big");
+                }
+            });
+            assertThatThrownBy(() -> {
+                        world.allReduce(1L, op);
+                        world.barrier();
+                    })
+                    .isInstanceOf(world.rank() == 1 ? ArithmeticException.class : GatunException.class)
+                    .hasMessageContaining("too big");
+        });
+    }
+}
