@@ -27,19 +27,29 @@ class CollectiveCostTest {
     @Test
     void aThousandRanksTakeLogarithmicStepsAndConnections() {
         try (Simulation simulation = new Simulation(Conditions.calm(RANKS))) {
-            Communicator[] worlds = IntStream.range(0, RANKS).mapToObj(rank -> new Communicator(simulation.world(rank))).toArray(Communicator[]::new);
-            Runnable barrier = () -> simulation.await(IntStream.range(0, RANKS).mapToObj(rank -> worlds[rank].nonblocking().barrier()).toList());
+            Communicator[] worlds = IntStream.range(0, RANKS)
+                    .mapToObj(rank -> new Communicator(simulation.world(rank)))
+                    .toArray(Communicator[]::new);
+            Runnable barrier = () -> simulation.await(IntStream.range(0, RANKS)
+                    .mapToObj(rank -> worlds[rank].nonblocking().barrier())
+                    .toList());
             barrier.run();
             assertThat(roundsOf(simulation, barrier)).isBetween((long) LOG, 2L * LOG);
             assertThat(mostConnections(simulation)).isLessThanOrEqualTo(2 * LOG);
 
             allReduce(simulation, worlds, 1);
-            assertThat(roundsOf(simulation, () -> allReduce(simulation, worlds, 1))).isBetween((long) LOG, 2L * LOG);
+            assertThat(roundsOf(simulation, () -> allReduce(simulation, worlds, 1)))
+                    .isBetween((long) LOG, 2L * LOG);
 
             int count = 8192;
-            long[] before = IntStream.range(0, RANKS).mapToLong(rank -> simulation.traffic(rank).bytes()).toArray();
+            long[] before = IntStream.range(0, RANKS)
+                    .mapToLong(rank -> simulation.traffic(rank).bytes())
+                    .toArray();
             allReduce(simulation, worlds, count);
-            long most = IntStream.range(0, RANKS).mapToLong(rank -> simulation.traffic(rank).bytes() - before[rank]).max().orElseThrow();
+            long most = IntStream.range(0, RANKS)
+                    .mapToLong(rank -> simulation.traffic(rank).bytes() - before[rank])
+                    .max()
+                    .orElseThrow();
             assertThat(most / (8.0 * count)).isBetween(1.9, 2.1);
             assertThat(mostConnections(simulation)).isLessThanOrEqualTo(2 * LOG);
         }
@@ -52,7 +62,10 @@ class CollectiveCostTest {
     }
 
     private static int mostConnections(Simulation simulation) {
-        return IntStream.range(0, RANKS).map(rank -> simulation.traffic(rank).connections()).max().orElseThrow();
+        return IntStream.range(0, RANKS)
+                .map(rank -> simulation.traffic(rank).connections())
+                .max()
+                .orElseThrow();
     }
 
     private static void allReduce(Simulation simulation, Communicator[] worlds, int count) {

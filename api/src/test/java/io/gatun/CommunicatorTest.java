@@ -36,8 +36,12 @@ import org.junit.jupiter.api.Test;
 class CommunicatorTest {
     /** On random layouts, and on one node. */
     private static void simulate(int ranks, Consumer<Communicator> body) {
-        Simulation.forSeeds(2, seed -> Simulation.run(Conditions.random(seed, ranks), channel -> body.accept(new Communicator(channel))));
-        Simulation.run(Conditions.calm(ranks).withRanksPerNode(ranks), channel -> body.accept(new Communicator(channel)));
+        Simulation.forSeeds(
+                2,
+                seed -> Simulation.run(
+                        Conditions.random(seed, ranks), channel -> body.accept(new Communicator(channel))));
+        Simulation.run(
+                Conditions.calm(ranks).withRanksPerNode(ranks), channel -> body.accept(new Communicator(channel)));
     }
 
     private static MemorySegment ints(int... values) {
@@ -61,13 +65,18 @@ class CommunicatorTest {
             });
             try (Communicator node = world.splitByNode()) {
                 int own = world.channel().nodeOf(rank);
-                assertThat(ranksOf(node.group())).isEqualTo(ranksOf(world.group()).stream().filter(other -> world.channel().nodeOf(other) == own).toList());
+                assertThat(ranksOf(node.group()))
+                        .isEqualTo(ranksOf(world.group()).stream()
+                                .filter(other -> world.channel().nodeOf(other) == own)
+                                .toList());
                 assertThat(node.allReduce(1, Op.SUM)).isEqualTo(node.size());
             }
             Group some = world.group().include(4, 1);
-            assertThat(world.create(some).map(pair -> pair.broadcast(rank, 0))).isEqualTo(rank % 3 == 1 ? Optional.of(4) : Optional.empty());
+            assertThat(world.create(some).map(pair -> pair.broadcast(rank, 0)))
+                    .isEqualTo(rank % 3 == 1 ? Optional.of(4) : Optional.empty());
             if (rank % 3 == 1) {
-                assertThat(world.createGroup(some, 7).orElseThrow().allReduce(rank, Op.SUM)).isEqualTo(5);
+                assertThat(world.createGroup(some, 7).orElseThrow().allReduce(rank, Op.SUM))
+                        .isEqualTo(5);
             }
         });
     }
@@ -91,7 +100,8 @@ class CommunicatorTest {
             assertThat(ranksOf(inter.merge(!few).group())).containsExactly(1, 3, 0, 2, 4);
             assertThat(inter.duplicate().allReduce(1, Op.SUM)).isEqualTo(few ? 3 : 2);
             Optional<Communicator> pair = inter.split(inter.rank(), 0);
-            assertThat(pair.map(two -> two.allReduce(world.rank(), Op.SUM))).isEqualTo(world.rank() == 4 ? Optional.empty() : Optional.of(world.rank() ^ 1));
+            assertThat(pair.map(two -> two.allReduce(world.rank(), Op.SUM)))
+                    .isEqualTo(world.rank() == 4 ? Optional.empty() : Optional.of(world.rank() ^ 1));
             assertFails(Kind.STATE, "two groups", () -> inter.scan(1L, Op.SUM));
         });
     }
@@ -109,12 +119,15 @@ class CommunicatorTest {
                 world.neighborAllToAll(neighbors, ints(sent), got);
                 for (int block = 0; block < 6; block++) {
                     int source = neighbors.source(block);
-                    assertThat(got.getAtIndex(JAVA_INT, (block + 1L) * length - 1)).isEqualTo(source < 0 ? -1 : 10 * source + (block ^ 1));
+                    assertThat(got.getAtIndex(JAVA_INT, (block + 1L) * length - 1))
+                            .isEqualTo(source < 0 ? -1 : 10 * source + (block ^ 1));
                 }
             }
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment got = arena.allocate(JAVA_INT, 6).fill((byte) -1);
-                world.nonblocking().neighborAllGather(neighbors, ints(base), got).await();
+                world.nonblocking()
+                        .neighborAllGather(neighbors, ints(base), got)
+                        .await();
                 for (int block = 0; block < 6; block++) {
                     assertThat(got.getAtIndex(JAVA_INT, block)).isEqualTo(Math.max(-1, 10 * neighbors.source(block)));
                 }
@@ -132,7 +145,8 @@ class CommunicatorTest {
                     Map<Integer, Long> expected = new HashMap<>();
                     for (int other = 0; other < 7; other++) {
                         if ((world.rank() + 2 * other + round) % 3 == 0) {
-                            outgoing.put(other, arena.allocate(500L * other * round).fill((byte) world.rank()));
+                            outgoing.put(
+                                    other, arena.allocate(500L * other * round).fill((byte) world.rank()));
                         }
                         if ((other + 2 * world.rank() + round) % 3 == 0) {
                             expected.put(other, 500L * world.rank() * round);
@@ -144,7 +158,9 @@ class CommunicatorTest {
                         world.nonblocking().sparseAllToAll(outgoing, incoming).await();
                     }
                     assertThat(incoming).containsOnlyKeys(expected.keySet());
-                    expected.forEach((source, bytes) -> assertThat(incoming.get(source).mismatch(arena.allocate(bytes).fill(source.byteValue()))).isEqualTo(-1));
+                    expected.forEach((source, bytes) -> assertThat(incoming.get(source)
+                                    .mismatch(arena.allocate(bytes).fill(source.byteValue())))
+                            .isEqualTo(-1));
                 }
             }
         });
@@ -177,11 +193,25 @@ class CommunicatorTest {
             int rank = world.rank();
             assertThat(world.allReduce(rank + 0.5, Op.MAX)).isEqualTo(3.5);
             assertThat(world.broadcast(rank * 1.5, 3)).isEqualTo(4.5);
-            assertThat(world.scan(rank + 1L, Op.PRODUCT)).isEqualTo(List.of(1L, 2L, 6L, 24L).get(rank));
+            assertThat(world.scan(rank + 1L, Op.PRODUCT))
+                    .isEqualTo(List.of(1L, 2L, 6L, 24L).get(rank));
             assertThat(world.exclusiveScan(5, Op.SUM)).isEqualTo(5L * rank);
             MemorySegment got = ints(-1, -1);
             Status status = new Status();
-            world.sendReceive(ints(rank), 0, 1, Datatype.INT, (rank + 1) % 4, rank, got, 0, 2, Datatype.INT, Communicator.ANY_SOURCE, Communicator.ANY_TAG, status);
+            world.sendReceive(
+                    ints(rank),
+                    0,
+                    1,
+                    Datatype.INT,
+                    (rank + 1) % 4,
+                    rank,
+                    got,
+                    0,
+                    2,
+                    Datatype.INT,
+                    Communicator.ANY_SOURCE,
+                    Communicator.ANY_TAG,
+                    status);
             assertThat(got.toArray(JAVA_INT)).containsExactly((rank + 3) % 4, -1);
             assertThat(status.tag()).isEqualTo(status.source()).isEqualTo((rank + 3) % 4);
         });
@@ -196,7 +226,8 @@ class CommunicatorTest {
             arena.close();
             assertFails(Kind.ROOT, "root 2", () -> world.broadcast(two, 2));
             assertFails(Kind.COUNT, "-1", () -> world.broadcast(two, 0, -1, Datatype.INT, 0));
-            assertFails(Kind.BUFFER, "8 bytes", () -> world.allGather(two, 0, 2, Datatype.INT, two, 0, 2, Datatype.INT));
+            assertFails(
+                    Kind.BUFFER, "8 bytes", () -> world.allGather(two, 0, 2, Datatype.INT, two, 0, 2, Datatype.INT));
             assertFails(Kind.BUFFER, "closed", () -> world.allReduce(closed, two, Datatype.INT, Op.SUM));
             assertFails(Kind.BUFFER, "read-only", () -> world.allReduce(two, two.asReadOnly(), Datatype.INT, Op.SUM));
             assertFails(Kind.BUFFER, "IN_PLACE", () -> world.allGather(two, Collectives.IN_PLACE));
@@ -212,6 +243,9 @@ class CommunicatorTest {
     }
 
     private static void assertFails(Kind kind, String words, ThrowingCallable call) {
-        assertThatThrownBy(call).hasMessageContaining(words).isInstanceOfSatisfying(GatunException.class, e -> assertThat(e.kind()).isEqualTo(kind));
+        assertThatThrownBy(call)
+                .hasMessageContaining(words)
+                .isInstanceOfSatisfying(
+                        GatunException.class, e -> assertThat(e.kind()).isEqualTo(kind));
     }
 }

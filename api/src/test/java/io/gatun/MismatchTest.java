@@ -25,9 +25,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class MismatchTest {
     /** The body's second argument tells the last rank, which differs, from the others. */
     record Fault(String name, BiConsumer<Communicator, Boolean> body, List<String> words) {
- Fault(String name, BiConsumer<Communicator, Boolean> body, String... words) {
- this(name, body, List.of(words));
- }
+        Fault(String name, BiConsumer<Communicator, Boolean> body, String... words) {
+            this(name, body, List.of(words));
+        }
 
         @Override
         public String toString() {
@@ -41,38 +41,69 @@ class MismatchTest {
 
     static List<Fault> faults() {
         return List.of(
-                new Fault("kind", (world, odd) -> {
-                    if (odd) {
-                        world.barrier();
-                    } else {
-                        world.allReduce(1L, Op.SUM);
-                    }
-                }, "barrier", "allreduce"),
+                new Fault(
+                        "kind",
+                        (world, odd) -> {
+                            if (odd) {
+                                world.barrier();
+                            } else {
+                                world.allReduce(1L, Op.SUM);
+                            }
+                        },
+                        "barrier",
+                        "allreduce"),
                 new Fault("operation", (world, odd) -> world.allReduce(1L, odd ? Op.MAX : Op.SUM), "MAX", "SUM"),
-                new Fault("element", (world, odd) -> world.allReduce(longs(2), longs(2), odd ? Datatype.LONG : Datatype.DOUBLE, Op.SUM), "LONG", "DOUBLE"),
+                new Fault(
+                        "element",
+                        (world, odd) ->
+                                world.allReduce(longs(2), longs(2), odd ? Datatype.LONG : Datatype.DOUBLE, Op.SUM),
+                        "LONG",
+                        "DOUBLE"),
                 new Fault("two roots", (world, odd) -> world.broadcast(1L, odd ? world.rank() : 0), "root 0"),
                 new Fault("no root", (world, odd) -> world.broadcast(1L, odd ? 0 : world.size() - 1), "root 0"),
                 new Fault("size", (world, odd) -> world.broadcast(longs(odd ? 5 : 10), 0), "40 bytes", "80 bytes"),
                 new Fault("empty", (world, odd) -> world.broadcast(longs(odd ? 0 : 10), 0), " 0 bytes", "80 bytes"),
-                new Fault("size that changes the algorithm", (world, odd) -> {
-                    MemorySegment data = longs(odd ? 100_000 : 1);
-                    world.allReduce(data, data, Datatype.LONG, Op.SUM);
-                }, "800000 bytes", "8 bytes"),
-                new Fault("one unequal block", (world, odd) -> {
-                    long[] counts = new long[world.size()];
-                    counts[world.size() - 1] = 2;
-                    MemorySegment send = longs(odd ? 5000 : 0);
-                    world.gather(send, 0, send.byteSize() / 8, Datatype.LONG, longs(2), 0, Blocks.of(counts, Datatype.LONG), 0);
-                }, "40000 bytes", "16 bytes"),
-                new Fault("algorithm", (world, odd) -> {
-                    world.algorithms().force(Collective.ALL_REDUCE, odd ? "ring" : "rabenseifner");
-                    world.allReduce(longs(0), longs(0), Datatype.LONG, Op.SUM);
-                }, "algorithms"),
-                new Fault("order of persistent calls", (world, odd) -> {
-                    Task first = world.persistent().broadcast(longs(1), 0);
-                    Task second = world.persistent().broadcast(longs(1), 0);
-                    (odd ? second : first).run();
-                }, "persistent"));
+                new Fault(
+                        "size that changes the algorithm",
+                        (world, odd) -> {
+                            MemorySegment data = longs(odd ? 100_000 : 1);
+                            world.allReduce(data, data, Datatype.LONG, Op.SUM);
+                        },
+                        "800000 bytes",
+                        "8 bytes"),
+                new Fault(
+                        "one unequal block",
+                        (world, odd) -> {
+                            long[] counts = new long[world.size()];
+                            counts[world.size() - 1] = 2;
+                            MemorySegment send = longs(odd ? 5000 : 0);
+                            world.gather(
+                                    send,
+                                    0,
+                                    send.byteSize() / 8,
+                                    Datatype.LONG,
+                                    longs(2),
+                                    0,
+                                    Blocks.of(counts, Datatype.LONG),
+                                    0);
+                        },
+                        "40000 bytes",
+                        "16 bytes"),
+                new Fault(
+                        "algorithm",
+                        (world, odd) -> {
+                            world.algorithms().force(Collective.ALL_REDUCE, odd ? "ring" : "rabenseifner");
+                            world.allReduce(longs(0), longs(0), Datatype.LONG, Op.SUM);
+                        },
+                        "algorithms"),
+                new Fault(
+                        "order of persistent calls",
+                        (world, odd) -> {
+                            Task first = world.persistent().broadcast(longs(1), 0);
+                            Task second = world.persistent().broadcast(longs(1), 0);
+                            (odd ? second : first).run();
+                        },
+                        "persistent"));
     }
 
     @ParameterizedTest
@@ -90,7 +121,10 @@ class MismatchTest {
                             fault.body.accept(world, world.rank() == ranks - 1);
                             world.barrier();
                         });
-                        assertThat(failure).as("%d ranks, %d a node", ranks, perNode).hasMessageContainingAll(fault.words.toArray(String[]::new)).hasMessageContaining("rank");
+                        assertThat(failure)
+                                .as("%d ranks, %d a node", ranks, perNode)
+                                .hasMessageContainingAll(fault.words.toArray(String[]::new))
+                                .hasMessageContaining("rank");
                         assertThat(failure.getMessage()).contains(String.valueOf(ranks - 1));
                         assertThat(failure.kind()).isEqualTo(Kind.MISMATCH);
                         assertThatThrownBy(world::barrier).hasMessageContainingAll(fault.words.toArray(String[]::new));
@@ -120,7 +154,8 @@ class MismatchTest {
                 world.broadcast(1L, 0);
                 world.receive(longs(0), 1, 0);
             } else {
-                assertThatThrownBy(world::barrier).hasMessageContaining("rank 0 called broadcast, but rank 1 called barrier");
+                assertThatThrownBy(world::barrier)
+                        .hasMessageContaining("rank 0 called broadcast, but rank 1 called barrier");
                 world.send(longs(0), 0, 0);
             }
         });
@@ -140,7 +175,10 @@ class MismatchTest {
     void aHealthyJobSendsNothingMoreAndASlowRankIsNoMismatch() {
         try (Simulation simulation = new Simulation(Conditions.calm(4))) {
             Communicator[] worlds = new Communicator[4];
-            simulation.each(channel -> (worlds[channel.rank()] = new Communicator(channel)).barrier());
+            simulation.each(channel -> {
+                worlds[channel.rank()] = new Communicator(channel);
+                worlds[channel.rank()].barrier();
+            });
             long before = simulation.traffic(0).frames();
             simulation.each(channel -> {
                 for (int i = 0; i < 10; i++) {

@@ -22,31 +22,40 @@ import org.junit.jupiter.api.Test;
 class ReproducibilityTest {
     private static double[] terms(long seed, int count, int spread) {
         SplittableRandom random = new SplittableRandom(seed);
-        return DoubleStream.generate(() -> Math.scalb(random.nextDouble(-1, 1), random.nextInt(-spread, spread))).limit(count).toArray();
+        return DoubleStream.generate(() -> Math.scalb(random.nextDouble(-1, 1), random.nextInt(-spread, spread)))
+                .limit(count)
+                .toArray();
     }
 
     private static double exactly(double[] terms) {
-        return Arrays.stream(terms).mapToObj(BigDecimal::new).reduce(BigDecimal.ZERO, BigDecimal::add).doubleValue();
+        return Arrays.stream(terms)
+                .mapToObj(BigDecimal::new)
+                .reduce(BigDecimal.ZERO, BigDecimal::add)
+                .doubleValue();
     }
 
     @Test
     void everyRankAndRunGetsTheSameBitsWhateverTheTimingOrMemory() {
         for (int[] nodes : new int[][] {{0, 0, 0, 0, 0}, {0, 1, 1, 2, 0, 1}}) {
             Map<String, double[]> first = new ConcurrentHashMap<>();
-            Simulation.forSeeds(3, seed -> Simulation.run(Conditions.random(seed, nodes.length).withNodes(nodes), channel -> {
-                Communicator world = new Communicator(channel);
-                SplittableRandom own = new SplittableRandom(seed + world.rank());
-                for (String algorithm : world.algorithms().names(Collective.ALL_REDUCE)) {
-                    world.algorithms().force(Collective.ALL_REDUCE, algorithm);
-                    for (int count : new int[] {5, 1500}) {
-                        MemorySegment data = MemorySegment.ofArray(terms(world.rank(), count, 20));
-                        data = own.nextBoolean() ? data : channel.allocate(data.byteSize()).copyFrom(data);
-                        world.allReduce(data, data, Datatype.DOUBLE, Op.SUM);
-                        double[] sums = data.toArray(JAVA_DOUBLE);
-                        assertThat(sums).isEqualTo(first.computeIfAbsent(algorithm + count, _ -> sums));
-                    }
-                }
-            }));
+            Simulation.forSeeds(
+                    3,
+                    seed -> Simulation.run(Conditions.random(seed, nodes.length).withNodes(nodes), channel -> {
+                        Communicator world = new Communicator(channel);
+                        SplittableRandom own = new SplittableRandom(seed + world.rank());
+                        for (String algorithm : world.algorithms().names(Collective.ALL_REDUCE)) {
+                            world.algorithms().force(Collective.ALL_REDUCE, algorithm);
+                            for (int count : new int[] {5, 1500}) {
+                                MemorySegment data = MemorySegment.ofArray(terms(world.rank(), count, 20));
+                                data = own.nextBoolean()
+                                        ? data
+                                        : channel.allocate(data.byteSize()).copyFrom(data);
+                                world.allReduce(data, data, Datatype.DOUBLE, Op.SUM);
+                                double[] sums = data.toArray(JAVA_DOUBLE);
+                                assertThat(sums).isEqualTo(first.computeIfAbsent(algorithm + count, _ -> sums));
+                            }
+                        }
+                    }));
             // These terms do show the order of additions.
             assertThat(first.get("ring1500")).isNotEqualTo(first.get("rabenseifner1500"));
         }
@@ -71,13 +80,24 @@ class ReproducibilityTest {
     void anExactSumRoundsOnce() {
         double max = Double.MAX_VALUE;
         double[][] edges = {
-            {}, {1e300, 1, -1e300}, {1, 0x1p-53}, {1, 0x1p-53, Double.MIN_VALUE}, {1 + 0x1p-52, 0x1p-53}, {-1, -0x1p-53, -0x1p-900},
-            {max, max, -max}, {max, max}, {-max, -0x1p970}, {Double.MIN_NORMAL, -Double.MIN_VALUE}, {Double.MIN_VALUE, Double.MIN_VALUE}
+            {},
+            {1e300, 1, -1e300},
+            {1, 0x1p-53},
+            {1, 0x1p-53, Double.MIN_VALUE},
+            {1 + 0x1p-52, 0x1p-53},
+            {-1, -0x1p-53, -0x1p-900},
+            {max, max, -max},
+            {max, max},
+            {-max, -0x1p970},
+            {Double.MIN_NORMAL, -Double.MIN_VALUE},
+            {Double.MIN_VALUE, Double.MIN_VALUE}
         };
         ExactSum sum = new ExactSum();
         for (int i = 0; i < 400; i++) {
             double[] terms = i < edges.length ? edges[i] : terms(i, 1 + i % 9, i % 2 == 0 ? 30 : 1023);
-            assertThat(sum.clear().add(MemorySegment.ofArray(terms)).value()).as(Arrays.toString(terms)).isEqualTo(exactly(terms));
+            assertThat(sum.clear().add(MemorySegment.ofArray(terms)).value())
+                    .as(Arrays.toString(terms))
+                    .isEqualTo(exactly(terms));
         }
         assertThat(sum.clear().add(Double.NEGATIVE_INFINITY).add(1).value()).isEqualTo(Double.NEGATIVE_INFINITY);
         assertThat(sum.add(Double.POSITIVE_INFINITY).value()).isNaN();

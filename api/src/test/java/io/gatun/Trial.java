@@ -68,7 +68,7 @@ final class Trial {
     private static long compose(long first, long second) {
         int a = (int) (first >> 32) | 1;
         int c = (int) (second >> 32) | 1;
-        return (long) a * c << 32 | Integer.toUnsignedLong(c * (int) first + (int) second);
+        return (((long) a * c) << 32) | Integer.toUnsignedLong(c * (int) first + (int) second);
     }
 
     private int id(int localRank) {

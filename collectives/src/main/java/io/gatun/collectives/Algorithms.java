@@ -114,15 +114,15 @@ public final class Algorithms {
         return forced[kind.index];
     }
 
-    @SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
     Chosen choose(Call call, @Nullable Named wish) {
-        boolean granted = wish != null
-                && !call.team.hasRemote()
-                && wish.on(call.team).algorithm.suits(call);
-        Chosen chosen = wish != null && granted ? wish.on(call.team) : Choice.of(call);
+        Chosen wished = wish == null || call.team.hasRemote() ? null : wish.on(call.team);
+        return wished != null && wished.algorithm.suits(call) ? wished : Choice.of(call);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+    void use(Chosen chosen) {
         if (last != chosen) {
             last = chosen;
         }
-        return chosen;
     }
 }

@@ -63,11 +63,10 @@ final class Arguments {
         return this;
     }
 
-    Arguments requireOneGroup() {
+    private void requireOneGroup() {
         if (call.team.hasRemote()) {
             throw new GatunException(Kind.STATE, call.kind + " is not defined between two groups");
         }
-        return this;
     }
 
     /** Whether this rank's send buffer counts. */
@@ -189,6 +188,20 @@ final class Arguments {
         buffer.set(data, offset, blocks);
     }
 
+    Arguments moving(
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return send(send, sendOffset, sendCount, sendType)
+                .receive(receive, receiveOffset, receiveCount, receiveType)
+                .moving();
+    }
+
     /** Completes a call that moves data without combining it. */
     Arguments moving() {
         Call call = this.call;
@@ -223,7 +236,7 @@ final class Arguments {
         return this;
     }
 
-    /** Describes and completes a reduction whose input and result are both {@code count} elements. */
+    /** Describes and completes a reduction whose result is {@code count} elements. */
     Arguments reducing(
             MemorySegment send,
             long sendOffset,
@@ -233,6 +246,18 @@ final class Arguments {
             Datatype receiveType,
             long count,
             Op op) {
+        if (call.kind == Collective.REDUCE_SCATTER) {
+            boolean inPlace = Collectives.isInPlace(send);
+            send(
+                    inPlace ? receive : send,
+                    inPlace ? receiveOffset : sendOffset,
+                    count,
+                    inPlace ? receiveType : sendType);
+            return receive(receive, receiveOffset, count, receiveType).scatteredWith(op, inPlace);
+        }
+        if (call.kind == Collective.SCAN || call.kind == Collective.EXCLUSIVE_SCAN) {
+            requireOneGroup();
+        }
         send(send, sendOffset, count, sendType);
         boolean hasResult = call.kind != Collective.EXCLUSIVE_SCAN || call.rank() > 0;
         if (hasResult || sendInPlace) {

@@ -24,6 +24,7 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     private final Execution execution;
     private final Task task;
     private final MemorySegment scalars = Arena.ofAuto().allocate(JAVA_LONG, 2);
+    private @Nullable Shortcut shortcut;
 
     /** Sends nothing. Make one for a channel; it has a tag space of its own, and the channel stays the caller's. */
     public BlockingCollectives(Channel channel) {
@@ -42,7 +43,72 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     final @Nullable Void submit(Arguments arguments) {
         execution.run(task);
         arguments.call.release();
+        if (shortcut == null) {
+            shortcut = sequencer.newShortcut();
+        }
         return null;
+    }
+
+    @Override
+    final @Nullable Void synchronize() {
+        return shortcut != null && shortcut.barrier() ? null : super.synchronize();
+    }
+
+    @Override
+    final @Nullable Void move(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return shortcut != null
+                        && shortcut.move(
+                                kind,
+                                root,
+                                send,
+                                sendOffset,
+                                sendCount,
+                                sendType,
+                                receive,
+                                receiveOffset,
+                                receiveCount,
+                                receiveType)
+                ? null
+                : super.move(
+                        kind,
+                        root,
+                        send,
+                        sendOffset,
+                        sendCount,
+                        sendType,
+                        receive,
+                        receiveOffset,
+                        receiveCount,
+                        receiveType);
+    }
+
+    @Override
+    final @Nullable Void combine(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        return shortcut != null
+                        && shortcut.combine(
+                                kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op)
+                ? null
+                : super.combine(kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     /** The same collectives, which return at once. A confined buffer is copied now and when the request is waited for. */
@@ -107,9 +173,7 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     }
 
     private MemorySegment reduceScalar(Collective kind, Datatype type, Op op) {
-        Arguments arguments =
-                kind == Collective.ALL_REDUCE ? begin(kind) : begin(kind).requireOneGroup();
-        submit(arguments.reducing(scalars, 0, type, scalars, RESULT, type, 1, op));
+        combine(kind, 0, scalars, 0, type, scalars, RESULT, type, 1, op);
         return scalars;
     }
 

@@ -44,6 +44,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The table that chooses algorithms, from nothing but what all ranks of a call share. */
 final class Choice {
+    /** The most ranks for the direct algorithms, in which each rank looks at every other's flag. */
+    static final int NODE = 64;
+
     private static final int ANY = Integer.MAX_VALUE;
     private static final long ALL = Long.MAX_VALUE;
     private static final long KIB = 1024;

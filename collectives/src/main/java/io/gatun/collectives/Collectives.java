@@ -59,7 +59,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
 
     /** Ends when every rank has started it. */
     public final R barrier() {
-        return submit(begin(BARRIER));
+        return synchronize();
     }
 
     public final R broadcast(MemorySegment data, int root) {
@@ -68,11 +68,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
 
     /** Copies the root's data to every rank. */
     public final R broadcast(MemorySegment data, long offset, long count, Datatype type, int root) {
-        return submit(begin(BROADCAST)
-                .root(root)
-                .send(data, offset, count, type)
-                .receive(data, offset, count, type)
-                .moving());
+        return move(BROADCAST, root, data, offset, count, type, data, offset, count, type);
     }
 
     public final R gather(MemorySegment send, MemorySegment receive, int root) {
@@ -90,11 +86,8 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return submit(begin(GATHER)
-                .root(root)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return move(
+                GATHER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     public final R gather(
@@ -128,11 +121,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return submit(begin(SCATTER)
-                .root(root)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return move(
+                SCATTER,
+                root,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R scatter(
@@ -165,10 +164,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return submit(begin(ALL_GATHER)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return move(
+                ALL_GATHER,
+                0,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R allGather(
@@ -199,10 +205,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return submit(begin(ALL_TO_ALL)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return move(
+                ALL_TO_ALL,
+                0,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R allToAll(
@@ -228,7 +241,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
     }
 
     public final R reduce(MemorySegment send, MemorySegment receive, Datatype type, Op op, int root) {
-        return whole(begin(REDUCE).root(root), send, receive, type, op);
+        return whole(REDUCE, root, send, receive, type, op);
     }
 
     /** Combines all ranks' data at the root. The two types may differ in layout and byte order only. */
@@ -242,13 +255,11 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long count,
             Op op,
             int root) {
-        return submit(begin(REDUCE)
-                .root(root)
-                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+        return combine(REDUCE, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     public final R allReduce(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
-        return whole(begin(ALL_REDUCE), send, receive, type, op);
+        return whole(ALL_REDUCE, 0, send, receive, type, op);
     }
 
     /** Combines all ranks' data. Every rank gets the same bits, in every run with the same ranks on the same nodes. */
@@ -261,8 +272,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Datatype receiveType,
             long count,
             Op op) {
-        return submit(
-                begin(ALL_REDUCE).reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+        return combine(ALL_REDUCE, 0, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     public final R reduceScatter(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
@@ -281,15 +291,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Datatype receiveType,
             long count,
             Op op) {
-        boolean inPlace = isInPlace(send);
-        return submit(begin(REDUCE_SCATTER)
-                .send(
-                        inPlace ? receive : send,
-                        inPlace ? receiveOffset : sendOffset,
-                        count,
-                        inPlace ? receiveType : sendType)
-                .receive(receive, receiveOffset, count, receiveType)
-                .scatteredWith(op, inPlace));
+        return combine(REDUCE_SCATTER, 0, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     /**
@@ -314,7 +316,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
     }
 
     public final R scan(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
-        return whole(begin(SCAN).requireOneGroup(), send, receive, type, op);
+        return whole(SCAN, 0, send, receive, type, op);
     }
 
     /** Gives rank {@code i} the combination of ranks 0 to {@code i}. */
@@ -327,13 +329,11 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Datatype receiveType,
             long count,
             Op op) {
-        return submit(begin(SCAN)
-                .requireOneGroup()
-                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+        return combine(SCAN, 0, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     public final R exclusiveScan(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
-        return whole(begin(EXCLUSIVE_SCAN).requireOneGroup(), send, receive, type, op);
+        return whole(EXCLUSIVE_SCAN, 0, send, receive, type, op);
     }
 
     /** Gives rank {@code i} the combination of the ranks below it, and leaves rank 0's result alone. */
@@ -346,9 +346,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Datatype receiveType,
             long count,
             Op op) {
-        return submit(begin(EXCLUSIVE_SCAN)
-                .requireOneGroup()
-                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+        return combine(EXCLUSIVE_SCAN, 0, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     public final R neighborAllGather(Neighbors neighbors, MemorySegment send, MemorySegment receive) {
@@ -426,18 +424,56 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
                 .moving());
     }
 
+    R synchronize() {
+        return submit(begin(BARRIER));
+    }
+
+    /** Every collective that moves equal blocks. */
+    R move(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return submit(begin(kind)
+                .root(root)
+                .moving(send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType));
+    }
+
+    /** Every reduction of equal blocks. */
+    R combine(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        return submit(begin(kind)
+                .root(root)
+                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+    }
+
     private R whole(Arguments arguments, MemorySegment send, MemorySegment receive) {
         long sendCount = arguments.sends() ? countIn(send, BYTE, arguments.sendBlocks()) : 0;
         long receiveCount = arguments.receives() ? countIn(receive, BYTE, arguments.receiveBlocks()) : 0;
-        return submit(arguments
-                .send(send, 0, sendCount, BYTE)
-                .receive(receive, 0, receiveCount, BYTE)
-                .moving());
+        Call call = arguments.call;
+        return call.neighbors == null
+                ? move(call.kind, call.root, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE)
+                : submit(arguments.moving(send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE));
     }
 
-    private R whole(Arguments arguments, MemorySegment send, MemorySegment receive, Datatype type, Op op) {
-        long count = countIn(isInPlace(send) || !arguments.sends() ? receive : send, type, 1);
-        return submit(arguments.reducing(send, 0, type, receive, 0, type, count, op));
+    private R whole(Collective kind, int root, MemorySegment send, MemorySegment receive, Datatype type, Op op) {
+        long count = countIn(isInPlace(send) || root < 0 ? receive : send, type, 1);
+        return combine(kind, root, send, 0, type, receive, 0, type, count, op);
     }
 
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // It is a marker.

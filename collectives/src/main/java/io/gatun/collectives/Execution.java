@@ -1,6 +1,5 @@
 package io.gatun.collectives;
 
-import io.gatun.core.GatunException;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import org.jspecify.annotations.Nullable;
@@ -37,12 +36,7 @@ class Execution implements Steps {
 
     final void run(Task task) {
         enter();
-        sequencer.blocked = true;
-        try {
-            task.run();
-        } finally {
-            sequencer.blocked = false;
-        }
+        sequencer.block(task);
     }
 
     final void start(Task task) {
@@ -67,7 +61,8 @@ class Execution implements Steps {
             }
             return sequencer.advance();
         } catch (RuntimeException | Error e) {
-            if (sequencer.fail(arguments.call, e)) {
+            Call call = arguments.call;
+            if (sequencer.fail(call.kind, e, !call.send.isAlive() || !call.receive.isAlive())) {
                 throw e;
             }
             return false;
@@ -76,10 +71,6 @@ class Execution implements Steps {
 
     @Override
     public final void stalled(long waitedNanos) {
-        try {
-            sequencer.stalled(waitedNanos);
-        } catch (GatunException e) {
-            sequencer.fail(arguments.call, e);
-        }
+        sequencer.stalled(arguments.call.kind, sequencer.awaited(), waitedNanos);
     }
 }

@@ -1,10 +1,13 @@
 package io.gatun.collectives;
 
+import io.gatun.collectives.direct.Direct;
+import io.gatun.collectives.direct.SmallCall;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Task;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one communicator's collectives in the order in which they were started, one at a time, so that they can share a
@@ -28,7 +31,7 @@ final class Sequencer {
     // These belong to the thread that starts collectives.
     long issued;
     int persistentCalls;
-    boolean blocked;
+    private boolean blocked;
     private boolean closed;
 
     // These belong to the steps.
@@ -64,6 +67,33 @@ final class Sequencer {
         }
     }
 
+    /** Whether a call may skip the queue. Taking the engine then shows all that the last one did. */
+    boolean isQuiet() {
+        return issued == turn && !blocked && !closed;
+    }
+
+    /** The shortcut, once there can be one. Only just after a blocking collective, when no steps are running. */
+    @Nullable
+    Shortcut newShortcut() {
+        Algorithms.Chosen chosen = team.size() > Choice.NODE ? null : team.builtIns.get(BuiltIn.DIRECT);
+        SmallCall small = chosen != null && chosen.algorithm() instanceof Direct direct ? direct.newSmallCall() : null;
+        return chosen == null || small == null ? null : new Shortcut(this, small, chosen);
+    }
+
+    void block(Task task) {
+        blocked = true;
+        try {
+            task.run();
+        } finally {
+            blocked = false;
+        }
+    }
+
+    void enter(Call call, Algorithms.Chosen chosen, int identity) {
+        algorithms.use(chosen);
+        signatures.enter(call, chosen.hash() + identity);
+    }
+
     boolean isTurnOf(long ticket) {
 
         return ticket == turn;
@@ -72,7 +102,7 @@ final class Sequencer {
     void plan(Execution execution) {
         Call call = execution.arguments.call;
         Algorithms.Chosen chosen = algorithms.choose(call, execution.forced);
-        signatures.enter(call, chosen.hash() + execution.identity);
+        enter(call, chosen, execution.identity);
         schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
     }
 
@@ -85,13 +115,21 @@ final class Sequencer {
         return true;
     }
 
-    void stalled(long waitedNanos) {
-        if (signatures.isTimeToTell(waitedNanos)) {
-            // The other rank can say more than its message does, so it gets the first chance.
-            if (waitedNanos > STRAY_NANOS) {
-                schedule.inspectStray();
+    int awaited() {
+        return schedule.awaited();
+    }
+
+    void stalled(Collective kind, int awaited, long waitedNanos) {
+        try {
+            if (signatures.isTimeToTell(waitedNanos)) {
+                // The other rank can say more than its message does, so it gets the first chance.
+                if (waitedNanos > STRAY_NANOS) {
+                    schedule.inspectStray();
+                }
+                signatures.tell(awaited);
             }
-            signatures.tell(schedule.awaited());
+        } catch (GatunException e) {
+            fail(kind, e, false);
         }
     }
 
@@ -99,16 +137,15 @@ final class Sequencer {
      * Tells all ranks of the first failure, so that none waits for this one. That also fails the running task, which
      * reports what it is told here unless the cause is a user's own exception. Returns whether it is.
      */
-    boolean fail(Call call, Throwable cause) {
-        boolean closedInFlight =
-                cause instanceof IllegalStateException && !(call.send.isAlive() && call.receive.isAlive());
+    boolean fail(Collective collective, Throwable cause, boolean bufferClosed) {
+        boolean closedInFlight = bufferClosed && cause instanceof IllegalStateException;
         GatunException known = closedInFlight
                 ? new GatunException(Kind.BUFFER, "a buffer was closed while in use")
                 : cause instanceof GatunException gatun ? explain(gatun) : null;
         Kind kind = known == null ? Kind.PEER : known.kind();
         String reason = known == null ? cause.toString() : String.valueOf(known.getMessage());
         boolean ownFault = known == null || (kind != Kind.MISMATCH && kind != Kind.PEER);
-        channel.revoke(kind, ownFault ? "rank " + channel.rank() + " failed in " + call.kind + ": " + reason : reason);
+        channel.revoke(kind, ownFault ? "rank " + channel.rank() + " failed in " + collective + ": " + reason : reason);
         return known == null;
     }
 

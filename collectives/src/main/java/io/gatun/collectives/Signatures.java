@@ -91,7 +91,7 @@ final class Signatures {
                 "rank %d sent %d bytes, but rank %d expects %d bytes".formatted(peer, sent, main.rank(), expected));
     }
 
-    private static GatunException mismatch(String difference) {
+    static GatunException mismatch(String difference) {
         return new GatunException(Kind.MISMATCH, "the ranks' calls do not agree: " + difference);
     }
 

@@ -141,8 +141,8 @@ final class Transfers {
             if (e.kind() != GatunException.Kind.TRUNCATED) {
                 throw e;
             }
-            got = Math.max(
-                    incoming.bytes + 1, incoming.receiver.status(new Status()).bytes());
+            throw Signatures.mismatch(
+                    "between ranks %d and %d, %s".formatted(incoming.source, channel.rank(), e.getMessage()));
         }
         if (got != incoming.bytes) {
             throw signatures.wrongLength(incoming.source, got, incoming.bytes);

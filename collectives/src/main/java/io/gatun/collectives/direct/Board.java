@@ -40,14 +40,15 @@ final class Board {
 
     static final long NO_ROOM = -1;
 
- /** For how many slots a rank that runs ahead or behind asks at once, so that their lines cross at the same time. */
- private static final int BATCH = 16;
+    /** For how many slots a rank that runs ahead or behind asks at once, so that their lines cross at the same time. */
+    private static final int BATCH = 16;
 
     final NodeRegion region;
     final int rank;
     final int size;
     /** Rank 0's opinion, so that all ranks choose alike. */
- boolean crowded;
+    boolean crowded;
+
     MemorySegment memory = MemorySegment.NULL;
 
     /** The rank whose flag was last found wanting. */
@@ -67,11 +68,11 @@ final class Board {
     private final long[] headAtStep = new long[SLOTS];
     private long place;
 
- private long lastWait;
- private long lastRead;
+    private long lastWait;
+    private long lastRead;
 
- /** Keeps the compiler from dropping reads that only fetch lines. */
- long fetched;
+    /** Keeps the compiler from dropping reads that only fetch lines. */
+    long fetched;
 
     Board(Channel channel, Schedule schedule) {
         this.schedule = schedule;

@@ -15,9 +15,9 @@ final class BoardLayout {
     static final int LINES = 128;
 
     /** A flag of rank 0: 1 if the node has a CPU for each rank, else 2. */
- static final int CROWDING = 64;
+    static final int CROWDING = 64;
 
- static final int SLOTS = 256;
+    static final int SLOTS = 256;
     static final int STAMP = 8;
     static final int PLACE = 12;
     static final int LENGTH = 16;

@@ -25,6 +25,11 @@ public final class Direct implements Algorithm {
         schedule.run(dispatch);
     }
 
+    /** A quicker way for the smallest calls, once the board is ready. */
+    public @Nullable SmallCall newSmallCall() {
+        return dispatch == null || dispatch.way == Dispatch.SET_UP ? null : new SmallCall(dispatch.board);
+    }
+
     /** Picks the way only once the board is ready, since that depends on whether the node is crowded. */
     private static final class Dispatch implements Stage {
         private static final int SET_UP = 0;

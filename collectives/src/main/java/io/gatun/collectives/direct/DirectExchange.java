@@ -27,7 +27,7 @@ final class DirectExchange {
     private static final int ENTRY_BYTES = 2 * Long.BYTES;
 
     /** From this size of a block on, saving a copy is worth waiting for the receivers. */
-    private static final long LEND_BYTES = Long.getLong("t.lend", 128 * 1024);
+    private static final long LEND_BYTES = 128 * 1024;
 
     private final Board board;
     private final Schedule schedule;
@@ -36,7 +36,7 @@ final class DirectExchange {
     private boolean taken;
     private int next;
     private int end;
- private long pushedFrom;
+    private long pushedFrom;
 
     DirectExchange(Board board, Schedule schedule) {
         this.board = board;
@@ -52,7 +52,7 @@ final class DirectExchange {
             board.beginMutual(call.bytes());
         }
         pushedFrom = call.isUniform() ? Long.MAX_VALUE : DirectPush.leastBytes(board, call);
- offered = false;
+        offered = false;
         lent = false;
         taken = false;
         // Sources count on from this rank, so that not all read from the same one first.
@@ -85,10 +85,10 @@ final class DirectExchange {
     }
 
     boolean leavesLargeBlocks() {
- return pushedFrom != Long.MAX_VALUE;
- }
+        return pushedFrom != Long.MAX_VALUE;
+    }
 
- private boolean offerAndKeepOwn(Call call) {
+    private boolean offerAndKeepOwn(Call call) {
         boolean offers = !call.send().isAbsent() && !(call.kind().isToRoot() && call.root() == board.rank);
         if (offers && !offer(call, call.send())) {
             return false;
@@ -159,8 +159,8 @@ final class DirectExchange {
         for (int index = 0; !lent && index < board.size - 1; index++) {
             int to = destination((board.rank + index) % (board.size - 1));
             int block = call.kind().scatters() ? to : 0;
- if ((!call.kind().isToRoot() || to == call.root()) && send.bytesOf(block) < pushedFrom) {
- schedule.sendNow(call, send.block(block), to);
+            if ((!call.kind().isToRoot() || to == call.root()) && send.bytesOf(block) < pushedFrom) {
+                schedule.sendNow(call, send.block(block), to);
             }
         }
         return true;
@@ -186,9 +186,9 @@ final class DirectExchange {
             }
         }
         if (bytes >= pushedFrom) {
- return true;
- }
- if (mode == COPIED) {
+            return true;
+        }
+        if (mode == COPIED) {
             receive.unpack(block, board.memory, place);
         } else if (mode == SENT) {
             schedule.receiveNow(call, receive.block(block), source);

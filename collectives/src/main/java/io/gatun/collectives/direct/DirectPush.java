@@ -1,6 +1,5 @@
 package io.gatun.collectives.direct;
 
-import io.gatun.collectives.Blocks;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Collective;
@@ -16,14 +15,13 @@ import io.gatun.core.NodeRegion;
  * after a {@link DirectExchange}, which has moved the small ones and checked all lengths.
  */
 final class DirectPush {
-    private static final long LEAST_BYTES = Long.getLong("t.push", 4096);
+    static final long LEAST_BYTES = 4096;
 
     /** On crowded cores it is dear to wait for a rank, so more is worth copying twice. */
-    private static final long CROWDED_LEAST_BYTES = Long.getLong("t.cpush", 16 * 1024);
+    private static final long CROWDED_LEAST_BYTES = 16 * 1024;
 
     private static final int LENT = 0;
     private static final int REFUSED = 1;
-    
 
     private final Board board;
     private final Schedule schedule;
@@ -73,8 +71,8 @@ final class DirectPush {
         }
         for (; lent && heard < board.size; heard++) {
             if (comesFrom(call, heard) && !hasPushed(call, heard)) {
- return false;
- }
+                return false;
+            }
         }
         return true;
     }
@@ -134,7 +132,9 @@ final class DirectPush {
         Collective kind = call.kind();
         Buffer send = call.send();
         int block = kind.scatters() ? to : 0;
-        if (send.isAbsent() || (kind.isToRoot() && to != call.root()) || send.bytesOf(block) < leastBytes(board, call)) {
+        if (send.isAbsent()
+                || (kind.isToRoot() && to != call.root())
+                || send.bytesOf(block) < leastBytes(board, call)) {
             return true;
         }
         if (!board.hasPosted(call, to, call.bytes())) {
@@ -146,7 +146,9 @@ final class DirectPush {
         }
         int place = kind.gathers() ? board.rank : 0;
         long payload = board.payloadOf(to);
-        long handle = call.isUniform() ? board.getLong(payload) + place * call.bytes() : board.getLong(payload + (long) place * Long.BYTES);
+        long handle = call.isUniform()
+                ? board.getLong(payload) + place * call.bytes()
+                : board.getLong(payload + (long) place * Long.BYTES);
         send.pack(block, board.region.resolve(to, handle), handle & NodeRegion.OFFSET_MASK);
         return true;
     }

@@ -5,8 +5,8 @@ import io.gatun.collectives.Call;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Schedule;
 import io.gatun.core.NodeRegion;
-import io.gatun.core.reduce.Reducer;
 import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Reducer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -16,17 +16,17 @@ import java.util.Arrays;
  * results. If some rank cannot lend, all go on with a {@link PostedReduction}, which gives the same bits.
  */
 final class SlicedReduction {
-    private static final long LEAST_BYTES = Long.getLong("t.slice", 8 * 1024);
+    static final long LEAST_BYTES = 8 * 1024;
 
     /** Two ranks save little work, and each line of an input that the other has read is slow to write again. */
-    private static final long LEAST_BYTES_FOR_TWO = Long.getLong("t.slice2", 256 * 1024);
+    private static final long LEAST_BYTES_FOR_TWO = 256 * 1024;
 
     /** Slices start on cache lines where elements allow, so that two ranks do not write to one. */
     private static final int LINE_BYTES = 64;
 
     private static final int PAGE_BYTES = 4096;
 
- // Modes of a post, which holds the handles of input and result.
+    // Modes of a post, which holds the handles of input and result.
     private static final int LENT = 0;
     private static final int REFUSED = 1;
 
@@ -47,7 +47,7 @@ final class SlicedReduction {
     private Phase phase = Phase.OFFER;
     private Buffer result;
     private MemorySegment outgoing = MemorySegment.NULL;
- private int next;
+    private int next;
     private boolean allLent;
 
     SlicedReduction(Board board, Schedule schedule, PostedReduction posted) {
@@ -62,7 +62,7 @@ final class SlicedReduction {
     }
 
     static boolean isWorthwhile(Board board, Call call) {
- return call.bytes() >= (board.size == 2 ? LEAST_BYTES_FOR_TWO : LEAST_BYTES);
+        return call.bytes() >= (board.size == 2 ? LEAST_BYTES_FOR_TWO : LEAST_BYTES);
     }
 
     void begin() {
@@ -164,9 +164,9 @@ final class SlicedReduction {
         Reducer reducer = schedule.reducer(call);
         Collective kind = call.kind();
         if (outgoing.byteSize() < reducer.chunkBytes()) {
- outgoing = Arena.ofAuto().allocate(reducer.chunkBytes(), PAGE_BYTES);
- }
- long first = boundary(call, board.rank);
+            outgoing = Arena.ofAuto().allocate(reducer.chunkBytes(), PAGE_BYTES);
+        }
+        long first = boundary(call, board.rank);
         long end = boundary(call, board.rank + 1);
         for (long at = first; at < end; at += reducer.chunkBytes()) {
             long piece = Math.min(reducer.chunkBytes(), end - at);
@@ -201,9 +201,9 @@ final class SlicedReduction {
         reducer.load(inputs[0], inputOffsets[0] + at, piece);
         for (int rank = 1; rank < board.size - 1; rank++) {
             // In place, the input must be read before the result takes its place.
- reducer.store(outgoing, 0, piece);
- reducer.combine(inputs[rank], inputOffsets[rank] + at, piece);
- deliver(rank, at, piece);
+            reducer.store(outgoing, 0, piece);
+            reducer.combine(inputs[rank], inputOffsets[rank] + at, piece);
+            deliver(rank, at, piece);
         }
         store(reducer, board.size - 1, at, piece);
     }

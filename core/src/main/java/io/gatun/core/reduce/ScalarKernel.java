@@ -2,7 +2,6 @@ package io.gatun.core.reduce;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
-
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -152,13 +151,16 @@ final class ScalarKernel extends Kernel {
         }
     }
 
-    // An access that has seen several classes of segment makes virtual calls, unless a test tells the compiler the class.
+    // An access that has seen several classes of segment makes virtual calls, unless a test tells the compiler the
+    // class.
     @SuppressWarnings("DuplicateBranches")
     private static long getLong(MemorySegment data, long offset) {
         if (data.getClass() == NATIVE) {
             return data.get(JAVA_LONG_UNALIGNED, offset);
         }
-        return data.getClass() == DOUBLES ? data.get(JAVA_LONG_UNALIGNED, offset) : data.get(JAVA_LONG_UNALIGNED, offset);
+        return data.getClass() == DOUBLES
+                ? data.get(JAVA_LONG_UNALIGNED, offset)
+                : data.get(JAVA_LONG_UNALIGNED, offset);
     }
 
     @SuppressWarnings("DuplicateBranches") // As above.

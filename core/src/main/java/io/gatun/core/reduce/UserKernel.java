@@ -35,7 +35,7 @@ final class UserKernel extends Kernel {
 
     @Override
     void combine(MemorySegment data, long offset, long bytes) {
- type.unpack(operand, origin, 0, data, offset, bytes);
+        type.unpack(operand, origin, 0, data, offset, bytes);
         MemorySegment right = operand;
         combiner.combine(result, right, count, type);
         operand = result;

@@ -62,7 +62,7 @@ abstract class VectorKernel extends Kernel {
 
     @Override
     final void combine(MemorySegment data, long offset, long bytes) {
- read(data, offset, (int) bytes, false);
+        read(data, offset, (int) bytes, false);
         fold(code, (int) bytes);
     }
 

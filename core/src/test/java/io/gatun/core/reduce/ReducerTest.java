@@ -13,7 +13,8 @@ import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
 class ReducerTest {
-    private static final List<Op> OPS = List.of(Op.SUM, Op.PRODUCT, Op.MIN, Op.MAX, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR, Op.AND, Op.OR, Op.XOR);
+    private static final List<Op> OPS =
+            List.of(Op.SUM, Op.PRODUCT, Op.MIN, Op.MAX, Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR, Op.AND, Op.OR, Op.XOR);
 
     private static MemorySegment combine(Op op, Datatype type, MemorySegment left, MemorySegment right) {
         op.apply(left, 0, type, right, 0, type, right.byteSize() / type.extent());
@@ -22,7 +23,8 @@ class ReducerTest {
 
     @Test
     void simdAndScalarKernelsGiveTheSameBits() {
-        for (Datatype type : List.of(Datatype.BYTE, Datatype.UNSIGNED_BYTE, Datatype.CHAR, Datatype.SHORT, Datatype.INT, Datatype.LONG)) {
+        for (Datatype type : List.of(
+                Datatype.BYTE, Datatype.UNSIGNED_BYTE, Datatype.CHAR, Datatype.SHORT, Datatype.INT, Datatype.LONG)) {
             OPS.forEach(op -> compareKernels(op, type));
         }
         for (Op op : OPS.subList(0, 4)) {
@@ -55,7 +57,10 @@ class ReducerTest {
     void eachOperationOnIntegers() {
         int[][] expected = {{3, 5}, {-18, 0}, {-3, 0}, {6, 5}, {4, 0}, {-1, 5}, {-5, 5}, {1, 0}, {1, 1}, {0, 1}};
         for (int i = 0; i < OPS.size(); i++) {
-            MemorySegment result = combine(OPS.get(i), Datatype.INT, MemorySegment.ofArray(new int[] {6, 0}), MemorySegment.ofArray(new int[] {-3, 5}));
+            MemorySegment result = combine(
+                    OPS.get(i), Datatype.INT, MemorySegment.ofArray(new int[] {6, 0}), MemorySegment.ofArray(new int[] {
+                        -3, 5
+                    }));
             assertThat(result.toArray(JAVA_INT)).as("%s", OPS.get(i)).isEqualTo(expected[i]);
         }
     }
@@ -63,20 +68,32 @@ class ReducerTest {
     @Test
     void bytesCompareByTheirSignedness() {
         MemorySegment left = MemorySegment.ofArray(new byte[] {-1});
-        assertThat(combine(Op.MAX, Datatype.BYTE, left, MemorySegment.ofArray(new byte[] {1})).toArray(JAVA_BYTE)).containsExactly(1);
-        assertThat(combine(Op.MAX, Datatype.UNSIGNED_BYTE, left, MemorySegment.ofArray(new byte[] {1})).toArray(JAVA_BYTE)).containsExactly(-1);
+        assertThat(combine(Op.MAX, Datatype.BYTE, left, MemorySegment.ofArray(new byte[] {1}))
+                        .toArray(JAVA_BYTE))
+                .containsExactly(1);
+        assertThat(combine(Op.MAX, Datatype.UNSIGNED_BYTE, left, MemorySegment.ofArray(new byte[] {1}))
+                        .toArray(JAVA_BYTE))
+                .containsExactly(-1);
     }
 
     @Test
     void complexProducts() {
-        MemorySegment product = combine(Op.PRODUCT, Datatype.DOUBLE_COMPLEX, MemorySegment.ofArray(new double[] {1, 2}), MemorySegment.ofArray(new double[] {3, 4}));
+        MemorySegment product = combine(
+                Op.PRODUCT,
+                Datatype.DOUBLE_COMPLEX,
+                MemorySegment.ofArray(new double[] {1, 2}),
+                MemorySegment.ofArray(new double[] {3, 4}));
         assertThat(product.toArray(JAVA_DOUBLE)).containsExactly(-5, 10);
     }
 
     @Test
     void locationsBreakTiesByTheLowerIndexAndLeavePaddingAlone() {
         int[] left = {1, 7, 5, 2, 5, 9};
-        assertThat(combine(Op.MAX_LOC, Datatype.INT_INT, MemorySegment.ofArray(left), MemorySegment.ofArray(new int[] {2, 8, 5, 3, 5, 4})).toArray(JAVA_INT)).containsExactly(2, 8, 5, 2, 5, 4);
+        assertThat(combine(Op.MAX_LOC, Datatype.INT_INT, MemorySegment.ofArray(left), MemorySegment.ofArray(new int[] {
+                            2, 8, 5, 3, 5, 4
+                        }))
+                        .toArray(JAVA_INT))
+                .containsExactly(2, 8, 5, 2, 5, 4);
         MemorySegment low = MemorySegment.ofArray(new double[] {-2.5, 0});
         MemorySegment high = MemorySegment.ofArray(new double[] {1, 0});
         low.set(JAVA_INT, 8, 3);
@@ -88,6 +105,7 @@ class ReducerTest {
 
     @Test
     void anOperationRefusesATypeThatItDoesNotSuit() {
-        assertThatThrownBy(() -> new Reducer().select(Op.MIN, Datatype.DOUBLE_COMPLEX)).hasMessageContainingAll("MIN", "DOUBLE_COMPLEX");
+        assertThatThrownBy(() -> new Reducer().select(Op.MIN, Datatype.DOUBLE_COMPLEX))
+                .hasMessageContainingAll("MIN", "DOUBLE_COMPLEX");
     }
 }
