@@ -1,6 +1,8 @@
 package io.gatun.launcher;
 
+import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.launch.Daemons;
 import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
@@ -15,6 +17,8 @@ final class RunCommand {
     private RunCommand() {}
 
     static int run(List<String> arguments) throws IOException, InterruptedException {
+        // The first native call takes as long to link as the options take to parse, so the two are done side by side.
+        Daemons.start("gatun-link", Affinity::ofProcess);
         RunParser parser = new RunParser();
         List<Section> sections = parser.parse(arguments);
         if (Section.merge(sections).has(RunOption.HELP)) {
