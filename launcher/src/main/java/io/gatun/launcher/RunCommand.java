@@ -2,8 +2,8 @@ package io.gatun.launcher;
 
 import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuSet;
-import io.gatun.core.launch.Daemons;
 import io.gatun.core.affinity.Topology;
+import io.gatun.core.launch.Daemons;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
 import io.gatun.launcher.remote.RemoteHosts;
@@ -17,12 +17,11 @@ final class RunCommand {
     private RunCommand() {}
 
     static int run(List<String> arguments) throws IOException, InterruptedException {
-        // The first native call takes as long to link as the options take to parse, so the two are done side by side.
+        // The first native call is slow to link, so that is done while the options and files are read.
         Daemons.start("gatun-link", Affinity::ofProcess);
-        RunParser parser = new RunParser();
-        List<Section> sections = parser.parse(arguments);
+        List<Section> sections = new RunParser().parse(arguments);
         if (Section.merge(sections).has(RunOption.HELP)) {
-            System.out.print(parser.usage());
+            System.out.print(RunUsage.text());
             return 0;
         }
         JobRequest request = new JobRequest(sections, System.getenv());

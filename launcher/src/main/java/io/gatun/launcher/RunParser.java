@@ -3,24 +3,26 @@ package io.gatun.launcher;
 import io.gatun.core.launch.Words;
 import io.gatun.launcher.files.Line;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.EnumMap;
-import java.util.LinkedHashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.Stack;
-import picocli.CommandLine;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Splits the arguments of {@code gatun run}, and an app file, into {@link Section}s. */
+/**
+ * Splits the arguments of {@code gatun run}, and an app file, into {@link Section}s. It does without picocli, whose class
+ * files are too old for the start-up cache and would add 50 ms to every job.
+ */
 final class RunParser {
-    private final CommandLine parser = commandLine(true);
-    private Map<RunOption, List<String>> options = new EnumMap<>(RunOption.class);
+    private final Map<String, RunOption> optionByName = new HashMap<>();
+
+    RunParser() {
+        for (RunOption option : RunOption.values()) {
+            option.names().forEach(name -> optionByName.put(bare(name), option));
+        }
+    }
 
     List<Section> parse(List<String> words) {
         List<Section> sections = split(words);
@@ -30,10 +32,6 @@ final class RunParser {
             }
         }
         return sections;
-    }
-
-    String usage() {
-        return commandLine(false).getUsageMessage();
     }
 
     private List<Section> appLine(String line) {
@@ -66,29 +64,53 @@ final class RunParser {
     }
 
     private Section section(List<String> words) {
-        options = new EnumMap<>(RunOption.class);
-        try {
-            List<String> command =
-                    parser.parseArgs(words.toArray(new String[0])).matchedPositionalValue(0, List.of());
-            if (!command.isEmpty() && command.getFirst().startsWith("-")) {
-                throw unknown(command.getFirst());
+        Map<RunOption, List<String>> options = new EnumMap<>(RunOption.class);
+        Deque<String> rest = new ArrayDeque<>(words);
+        while (!rest.isEmpty() && rest.getFirst().startsWith("-")) {
+            String word = rest.remove();
+            if (word.equals("--")) {
+                break;
             }
-            return new Section(options, List.copyOf(command));
-        } catch (UnmatchedArgumentException e) {
-            throw unknown(e.getUnmatched().getFirst());
-        } catch (ParameterException e) {
-            throw e.getCause() instanceof BadInput fault ? fault : new BadInput("bad options", e);
+            String[] nameAndValue = word.split("=", 2);
+            RunOption option = optionByName.get(bare(nameAndValue[0]));
+            if (option == null) {
+                throw unknown(word);
+            }
+            if (nameAndValue.length == 2) {
+                if (option.arity() == 0) {
+                    throw new BadInput(nameAndValue[0] + " takes no value, but was given '" + nameAndValue[1] + "'");
+                }
+                rest.addFirst(nameAndValue[1]);
+            }
+            options.computeIfAbsent(option, _ -> new ArrayList<>()).add(value(option, rest));
         }
+        return new Section(options, List.copyOf(rest));
     }
 
-    /** picocli suggests by the first two letters alone, which fails on most slips in these names. */
+    /** A value of two words is kept as {@code NAME=VALUE}, which Hydra also takes as one word. */
+    private static String value(RunOption option, Deque<String> rest) {
+        List<String> parts = new ArrayList<>();
+        while (parts.size() < option.arity()
+                && (parts.isEmpty() || !parts.getFirst().contains("="))) {
+            if (rest.isEmpty()) {
+                throw new BadInput(option.names().getFirst() + " must be followed by " + option.label);
+            }
+            parts.add(rest.remove());
+        }
+        return String.join("=", parts);
+    }
+
+    private static String bare(String name) {
+        return name.substring(name.startsWith("--") ? 2 : 1);
+    }
+
     private static BadInput unknown(String word) {
-        String typed = word.split("=", 2)[0].replaceFirst("^-+", "");
+        String typed = bare(word.split("=", 2)[0]);
         String nearest = "";
         int least = Integer.MAX_VALUE;
         for (RunOption option : RunOption.values()) {
             for (String name : option.names()) {
-                String bare = name.replaceFirst("^-+", "");
+                String bare = bare(name);
                 int distance = typed.length() > 2 && bare.startsWith(typed) ? 1 : editDistance(typed, bare);
                 if (distance < least) {
                     least = distance;
@@ -112,55 +134,5 @@ final class RunParser {
             }
         }
         return cost[from.length()][to.length()];
-    }
-
-    private CommandLine commandLine(boolean withBothDashes) {
-        CommandSpec spec = CommandSpec.create().name("gatun run");
-        spec.usageMessage()
-                .width(110)
-                .longOptionsMaxWidth(40)
-                .sortOptions(false)
-                .customSynopsis("gatun run [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...")
-                .description("Starts a job, as mpirun does.");
-        for (RunOption option : RunOption.values()) {
-            Set<String> names = new LinkedHashSet<>(option.names());
-            for (String name : withBothDashes ? option.names() : List.<String>of()) {
-                names.add(name.startsWith("--") ? name.substring(1) : "-" + name);
-            }
-            spec.addOption(OptionSpec.builder(names.toArray(new String[0]))
-                    .type(option.arity() == 0 ? boolean.class : String.class)
-                    .paramLabel(option.label)
-                    .description(option.help)
-                    .parameterConsumer((words, _, _) -> consume(option, words))
-                    .build());
-        }
-        spec.addPositional(PositionalParamSpec.builder()
-                .index("0..*")
-                .type(List.class)
-                .auxiliaryTypes(String.class)
-                .paramLabel("PROGRAM")
-                .hideParamSyntax(true)
-                .description("A source file, a jar, a java command, or any other program.")
-                .build());
-        spec.parser()
-                .stopAtPositional(true)
-                .posixClusteredShortOptionsAllowed(false)
-                .expandAtFiles(false)
-                .overwrittenOptionsAllowed(true);
-        return new CommandLine(spec).setSeparator(withBothDashes ? "=" : " ");
-    }
-
-    /** An option of two words is kept as {@code NAME=VALUE}, which Hydra also takes as one word. */
-    @SuppressWarnings("JdkObsolete") // picocli's interface has a Stack.
-    private void consume(RunOption option, Stack<String> words) {
-        List<String> parts = new ArrayList<>();
-        while (parts.size() < option.arity()
-                && (parts.isEmpty() || !parts.getFirst().contains("="))) {
-            if (words.isEmpty()) {
-                throw new BadInput(option.names().getFirst() + " must be followed by " + option.label);
-            }
-            parts.add(words.pop());
-        }
-        options.computeIfAbsent(option, _ -> new ArrayList<>()).add(String.join("=", parts));
     }
 }

@@ -217,6 +217,12 @@ class MappingTest {
     }
 
     @Test
+    void theHelpNamesEveryOption() {
+        String help = RunUsage.text();
+        assertThat(RunOption.values()).allSatisfy(option -> assertThat(help).contains(option.names()));
+    }
+
+    @Test
     void aDryRunPrintsTheMapAndStartsNothing() {
         assertThat(Launch.gatun("run", "--dry-run", "--ssh", "false", "--topology", "2x4", "-H", "a,b:2", "false", "x")
                         .run()
