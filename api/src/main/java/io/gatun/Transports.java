@@ -3,6 +3,7 @@ package io.gatun;
 import io.gatun.Card.Entry;
 import io.gatun.Card.State;
 import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
@@ -12,7 +13,6 @@ import io.gatun.core.engine.Routes;
 import io.gatun.core.network.HostKey;
 import io.gatun.core.network.Membership;
 import io.gatun.core.transport.Transport;
-import io.gatun.shm.ShmTransport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +46,9 @@ final class Transports implements Routes {
     private final List<TransportKind> kinds;
     private final TransportChoice choice;
     private final String host = HostKey.local();
-    private final String node = ShmTransport.nodeName();
+    /** Only processes of one user attach to each other. */
+    private final String node = host + "/" + UnixSockets.ownUid();
+
     private final List<Slot> slots = new CopyOnWriteArrayList<>();
     private final Map<Long, List<Card>> cardsByJob = new ConcurrentHashMap<>();
     private final Map<Long, byte[]> secrets = new ConcurrentHashMap<>();

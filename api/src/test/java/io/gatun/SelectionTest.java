@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.network.Membership;
 import io.gatun.core.transport.Transport;
@@ -21,6 +22,9 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.Exchanger;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -231,6 +235,29 @@ class SelectionTest {
     void ranksWithNothingInCommonAreToldWhatTheOtherLacks() {
         assertThatThrownBy(() -> survey(new ThreadJob(List.of(allow("shm"), allow("tcp")))))
                 .hasMessageContainingAll("at rank", "GATUN_TRANSPORTS=shm", "GATUN_TRANSPORTS=tcp");
+    }
+
+    @Test
+    void twoRunningJobsOpenTheNetworkLateAndReachEachOther() throws Exception {
+        record Visitor(ProcessId id, String card) {}
+        Exchanger<Visitor> meeting = new Exchanger<>();
+        Runnable job = () -> new ThreadJob(1, allow("tcp")).run(rank -> {
+            ProcessId self = rank.channel().self();
+            rank.transports().openNetwork(false);
+            Visitor me = new Visitor(self, rank.transports().card());
+            Visitor other = meeting.exchange(me);
+            rank.transports().admit(other.id().job(), new byte[] {4, 2});
+            rank.transports().introduce(other.id().job(), List.of(other.card()));
+            meeting.exchange(me);
+
+            Group both = new Group(Stream.of(self, other.id()).sorted().toList());
+            exchangeWithAll(rank.channel().open(1, both, both), 200_000);
+            assertThat(rank.transports().nameOfTransportTo(other.id())).isEqualTo("tcp");
+        });
+        FutureTask<Void> second = new FutureTask<>(job, null);
+        Thread.ofPlatform().daemon().start(second);
+        job.run();
+        second.get();
     }
 
     @Test

@@ -1,17 +1,13 @@
 package io.gatun.shm;
 
 import io.gatun.bindings.linux.Epoll;
-import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Setting;
 import io.gatun.core.transport.Link;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
-import java.io.IOException;
 import java.lang.invoke.VarHandle;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -66,23 +62,6 @@ public final class ShmTransport implements Transport {
                             .formatted(RING_BYTES.variable(), chosen, PairLayout.SMALLEST_RING));
         }
         return (int) chosen;
-    }
-
-    /**
-     * A name shared by exactly the processes that can attach to this one: the same kernel, network namespace and user. A
-     * host name would not do, since containers may share one and nothing else.
-     */
-    public static String nodeName() {
-        try {
-            return String.join(
-                    "/",
-                    Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id"))
-                            .getFirst(),
-                    Files.readSymbolicLink(Path.of("/proc/thread-self/ns/net")).toString(),
-                    Integer.toString(UnixSockets.ownUid()));
-        } catch (IOException e) {
-            throw new GatunException(GatunException.Kind.RESOURCE, "cannot tell which node this is: " + e, e);
-        }
     }
 
     @Override

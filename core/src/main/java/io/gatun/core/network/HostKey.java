@@ -13,7 +13,7 @@ public final class HostKey {
     /** Text without spaces or commas that is equal in processes that share a loopback interface. Any thread. */
     public static String local() {
         try {
-            return kernel() + "/" + Files.readSymbolicLink(Path.of("/proc/self/ns/net"));
+            return kernel() + "/" + Files.readSymbolicLink(Path.of("/proc/thread-self/ns/net"));
         } catch (IOException e) {
             throw unknown(e);
         }

@@ -20,7 +20,7 @@ class HandshakeTest {
 
     private static Handshake end(ProcessId self, String transport, Map<Long, String> secrets) {
         ByteBuffer offer = ByteBuffer.allocate(Handshake.OFFER_BYTES).putInt(0, 100 + self.rank());
-        return new Handshake(transport, self, new Secrets(secrets), new Handshake.Terms(20 + self.rank(), offer));
+        return new Handshake(transport, self, new Members(secrets), new Handshake.Terms(20 + self.rank(), offer));
     }
 
     private static Handshake member(ProcessId self) {

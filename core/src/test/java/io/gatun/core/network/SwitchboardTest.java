@@ -41,7 +41,7 @@ class SwitchboardTest {
         Rank(int rank) {
             id = new ProcessId(7, rank);
             board = own(
-                    new Switchboard("test", this, new Secrets(Map.of(7L, "secret")), new byte[] {(byte) rank}, this));
+                    new Switchboard("test", this, new Members(Map.of(7L, "secret")), new byte[] {(byte) rank}, this));
         }
 
         InetSocketAddress endpoint() {

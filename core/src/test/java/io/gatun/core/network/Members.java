@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Map;
 
-record Secrets(Map<Long, String> byJob) implements Membership {
+record Members(Map<Long, String> byJob) implements Membership {
     @Override
     public byte[] secret(long job) {
         return byJob.containsKey(job) ? byJob.get(job).getBytes(UTF_8) : null;
