@@ -127,6 +127,37 @@ class RunTest {
     }
 
     @Test
+    void aModuleGetsGatunOnItsModulePath() throws IOException {
+        Path descriptor = Files.writeString(folder.resolve("module-info.java"), "module app { requires io.gatun; }");
+        Path source = Files.writeString(folder.resolve("App.java"), """
+                package app;
+                public class App {
+                    public static void main(String[] args) {
+                        try (var job = io.gatun.Gatun.init()) {
+                            job.world().barrier();
+                            System.out.println(job.getClass().getModule());
+                        }
+                    }
+                }""");
+        String out = folder.resolve("out").toString();
+        ToolProvider.findFirst("javac")
+                .orElseThrow()
+                .run(
+                        System.out,
+                        System.err,
+                        "-p",
+                        Launch.CLASS_PATH,
+                        "-d",
+                        out,
+                        descriptor.toString(),
+                        source.toString());
+        assertThat(Launch.gatun("run", "-n", 2, "java", "-p", out, "-m", "app/app.App")
+                        .run()
+                        .assertSuccess())
+                .containsExactly("module io.gatun", "module io.gatun");
+    }
+
+    @Test
     void mpijavacAndMpirunServeAnOldScript() throws IOException {
         Files.writeString(folder.resolve("Old.java"), """
                 class Old {
