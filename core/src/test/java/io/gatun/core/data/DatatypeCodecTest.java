@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class DatatypeCodecTest {
     private static Datatype random(SplittableRandom random, int levels) {
         if (levels == 0) {
-            return Datatype.of(Basic.values()[random.nextInt(Basic.values().length)]);
+            return Datatype.of(List.of(Basic.values()).get(random.nextInt(Basic.values().length)));
         }
         Datatype inner = random(random, levels - 1);
         long[] counts = random.longs(2, 0, 3).toArray();
