@@ -106,25 +106,56 @@ public final class MemoryCopy {
             }
         }
 
-        @SuppressWarnings("DuplicateBranches") // Each branch is compiled for its own class.
         private static void copyPiece(MemorySegment from, long offset, MemorySegment to, long target, long bytes)
                 throws Throwable {
             Class<?> kind = from.getClass();
             if (kind == NATIVE) {
-                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+                fromNative(from, offset, to, target, bytes);
             } else if (kind == DOUBLES) {
-                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+                fromDoubles(from, offset, to, target, bytes);
             } else if (kind == BYTES) {
-                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+                fromBytes(from, offset, to, target, bytes);
             } else if (kind == LONGS) {
-                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+                fromLongs(from, offset, to, target, bytes);
             } else if (kind == INTS) {
-                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+                fromInts(from, offset, to, target, bytes);
             } else if (kind == FLOATS) {
-                MEMMOVE.invokeExact(target, from.asSlice(offset, bytes), bytes, to);
+                fromFloats(from, offset, to, target, bytes);
             } else {
                 MemorySegment.copy(from, offset, to, target - to.address(), bytes);
             }
+        }
+
+        // A method for each class: in a rare branch of a shared one, the slice would not be inlined, and so allocated.
+
+        private static void fromNative(MemorySegment from, long at, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            MEMMOVE.invokeExact(target, ((MemorySegment) NATIVE.cast(from)).asSlice(at, bytes), bytes, to);
+        }
+
+        private static void fromDoubles(MemorySegment from, long at, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            MEMMOVE.invokeExact(target, ((MemorySegment) DOUBLES.cast(from)).asSlice(at, bytes), bytes, to);
+        }
+
+        private static void fromBytes(MemorySegment from, long at, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            MEMMOVE.invokeExact(target, ((MemorySegment) BYTES.cast(from)).asSlice(at, bytes), bytes, to);
+        }
+
+        private static void fromLongs(MemorySegment from, long at, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            MEMMOVE.invokeExact(target, ((MemorySegment) LONGS.cast(from)).asSlice(at, bytes), bytes, to);
+        }
+
+        private static void fromInts(MemorySegment from, long at, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            MEMMOVE.invokeExact(target, ((MemorySegment) INTS.cast(from)).asSlice(at, bytes), bytes, to);
+        }
+
+        private static void fromFloats(MemorySegment from, long at, MemorySegment to, long target, long bytes)
+                throws Throwable {
+            MEMMOVE.invokeExact(target, ((MemorySegment) FLOATS.cast(from)).asSlice(at, bytes), bytes, to);
         }
     }
 }
