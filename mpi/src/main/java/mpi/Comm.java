@@ -44,6 +44,10 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
         predefined = true;
     }
 
+    final void rename(String standardName) {
+        name = standardName;
+    }
+
     /** The handler for a call whose communicator is an argument, and so may be null. */
     static Errors errorsOf(@Nullable Comm comm) throws MPIException {
         return Errors.WORLD.call(() -> Failure.required(comm, MPI.ERR_COMM, "the communicator").errors);
@@ -157,13 +161,16 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
         });
     }
 
-    /** Frees the communicator once all of its ranks have called this. */
+    /** Frees the communicator once all of its ranks have called this, and with it the links that only it needed. */
     public final void disconnect() throws MPIException {
-        errors.run(this::checkNotPredefined);
-        if (!isNull()) {
-            barrier();
-            free();
-        }
+        errors.run(() -> {
+            checkNotPredefined();
+            if (!isNull()) {
+                Communicator leaving = communicator();
+                bind(null);
+                leaving.disconnect();
+            }
+        });
     }
 
     private void checkNotPredefined() {

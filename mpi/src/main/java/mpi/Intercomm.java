@@ -37,6 +37,11 @@ public final class Intercomm extends Comm {
         return (Intercomm) super.dupWithInfo(info);
     }
 
+    /** The intercommunicator to the group that spawned this job. It is null if none did, and once it has been freed. */
+    public static Intercomm getParent() throws MPIException {
+        return Errors.WORLD.call(OtherJobs::parent);
+    }
+
     public int getRemoteSize() throws MPIException {
         return errors.call(this::peerCount);
     }

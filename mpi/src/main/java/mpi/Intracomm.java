@@ -82,6 +82,95 @@ public class Intracomm extends Comm {
         return new Intracomm(errors.call(maker).orElse(null), inheritedErrors());
     }
 
+    public static String openPort() throws MPIException {
+        return openPort(MPI.INFO_NULL);
+    }
+
+    /** Starts to listen for other jobs. The name that it returns lets its holder in, so treat it as a password. */
+    public static String openPort(Info info) throws MPIException {
+        return Errors.WORLD.call(OtherJobs::openPort);
+    }
+
+    public static void closePort(String name) throws MPIException {
+        Errors.WORLD.run(() -> OtherJobs.closePort(name));
+    }
+
+    public final Intercomm accept(String port, int root) throws MPIException {
+        return accept(port, MPI.INFO_NULL, root);
+    }
+
+    /** Waits for a group to connect to a port that the root has opened. */
+    public final Intercomm accept(String port, Info info, int root) throws MPIException {
+        return joined(() -> communicator().accept(OtherJobs.port(port), root));
+    }
+
+    public final Intercomm connect(String port, int root) throws MPIException {
+        return connect(port, MPI.INFO_NULL, root);
+    }
+
+    /** Waits until the port that the root names accepts this group. */
+    public final Intercomm connect(String port, Info info, int root) throws MPIException {
+        return joined(() -> communicator().connect(port, root));
+    }
+
+    public static void publishName(String service, String port) throws MPIException {
+        publishName(service, MPI.INFO_NULL, port);
+    }
+
+    /** See {@link io.gatun.Names} for who can look it up. */
+    public static void publishName(String service, Info info, String port) throws MPIException {
+        Errors.WORLD.run(() -> OtherJobs.publish(service, port));
+    }
+
+    public static void unpublishName(String service, String port) throws MPIException {
+        unpublishName(service, MPI.INFO_NULL, port);
+    }
+
+    public static void unpublishName(String service, Info info, String port) throws MPIException {
+        Errors.WORLD.run(() -> Job.gatun().names().withdraw(service, port));
+    }
+
+    public static String lookupName(String service) throws MPIException {
+        return lookupName(service, MPI.INFO_NULL);
+    }
+
+    public static String lookupName(String service, Info info) throws MPIException {
+        return Errors.WORLD.call(() -> OtherJobs.lookUp(service));
+    }
+
+    /**
+     * Starts {@code maxprocs} ranks of a command on the root's host, all or none. The hints that count are {@code wdir},
+     * {@code path}, {@code env} and {@code host}. {@code argv} and {@code errcodes} may be null.
+     */
+    public final Intercomm spawn(
+            String command, String @Nullable [] argv, int maxprocs, Info info, int root, int @Nullable [] errcodes)
+            throws MPIException {
+        return spawnMultiple(
+                new String[] {command},
+                new String[] @Nullable [] {argv},
+                new int[] {maxprocs},
+                new Info[] {info},
+                root,
+                errcodes);
+    }
+
+    /** As {@link #spawn}, for one job of several commands. */
+    public final Intercomm spawnMultiple(
+            String[] commands,
+            String @Nullable [] @Nullable [] argv,
+            int[] maxprocs,
+            Info[] info,
+            int root,
+            int @Nullable [] errcodes)
+            throws MPIException {
+        return joined(() -> OtherJobs.spawn(
+                communicator(), root, () -> OtherJobs.programs(commands, argv, maxprocs, info), errcodes));
+    }
+
+    private Intercomm joined(Supplier<Communicator> maker) throws MPIException {
+        return new Intercomm(errors.call(maker), inheritedErrors());
+    }
+
     public final CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
         return errors.call(() -> {
             Cartesian grid = CartComm.grid(dims, periods);

@@ -14,6 +14,8 @@ import io.gatun.core.data.Datatype;
 import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Topology;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -36,11 +38,27 @@ public final class Communicator extends BlockingCollectives {
 
     private final Channel channel;
     private final Offspring offspring;
+    private final @Nullable Gatun job;
 
+    /** On a channel that belongs to no job, as a simulated one does. */
     Communicator(Channel channel) {
+        this(channel, null);
+    }
+
+    Communicator(Channel channel, @Nullable Gatun job) {
         super(channel);
+        this.job = job;
         this.channel = channel;
         offspring = new Offspring(this, channel);
+    }
+
+    private Communicator relative(Channel other) {
+        return new Communicator(other, job);
+    }
+
+    /** The membership that this rank got it from. */
+    public Gatun job() {
+        return Objects.requireNonNull(job, "a simulated communicator has no job");
     }
 
     /** The primitives under this communicator, with the same ranks and tags. */
@@ -200,7 +218,7 @@ public final class Communicator extends BlockingCollectives {
 
     /** The same ranks, with messages and collectives of their own. All ranks call it, but it sends nothing. */
     public Communicator duplicate() {
-        return new Communicator(channel.duplicate());
+        return relative(channel.duplicate());
     }
 
     /**
@@ -208,13 +226,13 @@ public final class Communicator extends BlockingCollectives {
      * negative colour, and between two groups for a colour that only one of them passes.
      */
     public Optional<Communicator> split(int color, int key) {
-        return offspring.split(color, key).map(Communicator::new);
+        return offspring.split(color, key).map(this::relative);
     }
 
     /** A communicator of the ranks that share memory with this one. All ranks call it, but it sends nothing. */
     public Communicator splitByNode() {
         requireInter(false, "splitByNode");
-        return new Communicator(offspring.node());
+        return relative(offspring.node());
     }
 
     /**
@@ -222,13 +240,13 @@ public final class Communicator extends BlockingCollectives {
      * group or disjoint ones. Between two groups, each passes a part of itself.
      */
     public Optional<Communicator> create(Group members) {
-        return offspring.create(members).map(Communicator::new);
+        return offspring.create(members).map(this::relative);
     }
 
     /** As {@link #create}, but only the members call it. The tag tells concurrent calls apart. */
     public Optional<Communicator> createGroup(Group members, int tag) {
         requireInter(false, "createGroup");
-        return offspring.createAmong(members, tag).map(Communicator::new);
+        return offspring.createAmong(members, tag).map(this::relative);
     }
 
     /**
@@ -239,13 +257,42 @@ public final class Communicator extends BlockingCollectives {
      */
     public Communicator createInter(int localLeader, @Nullable Communicator bridge, int remoteLeader, int tag) {
         requireInter(false, "createInter");
-        return new Communicator(Introduction.meet(this, localLeader, bridge, remoteLeader, tag));
+        return relative(Introduction.meet(this, localLeader, bridge, remoteLeader, tag));
     }
 
     /** One communicator of both groups. A group that passes {@code high} comes after one that does not. */
     public Communicator merge(boolean high) {
         requireInter(true, "merge");
-        return new Communicator(offspring.merge(high));
+        return relative(offspring.merge(high));
+    }
+
+    /**
+     * Starts a new job on the root's host, and gives the intercommunicator to it once its ranks have joined. They get theirs
+     * from {@link Gatun#parent()}. All ranks call it, and only the root's programs count.
+     */
+    public Communicator spawn(int root, Program... programs) {
+        requireInter(false, "spawn");
+        return job().dynamics().spawn(this, root, List.of(programs));
+    }
+
+    /** Waits for a group to {@link #connect} to the root's port, and gives the intercommunicator to it. All ranks call it. */
+    public Communicator accept(@Nullable Port port, int root) {
+        requireInter(false, "accept");
+        return job().dynamics().accept(this, port, root);
+    }
+
+    /** Waits until the port that the root names {@linkplain #accept accepts} this group. All ranks call it. */
+    public Communicator connect(@Nullable String portName, int root) {
+        requireInter(false, "connect");
+        return job().dynamics().connect(this, portName, root);
+    }
+
+    /**
+     * Closes the communicator once all of its ranks have called this. Two processes of different jobs that then share no
+     * other one free their link, and no longer notice each other's end.
+     */
+    public void disconnect() {
+        Joining.disconnect(this);
     }
 
     private void requireInter(boolean inter, String call) {

@@ -1,11 +1,14 @@
 package io.gatun;
 
+import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
+import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.Bootstraps;
 import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.bootstrap.LauncherBootstrap;
 import io.gatun.core.bootstrap.Neighbours;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
@@ -13,8 +16,11 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This process's membership of a job. Any thread may call. One JVM may hold several.
@@ -89,11 +95,16 @@ public final class Gatun implements AutoCloseable {
         }
     }
 
+    static final Setting PARENT = new Setting("parent", "", "Set by spawn: the new job's id, and its parent's port");
+
     private final Bootstrap bootstrap;
     private final Engine engine;
     private final Transports transports;
     private final Communicator world;
     private final AtomicBoolean closed = new AtomicBoolean();
+    private final Optional<Communicator> parent;
+    private volatile @Nullable Dynamics dynamics;
+    private volatile @Nullable Names names;
 
     Gatun(Bootstrap bootstrap, Settings settings) {
         this.bootstrap = bootstrap;
@@ -102,7 +113,15 @@ public final class Gatun implements AutoCloseable {
         try {
             transports = new Transports(engine, bootstrap);
             boolean crowded = Tuning.isCrowded(settings, Neighbours.areCrowded(bootstrap));
-            world = new Communicator(engine.start(transports, Group.ofJob(self.job(), bootstrap.size()), crowded));
+            world = new Communicator(
+                    engine.start(transports, Group.ofJob(self.job(), bootstrap.size()), crowded), this);
+            if (!transports.otherHosts().isEmpty()) {
+                // Other hosts may ask for names before this rank does.
+                names = new Names(world, transports.otherHosts());
+            }
+            parent = settings.text(PARENT).isEmpty()
+                    ? Optional.empty()
+                    : dynamics().joinParent(world, settings.text(PARENT));
         } catch (RuntimeException | Error e) {
             engine.abort();
             throw e;
@@ -141,12 +160,53 @@ public final class Gatun implements AutoCloseable {
         return world;
     }
 
+    /** The intercommunicator to the group that {@linkplain Communicator#spawn spawned} this job, if one did. */
+    public Optional<Communicator> parent() {
+        return parent;
+    }
+
+    /** Starts to listen for other jobs, on the interfaces that the settings allow. The caller closes the result. */
+    public Port openPort() {
+        return dynamics().openPort();
+    }
+
+    public synchronized Names names() {
+        requireOpen();
+        Names present = names;
+        if (present == null) {
+            present = new Names(world, List.of());
+            names = present;
+        }
+        return present;
+    }
+
+    synchronized Dynamics dynamics() {
+        requireOpen();
+        Dynamics present = dynamics;
+        if (present == null) {
+            present = new Dynamics(engine, transports, bootstrap instanceof LauncherBootstrap);
+            dynamics = present;
+        }
+        return present;
+    }
+
+    private void requireOpen() {
+        if (closed.get()) {
+            throw new GatunException(GatunException.Kind.STATE, engine.self() + " has closed its job");
+        }
+    }
+
+    /** As {@link #transportTo(int)}, for any process that this one has a communicator with. */
+    public String transportTo(ProcessId process) {
+        return transports.nameOfTransportTo(process);
+    }
+
     /**
      * What carries messages to a rank of {@link #world()}: {@code shm}, {@code verbs}, {@code tcp} or {@code self}. Before
      * the first of them, it is the transport that will be tried first.
      */
     public String transportTo(int rank) {
-        return transports.nameOfTransportTo(world.channel().group().member(rank));
+        return transportTo(world.channel().group().member(rank));
     }
 
     /**
@@ -174,23 +234,47 @@ public final class Gatun implements AutoCloseable {
             try {
                 bootstrap.abort(status, reason);
             } finally {
-                engine.abort();
+                stop();
             }
         }
     }
 
-    /** Delivers what this rank has sent and leaves the job, without waiting for the others to do so. */
+    /**
+     * Delivers what this rank has sent and leaves the job, without waiting for the others to do so. It does wait for the
+     * jobs that this rank has spawned as a root, and throws if one of them failed.
+     */
     @Override
     public void close() {
         if (!closed.getAndSet(true)) {
             try (bootstrap) {
+                withdraw();
                 engine.close();
             }
+            Dynamics dealings = dynamics;
+            if (dealings != null) {
+                dealings.awaitChildren();
+            }
+        }
+    }
+
+    private void withdraw() {
+        Dynamics dealings = dynamics;
+        if (dealings != null) {
+            dealings.closePorts();
+        }
+        Names published = names;
+        if (published != null) {
+            published.close();
         }
     }
 
     /** Stops at once, even if {@link #close()} is waiting. */
     void stop() {
         engine.abort();
+        withdraw();
+        Dynamics dealings = dynamics;
+        if (dealings != null) {
+            dealings.stopChildren();
+        }
     }
 }

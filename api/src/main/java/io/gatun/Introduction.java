@@ -42,6 +42,10 @@ final class Introduction {
         if (common.size() > 0) {
             throw new GatunException(Kind.GROUP, common.member(0) + " is in both groups of an intercommunicator");
         }
+        if (Joining.spansJobs(local.group(), remote)) {
+            // The two groups' processes may never have heard of each other.
+            return new Joining(local, leader, Joining.lineOver(bridge, remoteLeader, tag)).join();
+        }
         return local.channel().open(theirs[0], local.group(), remote);
     }
 

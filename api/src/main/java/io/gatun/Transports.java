@@ -14,11 +14,13 @@ import io.gatun.core.network.HostKey;
 import io.gatun.core.network.Membership;
 import io.gatun.core.transport.Transport;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -35,10 +37,36 @@ final class Transports implements Routes {
         }
     }
 
-    private record Members(Map<Long, byte[]> secrets, boolean spansHosts) implements Membership {
+    /** A process of another job. */
+    private static final class Stranger {
+        final Card card;
+        final byte[] secret;
+
+        Stranger(Card card, byte[] secret) {
+            this.card = card;
+            this.secret = secret;
+        }
+    }
+
+    private final class Members implements Membership {
+        private final boolean spansHosts;
+
+        Members(boolean spansHosts) {
+            this.spansHosts = spansHosts;
+        }
+
         @Override
-        public byte @Nullable [] secret(long job) {
-            return secrets.get(job);
+        public byte @Nullable [] secret(ProcessId process) {
+            if (process.job() == engine.self().job()) {
+                return jobSecret;
+            }
+            Stranger stranger = strangers.get(process);
+            return stranger == null ? null : stranger.secret;
+        }
+
+        @Override
+        public boolean spansHosts() {
+            return spansHosts;
         }
     }
 
@@ -50,9 +78,10 @@ final class Transports implements Routes {
     private final String node = host + "/" + UnixSockets.ownUid();
 
     private final List<Slot> slots = new CopyOnWriteArrayList<>();
-    private final Map<Long, List<Card>> cardsByJob = new ConcurrentHashMap<>();
-    private final Map<Long, byte[]> secrets = new ConcurrentHashMap<>();
+    private final Map<ProcessId, Stranger> strangers = new ConcurrentHashMap<>();
     private final Map<ProcessId, String> reachedBy = new ConcurrentHashMap<>();
+    private volatile List<Card> cards;
+    private volatile byte @Nullable [] jobSecret;
     private @Nullable Members network;
 
     Transports(Engine engine, Bootstrap bootstrap) {
@@ -65,27 +94,28 @@ final class Transports implements Routes {
         this.kinds = kinds;
         choice = new TransportChoice(engine.settings(), kinds);
         Slot unneeded = new Slot(State.OFF, "a job on one node opens it only if asked to, as by --transports shm,tcp");
-        slots.add(open(kinds.get(SHM), new Members(secrets, false)));
+        slots.add(open(kinds.get(SHM), new Members(false)));
         for (TransportKind kind : kinds.subList(SHM + 1, kinds.size())) {
             slots.add(choice.allows(kind) ? unneeded : disallowed());
         }
-        long job = engine.self().job();
-        List<Card> cards = introduce(job, bootstrap.allGather(card()));
-        boolean needsNetwork = false;
-        boolean spansHosts = false;
-        for (Card card : cards) {
-            needsNetwork |= card.wantsNetwork()
-                    || !card.entries().get(SHM).isOpen()
-                    || !card.node().equals(node);
-            spansHosts |= !card.host().equals(host);
-        }
-        if (needsNetwork && cards.size() > 1) {
-            admit(job, bootstrap.secret());
-            openNetwork(spansHosts);
-            cards = introduce(job, bootstrap.allGather(card()));
+        cards = parse(bootstrap.allGather(card()));
+        if (cards.size() > 1 && needNetwork(cards)) {
+            jobSecret = bootstrap.secret();
+            openNetworkFor(cards);
+            cards = parse(bootstrap.allGather(card()));
             requireRoutes(cards.size());
             explainSlowerNetwork(cards);
         }
+    }
+
+    private boolean needNetwork(List<Card> group) {
+        boolean need = false;
+        for (Card card : group) {
+            need |= card.wantsNetwork()
+                    || !card.entries().get(SHM).isOpen()
+                    || !card.node().equals(node);
+        }
+        return need;
     }
 
     /** How others reach this process, as it stands. */
@@ -99,29 +129,60 @@ final class Transports implements Routes {
         return new Card(host, node, wantsNetwork, entries).text();
     }
 
-    /** Learns the {@link #card()}s of a job's processes, in rank order, in place of any earlier ones. */
-    List<Card> introduce(long job, List<String> texts) {
+    private static List<Card> parse(List<String> texts) {
         List<Card> cards = new ArrayList<>();
         for (String text : texts) {
             cards.add(Card.parse(text, cards.size()));
         }
-        cardsByJob.put(job, cards);
         return cards;
     }
 
-    /** Lets a job's processes in over the network. They must hold the same secret for this job. */
-    void admit(long job, byte[] secret) {
-        secrets.put(job, secret);
+    /** Learns of a process of another job, and lets it in over the network. It must hold the same secret for this one. */
+    void introduce(ProcessId process, Card card, byte[] secret) {
+        strangers.put(process, new Stranger(card, secret));
     }
 
-    /** Opens the network transports, at any time. If they were opened for one host and now span several, opens more. */
-    synchronized void openNetwork(boolean spansHosts) {
-        if (network == null || (spansHosts && !network.spansHosts())) {
-            network = new Members(secrets, spansHosts);
+    void forget(ProcessId process) {
+        strangers.remove(process);
+        reachedBy.remove(process);
+    }
+
+    /**
+     * Tells whether a group that has this process needs the network transports, and if so opens them, which changes the
+     * {@link #card()}. If they were opened for one host and now span several, opens more.
+     */
+    synchronized boolean openNetworkFor(List<Card> group) {
+        boolean spansHosts = false;
+        for (Card card : group) {
+            spansHosts |= !card.host().equals(host);
+        }
+        boolean needed = needNetwork(group);
+        if (needed && (network == null || (spansHosts && !network.spansHosts()))) {
+            network = new Members(spansHosts);
             for (int i = SHM + 1; i < kinds.size(); i++) {
                 slots.set(i, open(kinds.get(i), network));
             }
         }
+        return needed;
+    }
+
+    /** Those of this job and of the jobs that it has joined. */
+    long processesOnThisHost() {
+        return Stream.concat(cards.stream(), strangers.values().stream().map(stranger -> stranger.card))
+                .filter(card -> card.host().equals(host))
+                .count();
+    }
+
+    /** The first rank of each other host of this job. */
+    List<Integer> otherHosts() {
+        Set<String> seen = new HashSet<>(Set.of(host));
+        List<Integer> firsts = new ArrayList<>();
+        for (int rank = 0; rank < cards.size(); rank++) {
+            if (seen.add(cards.get(rank).host())) {
+                firsts.add(rank);
+            }
+        }
+        return firsts;
     }
 
     private Slot open(TransportKind kind, Membership membership) {
@@ -235,10 +296,14 @@ final class Transports implements Routes {
     }
 
     private Card cardOf(ProcessId process) {
-        return cardsOf(process).get(process.rank());
-    }
-
-    private List<Card> cardsOf(ProcessId process) {
-        return Objects.requireNonNull(cardsByJob.get(process.job()), "the job has not been introduced");
+        if (process.job() == engine.self().job()) {
+            return cards.get(process.rank());
+        }
+        Stranger stranger = strangers.get(process);
+        if (stranger == null) {
+            throw new GatunException(
+                    Kind.RANK, engine.self() + " knows no " + process + " of job " + Long.toHexString(process.job()));
+        }
+        return stranger.card;
     }
 }

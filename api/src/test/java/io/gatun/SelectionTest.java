@@ -243,11 +243,11 @@ class SelectionTest {
         Exchanger<Visitor> meeting = new Exchanger<>();
         Runnable job = () -> new ThreadJob(1, allow("tcp")).run(rank -> {
             ProcessId self = rank.channel().self();
-            rank.transports().openNetwork(false);
+            rank.transports()
+                    .openNetworkFor(List.of(Card.parse(rank.transports().card(), 0)));
             Visitor me = new Visitor(self, rank.transports().card());
             Visitor other = meeting.exchange(me);
-            rank.transports().admit(other.id().job(), new byte[] {4, 2});
-            rank.transports().introduce(other.id().job(), List.of(other.card()));
+            rank.transports().introduce(other.id(), Card.parse(other.card(), 0), new byte[] {4, 2});
             meeting.exchange(me);
 
             Group both = new Group(Stream.of(self, other.id()).sorted().toList());

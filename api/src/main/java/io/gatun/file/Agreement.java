@@ -1,12 +1,11 @@
 package io.gatun.file;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.gatun.Communicator;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
+import io.gatun.internal.Texts;
 import java.lang.foreign.MemorySegment;
 
 /** Makes a collective call on a file end alike on all ranks. */
@@ -28,11 +27,8 @@ final class Agreement {
         if (culprit == ranks.size()) {
             return;
         }
-        byte[] report = own == null ? new byte[0] : describe(own).getBytes(UTF_8);
-        int length = ranks.broadcast(report.length, culprit);
-        report = ranks.rank() == culprit ? report : new byte[length];
-        ranks.broadcast(MemorySegment.ofArray(report), culprit);
-        throw own != null ? own : revive(new String(report, UTF_8), culprit);
+        String report = Texts.broadcast(ranks, own == null ? "" : describe(own), culprit);
+        throw own != null ? own : revive(report, culprit);
     }
 
     private static String describe(GatunException failure) {

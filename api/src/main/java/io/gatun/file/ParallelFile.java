@@ -8,6 +8,7 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Request;
 import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
 import io.gatun.file.FileException.Reason;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -24,7 +25,8 @@ import java.util.function.ToLongFunction;
  * A file that a communicator's ranks read and write together, each through its own {@link View}.
  *
  * <p>Any thread may make the calls that involve one rank. The collective ones come from one thread at a time, in the same
- * order on all ranks; if the file fails one rank in such a call, all ranks throw. A buffer is any segment, and belongs to a
+ * order on all ranks; if the file fails one rank in such a call, all ranks throw, except that in a read or write where no
+ * view has gaps the ranks act alone. A buffer is any segment, and belongs to a
  * non-blocking call until its request has ended. Calls return the bytes moved, which are fewer than asked for only where a
  * read meets the end of the file. They ignore interrupts.
  *
@@ -134,7 +136,7 @@ public final class ParallelFile implements AutoCloseable {
         map = new ViewMap(view);
         own.set(0);
         shared.set(0);
-        ranks.barrier();
+        storage.gapped = ranks.allReduce(map.isContiguous() ? 0 : 1, Op.MAX) > 0;
     }
 
     public boolean isAtomic() {

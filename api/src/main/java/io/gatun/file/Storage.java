@@ -27,6 +27,9 @@ final class Storage {
     private @Nullable Direct direct;
     private volatile boolean written;
 
+    /** Whether any rank's view has gaps. If none has, ranks have nothing to gain from each other. */
+    volatile boolean gapped;
+
     volatile boolean atomic;
     volatile Aggregation aggregation = Aggregation.DEFAULT;
 
@@ -61,6 +64,9 @@ final class Storage {
 
     /** Collective. */
     long transferTogether(Access access) {
+        if (!gapped) {
+            return transfer(access);
+        }
         long[] bytes = new long[1];
         Agreement.run(ranks, () -> bytes[0] = whileOpen(() -> aggregateOrNot(access)));
         return bytes[0];

@@ -140,10 +140,12 @@ final class TwoPhase {
         }
         // Other aggregators need this rank's help with its data, which they would not get during the write.
         awaitRequests();
+        long first = Math.max(origin, spans.start());
+        int bytes = (int) (Math.min(origin + window, spans.end()) - first);
         Coverage.forEach(
                 all,
-                origin,
-                window,
+                first,
+                bytes,
                 (start, end) -> attempt(() -> file.write(start, image, start - origin, end - start)));
     }
 

@@ -157,12 +157,13 @@ class ParallelFileTest {
     void aStartedCollectiveWriteHoldsUpNothingElse() {
         Gatun.runLocal(2, world -> {
             try (ParallelFile file = ParallelFile.open(world, path, WRITE, CREATE)) {
+                file.setView(new View(world.rank(), BYTE, BYTE.resized(0, 2)));
                 if (world.rank() == 1) {
                     world.receive(MemorySegment.NULL, 0, 0);
                 }
-                Request writing = file.startWriteAll(Position.at(world.rank()), text("ab"), world.rank(), 1, BYTE);
+                Request writing = file.startWriteAll(OWN, text("ab"), world.rank(), 1, BYTE);
                 if (world.rank() == 0) {
-                    file.startWrite(Position.at(2), text("c"), 0, 1, BYTE).await();
+                    file.startWrite(OWN, text("c"), 0, 1, BYTE).await();
                     assertThat(writing.test()).isFalse();
                     world.send(MemorySegment.NULL, 1, 0);
                 }

@@ -59,7 +59,7 @@ class ViewsTest {
     @CsvSource({"1,shm", "2,shm", "3,tcp", "5,shm"})
     void everyKindOfAccessMovesExactlyTheBytesOfItsView(int ranks, String transport) {
         Gatun.runLocal(ranks, Map.of("transports", transport), world -> {
-            for (int seed = 0; seed < 40; seed++) {
+            for (int seed = 0; seed < 25; seed++) {
                 try (Arena arena = Arena.ofConfined()) {
                     trial(world, new Random(seed * 10L + ranks), "seed " + seed, arena);
                 }

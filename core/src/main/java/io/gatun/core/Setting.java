@@ -7,11 +7,17 @@ import java.util.Locale;
  * {@code gatun.ring.bytes} and the environment variable {@code GATUN_RING_BYTES}.
  */
 public record Setting(String name, String defaultValue, String help) {
+    static final String PREFIX = "gatun.";
+
     public String property() {
-        return "gatun." + name;
+        return PREFIX + name;
     }
 
     public String variable() {
-        return property().toUpperCase(Locale.ROOT).replace('.', '_');
+        return variableOf(property());
+    }
+
+    static String variableOf(String property) {
+        return property.toUpperCase(Locale.ROOT).replace('.', '_');
     }
 }

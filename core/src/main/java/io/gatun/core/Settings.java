@@ -1,6 +1,7 @@
 package io.gatun.core;
 
 import io.gatun.core.GatunException.Kind;
+import java.util.HashMap;
 import java.util.Map;
 
 /** The settings of one rank: explicit values first, then system properties, then the environment. Immutable. */
@@ -20,6 +21,18 @@ public final class Settings {
 
     public Map<String, String> environment() {
         return environment;
+    }
+
+    /** The explicit values and system properties, as environment variables for a process that should get them too. */
+    public Map<String, String> asVariables() {
+        Map<String, String> variables = new HashMap<>();
+        for (String property : System.getProperties().stringPropertyNames()) {
+            if (property.startsWith(Setting.PREFIX)) {
+                variables.put(Setting.variableOf(property), System.getProperty(property));
+            }
+        }
+        explicit.forEach((name, value) -> variables.put(Setting.variableOf(Setting.PREFIX + name), value));
+        return variables;
     }
 
     public String text(Setting setting) {

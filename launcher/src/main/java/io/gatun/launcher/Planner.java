@@ -57,11 +57,8 @@ final class Planner {
         for (Placement rank : ranks) {
             Program program = programs.get(rank.program());
             Map<String, String> environment = new HashMap<>(program.environment());
-            environment.put("OMPI_COMM_WORLD_RANK", Integer.toString(rank.rank()));
-            environment.put("OMPI_COMM_WORLD_SIZE", Integer.toString(job.size()));
-            environment.put("OMPI_COMM_WORLD_LOCAL_RANK", Integer.toString(plans.size()));
-            environment.put("OMPI_COMM_WORLD_LOCAL_SIZE", Integer.toString(ranks.size()));
-            environment.put("OMPI_MCA_orte_app_num", Integer.toString(rank.program()));
+            environment.putAll(
+                    RankSpec.placeVariables(rank.rank(), job.size(), plans.size(), ranks.size(), rank.program()));
             RankSpec spec = new RankSpec(
                     rank.rank(),
                     program.command(),

@@ -13,11 +13,9 @@ import java.lang.foreign.MemorySegment;
 import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Queue;
-import java.util.Set;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.IntHashSet;
 
@@ -51,7 +49,7 @@ final class Handshakes implements AutoCloseable {
     private final Int2ObjectHashMap<ProcessId> dialled = new Int2ObjectHashMap<>();
     private final Map<ProcessId, Integer> socketTo = new HashMap<>();
     private final IntHashSet accepted = new IntHashSet();
-    private final Set<ProcessId> linked = new HashSet<>();
+    private final Map<ProcessId, Integer> linked = new HashMap<>();
     private final MemorySegment greeting = MemorySegment.ofArray(new long[WORDS]);
 
     Handshakes(ShmTransport transport, TransportHost host, Epoll sockets, int ringBytes) {
@@ -85,7 +83,7 @@ final class Handshakes implements AutoCloseable {
         for (int calls = undialled.size(); calls > 0; calls--) {
             Call call = undialled.remove();
             try {
-                if (!linked.contains(call.peer) && !dial(call)) {
+                if (!linked.containsKey(call.peer) && !dial(call)) {
                     undialled.add(call);
                     continue;
                 }
@@ -175,7 +173,7 @@ final class Handshakes implements AutoCloseable {
         }
         ProcessId peer = new ProcessId(word(JOB), (int) word(RANK));
         Integer ownCall = socketTo.get(peer);
-        if (linked.contains(peer) || (ownCall != null && host.self().compareTo(peer) < 0)) {
+        if (linked.containsKey(peer) || (ownCall != null && host.self().compareTo(peer) < 0)) {
             return;
         }
         int ring = (int) Math.min(ringBytes, word(RING_BYTES));
@@ -219,8 +217,13 @@ final class Handshakes implements AutoCloseable {
     }
 
     private void link(ProcessId peer, ShmLink link) {
-        linked.add(peer);
+        linked.put(peer, link.socket);
         transport.open(peer, link);
+    }
+
+    /** Lets the peer of a link that has ended connect again, as one of another job may. */
+    void unlink(ShmLink link) {
+        linked.values().remove(link.socket);
     }
 
     private void giveUp(int socket, ProcessId peer, String reason) {

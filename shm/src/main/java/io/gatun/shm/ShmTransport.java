@@ -173,6 +173,7 @@ public final class ShmTransport implements Transport {
         link.deliverEnd();
         stopPolling(link);
         links.remove(link);
+        handshakes.unlink(link);
         bySocket.remove(link.socket);
         sockets.remove(link.socket);
         link.free();

@@ -100,7 +100,7 @@ final class End implements TransportHost, Membership, LinkListener, AutoCloseabl
     }
 
     @Override
-    public byte[] secret(long job) {
+    public byte[] secret(ProcessId process) {
         return new byte[] {1, 2, 3};
     }
 

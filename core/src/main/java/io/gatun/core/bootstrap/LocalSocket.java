@@ -68,6 +68,10 @@ public final class LocalSocket implements AutoCloseable {
         }
     }
 
+    boolean leadsToOwnUser() {
+        return UnixSockets.peer(descriptor).uid() == UnixSockets.ownUid();
+    }
+
     public Wire wire() {
         return wire;
     }

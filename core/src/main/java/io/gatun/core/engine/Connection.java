@@ -177,6 +177,7 @@ final class Connection implements LinkListener {
                 peer.addCredit(bytes);
             }
             case Frames.LEAVING -> peer.leaving();
+            case Frames.PARTING -> peer.onParting();
             default -> throw new BadFrameException("no frame has the kind " + kind);
         }
     }

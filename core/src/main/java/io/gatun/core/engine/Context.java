@@ -2,6 +2,7 @@ package io.gatun.core.engine;
 
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
+import io.gatun.core.Group;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +26,9 @@ final class Context {
     GatunException refusal;
 
     boolean opened;
+
+    /** Those of its channel. */
+    List<Group> groups = List.of();
 
     /** The private contexts that are revoked with this one. */
     private final List<Context> dependents = new ArrayList<>(0);

@@ -1,6 +1,8 @@
 package io.gatun.core.engine;
 
 import io.gatun.core.GatunException;
+import io.gatun.core.Group;
+import io.gatun.core.ProcessId;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
@@ -59,6 +61,13 @@ final class Contexts implements AutoCloseable {
 
     private List<Context> all() {
         return new ArrayList<>(byId.values());
+    }
+
+    /** Whether the channel of any of them has the process. */
+    boolean include(ProcessId process) {
+        return all().stream()
+                .flatMap(context -> context.groups.stream())
+                .anyMatch(group -> group.rankOf(process) != Group.ABSENT);
     }
 
     void failReceivesFrom(Peer peer, GatunException reason) {

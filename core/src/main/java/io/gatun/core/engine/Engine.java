@@ -279,8 +279,13 @@ public final class Engine implements TransportHost, AutoCloseable {
         return Contexts.mix(Contexts.mix(self.job(), self.rank() + 1L), contextsMade.incrementAndGet());
     }
 
-    boolean isCrowded() {
+    public boolean isCrowded() {
         return crowded;
+    }
+
+    /** Any thread. It is a hint, which waiters may see late. */
+    public void setCrowded(boolean crowded) {
+        this.crowded = crowded;
     }
 
     /** Whether {@link #close()} has begun. */

@@ -23,6 +23,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +82,7 @@ final class EngineChannel implements Channel {
                 throw new GatunException(Kind.ARGUMENT, "context " + Long.toHexString(id) + " is open already");
             }
             context.opened = true;
+            context.groups = List.of(local.group, remote.group);
             return new EngineChannel(engine, context, local, remote);
         } finally {
             engine.exit();

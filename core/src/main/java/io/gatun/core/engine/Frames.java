@@ -61,6 +61,9 @@ final class Frames {
     /** See {@link AccessFrames}. */
     static final int ACCESS = -12;
 
+    /** The sender expects nothing more, and the link may end. */
+    static final int PARTING = -13;
+
     static final int FAILED = 1;
     static final int TAKES_BULK = 1;
 

@@ -59,10 +59,13 @@ final class Peer {
 
     private final Engine engine;
     private final List<String> failures = new ArrayList<>();
+    private final List<Connection> links = new ArrayList<>(1);
     private int routesTried;
     private int openLinks;
     private boolean greeted;
     private boolean left;
+    private boolean parting;
+    private boolean heardParting;
     private boolean gone;
     private long credit;
     private int mostEager;
@@ -109,6 +112,7 @@ final class Peer {
             return opened;
         }
         openLinks++;
+        links.add(opened);
         if (connection == null) {
             connection = opened;
             int mostInFrame = link.maxFrameBytes() - Frames.PAYLOAD;
@@ -120,6 +124,9 @@ final class Peer {
             }
             if (engine.isClosed()) {
                 sayLeaving();
+            }
+            if (parting) {
+                control(Frames.PARTING, 0, 0, 0, 0);
             }
             if (greeted) {
                 outbox.open(link);
@@ -186,7 +193,7 @@ final class Peer {
     }
 
     boolean isDrained() {
-        return gone || (outbox.isEmpty() && sends.isEmpty() && receives.isEmpty());
+        return gone || (outbox.isEmpty() && !hasTransfers());
     }
 
     /** The peer sends no new message, but still finishes those in flight. */
@@ -194,6 +201,38 @@ final class Peer {
         left = true;
         absence = new GatunException(Kind.PEER, this + " has closed its job");
         engine.contexts.failReceivesFrom(this, absence);
+    }
+
+    /** Neither end expects anything more. The one that knows it of both ends cuts the links, which is no death. */
+    void part() {
+        if (!gone) {
+            parting = true;
+            left = true;
+            absence = new GatunException(Kind.PEER, this + " has disconnected");
+            if (heardParting) {
+                links.forEach(link -> link.sever("the two have disconnected"));
+            } else if (connection != null) {
+                control(Frames.PARTING, 0, 0, 0, 0);
+            }
+            engine.pollSoon();
+        }
+    }
+
+    /** A link that was still being made when this end parted belongs to a peer that no channel has. */
+    void onParting() {
+        heardParting = true;
+        if (parting || !engine.contexts.include(id)) {
+            part();
+        }
+    }
+
+    /** Whether it has a link, or one is being made. */
+    boolean isLinked() {
+        return !gone && (connection != null || routesTried > 0);
+    }
+
+    boolean hasTransfers() {
+        return !sends.isEmpty() || !receives.isEmpty();
     }
 
     void linkClosed(String reason) {

@@ -18,6 +18,7 @@ final class Peers implements AutoCloseable {
     private final List<Peer> casualties = new ArrayList<>();
     private @Nullable Routes routes;
     private @Nullable Loopback loopback;
+    private int peersMade;
     private boolean fallbackReported;
 
     Peers(Engine engine) {
@@ -46,10 +47,21 @@ final class Peers implements AutoCloseable {
     Peer get(ProcessId id) {
         Peer peer = byId.get(id);
         if (peer == null) {
-            peer = new Peer(engine, id, byId.size());
+            peer = new Peer(engine, id, peersMade++);
             byId.put(id, peer);
         }
         return peer;
+    }
+
+    @Nullable
+    Peer find(ProcessId id) {
+        return byId.get(id);
+    }
+
+    void forget(Peer peer) {
+        byId.remove(peer.id);
+        casualties.remove(peer);
+        peer.starved.remove();
     }
 
     void reportFallback(Peer peer, List<String> failures) {

@@ -13,4 +13,14 @@ import java.util.Map;
  * @param classes what {@link CompiledClasses#encode} made of a source-file program; otherwise empty
  */
 public record RankSpec(
-        int rank, List<String> command, Map<String, String> environment, Path directory, CpuSet cpus, String classes) {}
+        int rank, List<String> command, Map<String, String> environment, Path directory, CpuSet cpus, String classes) {
+    /** The variables from which scripts and programs that were written for Open MPI learn their place. */
+    public static Map<String, String> placeVariables(int rank, int size, int localRank, int localSize, int program) {
+        return Map.of(
+                "OMPI_COMM_WORLD_RANK", Integer.toString(rank),
+                "OMPI_COMM_WORLD_SIZE", Integer.toString(size),
+                "OMPI_COMM_WORLD_LOCAL_RANK", Integer.toString(localRank),
+                "OMPI_COMM_WORLD_LOCAL_SIZE", Integer.toString(localSize),
+                "OMPI_MCA_orte_app_num", Integer.toString(program));
+    }
+}

@@ -168,7 +168,7 @@ final class Handshake {
     }
 
     private byte[] proof() throws Refusal {
-        byte[] secret = membership.secret(peer.job());
+        byte[] secret = membership.secret(peer);
         if (secret == null) {
             throw new Refusal("its job has not joined this one");
         }

@@ -38,6 +38,7 @@ public abstract class Checks {
                 new ReductionChecks(),
                 new CommunicatorChecks(),
                 new WindowChecks(),
+                new FileChecks(),
                 new TopologyChecks())) {
             Method[] methods = checks.getClass().getDeclaredMethods();
             Arrays.sort(methods, Comparator.comparing(Method::getName));

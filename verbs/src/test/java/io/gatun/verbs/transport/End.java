@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
 final class End implements TransportHost, LinkListener, AutoCloseable {
     static final Membership MEMBERS = new Membership() {
         @Override
-        public byte[] secret(long job) {
+        public byte[] secret(ProcessId process) {
             return new byte[32];
         }
 

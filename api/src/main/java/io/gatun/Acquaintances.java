@@ -1,0 +1,146 @@
+package io.gatun;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.ProcessId;
+import io.gatun.core.affinity.CpuQuota;
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.Farewells;
+import io.gatun.core.engine.Tuning;
+import io.gatun.facade.Interrupts;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The processes of other jobs that this one knows. It forgets each as soon as nothing needs it and its link is gone. Any
+ * thread may call.
+ */
+final class Acquaintances {
+    private final Engine engine;
+    private final Transports transports;
+    private final Farewells farewells;
+    private final String key = Secrets.newText();
+    private final double cpus;
+    private final boolean crowdedAlone;
+    private final Set<ProcessId> known = new HashSet<>();
+
+    /** Once for each join in progress, which needs them before it has a channel. */
+    private final List<ProcessId> held = new ArrayList<>();
+
+    /** Those that a disconnect in progress has offered to give up. */
+    private final Set<ProcessId> offered = new HashSet<>();
+
+    /** @param cpus those that this job and what it spawns may use */
+    Acquaintances(Engine engine, Transports transports, CpuSet cpus) {
+        this.engine = engine;
+        this.transports = transports;
+        this.cpus = Math.min(cpus.size(), Math.max(1, CpuQuota.current().cpus()));
+        farewells = new Farewells(engine);
+        crowdedAlone = engine.isCrowded();
+    }
+
+    Passport passport() {
+        return new Passport(engine.self(), key, transports.card());
+    }
+
+    /** Opens the network if these processes need it to reach each other, and tells whether they do. */
+    boolean openNetworkFor(List<Passport> all) {
+        return transports.openNetworkFor(all.stream().map(Passport::parsedCard).toList());
+    }
+
+    /** Makes the processes reachable, and keeps them so until {@link #letGo}. */
+    synchronized void hold(List<Passport> passports) {
+        List<ProcessId> processes = foreign(passports);
+        try {
+            while (processes.stream().anyMatch(offered::contains)) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new GatunException(Kind.INTERRUPTED, "interrupted while joining another job", e);
+        }
+        forgetUnused();
+        held.addAll(processes);
+        known.addAll(processes);
+        for (Passport passport : passports) {
+            if (isForeign(passport.process())) {
+                boolean first = engine.self().compareTo(passport.process()) < 0;
+                String secret = first ? key + passport.key() : passport.key() + key;
+                transports.introduce(passport.process(), passport.parsedCard(), secret.getBytes(UTF_8));
+            }
+        }
+        judgeCrowding();
+    }
+
+    /** Why one of these processes cannot be reached, or else nothing. */
+    String obstacle(List<Passport> passports) {
+        for (ProcessId process : foreign(passports)) {
+            if (transports.to(process).isEmpty()) {
+                return "no transport connects %s of one job with %s of the other: %s"
+                        .formatted(engine.self(), process, String.join("; ", transports.rejections(process)));
+            }
+        }
+        return "";
+    }
+
+    synchronized void letGo(List<Passport> passports) {
+        foreign(passports).forEach(held::remove);
+    }
+
+    /** Those of the processes that this one can do without. It must then call {@link #part}. */
+    synchronized Set<ProcessId> offer(Collection<ProcessId> processes) {
+        Set<ProcessId> spare = new HashSet<>(processes);
+        spare.removeIf(process -> !isForeign(process)
+                || held.contains(process)
+                || offered.contains(process)
+                || farewells.isNeeded(process));
+        offered.addAll(spare);
+        return spare;
+    }
+
+    /** Ends an offer, and the links to those who made one too. */
+    void part(Set<ProcessId> offer, Collection<ProcessId> agreed) {
+        try {
+            farewells.startParting(agreed);
+            Interrupts.ignoredBy(() -> {
+                farewells.awaitParted(agreed);
+                return agreed;
+            });
+        } finally {
+            synchronized (this) {
+                offered.removeAll(offer);
+                forgetUnused();
+                judgeCrowding();
+                notifyAll();
+            }
+        }
+    }
+
+    private void forgetUnused() {
+        for (ProcessId process : List.copyOf(known)) {
+            if (!held.contains(process) && !offered.contains(process) && farewells.forget(process)) {
+                known.remove(process);
+                transports.forget(process);
+            }
+        }
+    }
+
+    private void judgeCrowding() {
+        engine.setCrowded(Tuning.isCrowded(engine.settings(), crowdedAlone || transports.processesOnThisHost() > cpus));
+    }
+
+    private List<ProcessId> foreign(List<Passport> passports) {
+        return passports.stream().map(Passport::process).filter(this::isForeign).toList();
+    }
+
+    private boolean isForeign(ProcessId process) {
+        return process.job() != engine.self().job();
+    }
+}

@@ -1,0 +1,192 @@
+package io.gatun;
+
+import io.gatun.bindings.linux.Scheduler;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Settings;
+import io.gatun.core.affinity.Affinity;
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.bootstrap.Bootstraps;
+import io.gatun.core.bootstrap.Door;
+import io.gatun.core.bootstrap.Visit;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.launch.Failure;
+import io.gatun.internal.Texts;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** One rank's dealings with other jobs: its ports, and the jobs that it has spawned. Any thread may call. */
+final class Dynamics {
+    final Acquaintances acquaintances;
+
+    private final Settings settings;
+    private final String nameScope;
+    private final CpuSet cpus;
+    private final Set<Port> ports = ConcurrentHashMap.newKeySet();
+
+    /** Those that run, each with what completes once its end has been reported. */
+    private final Map<ChildJob, CompletableFuture<?>> children = new ConcurrentHashMap<>();
+
+    private final AtomicReference<@Nullable Failure> firstFailure = new AtomicReference<>();
+
+    /** @param launched whether this process's parent is Gatun's launcher, which may have bound it to part of its CPUs */
+    Dynamics(Engine engine, Transports transports, boolean launched) {
+        settings = engine.settings();
+        nameScope = Names.scope(settings, engine.self());
+        Optional<ProcessHandle> launcher = launched ? ProcessHandle.current().parent() : Optional.empty();
+        cpus = launcher.map(Dynamics::cpusOf).orElse(CpuSet.EMPTY).union(Affinity.ofProcess());
+        acquaintances = new Acquaintances(engine, transports, cpus);
+    }
+
+    private static CpuSet cpusOf(ProcessHandle process) {
+        return CpuSet.of(Scheduler.affinity((int) process.pid()).stream().toArray());
+    }
+
+    Port openPort() {
+        Port port = new Port(Door.toAllHosts(settings), ports);
+        ports.add(port);
+        return port;
+    }
+
+    Communicator accept(Communicator local, @Nullable Port port, int root) {
+        return join(local, root, true, () -> {
+            if (port == null) {
+                throw new GatunException(Kind.PORT, "the root must pass a port that it has opened and not closed");
+            }
+            return port.door.next();
+        });
+    }
+
+    Communicator connect(Communicator local, @Nullable String name, int root) {
+        return join(local, root, false, () -> Visit.to(String.valueOf(name), settings));
+    }
+
+    /** The job that started this one, if {@code value} of {@link Gatun#PARENT} was not meant for an ancestor. */
+    Optional<Communicator> joinParent(Communicator world, String value) {
+        String prefix = world.channel().self().job() + " ";
+        return value.startsWith(prefix)
+                ? Optional.of(connect(world, value.substring(prefix.length()), 0))
+                : Optional.empty();
+    }
+
+    Communicator spawn(Communicator local, int root, List<Program> programs) {
+        AtomicReference<@Nullable ChildJob> started = new AtomicReference<>();
+        Texts.fromRoot(local, root, () -> {
+            Map<String, String> inherited = new HashMap<>(settings.asVariables());
+            inherited.put(Names.SCOPE.variable(), nameScope);
+            started.set(new ChildJob(programs, inherited, cpus, Bootstraps.startTimeout(settings)));
+            return "";
+        });
+        ChildJob child = started.get();
+        try {
+            Communicator joined = join(
+                    local, root, true, () -> Objects.requireNonNull(child).door.next());
+            if (child != null) {
+                adopt(child);
+            }
+            return joined;
+        } catch (GatunException e) {
+            if (child != null) {
+                child.stop(String.valueOf(e.getMessage()));
+                child.end.join();
+            }
+            throw e.kind() == Kind.PORT
+                    ? new GatunException(Kind.SPAWN, "the spawned job failed: " + e.getMessage(), e)
+                    : e;
+        }
+    }
+
+    private void adopt(ChildJob child) {
+        child.noteJoined();
+        CompletableFuture<?> reported = child.end.thenAccept(verdict -> verdict.ifPresent(this::report));
+        children.put(child, reported);
+        var _ = reported.thenRun(() -> children.remove(child));
+    }
+
+    private void report(Failure failure) {
+        firstFailure.compareAndSet(null, failure);
+        LoggerFactory.getLogger(Gatun.class).warn("A spawned job failed: {}", failure.message());
+    }
+
+    /** @param accepting whether to try the next visit if one has gone before it said anything */
+    private static Communicator join(Communicator local, int root, boolean accepting, Supplier<Visit> visits) {
+        try (Line line = new Line(visits, accepting)) {
+            return new Communicator(new Joining(local, root, line).join(), local.job());
+        }
+    }
+
+    private static final class Line implements UnaryOperator<String>, AutoCloseable {
+        private final Supplier<Visit> visits;
+        private final boolean accepting;
+        private @Nullable Visit visit;
+
+        Line(Supplier<Visit> visits, boolean accepting) {
+            this.visits = visits;
+            this.accepting = accepting;
+        }
+
+        @Override
+        public String apply(String mine) {
+            while (visit == null) {
+                visit = visits.get();
+                try {
+                    return visit.swap(mine);
+                } catch (GatunException e) {
+                    if (!accepting || e.kind() != Kind.PORT) {
+                        throw e;
+                    }
+                    close();
+                }
+            }
+            return visit.swap(mine);
+        }
+
+        @Override
+        public void close() {
+            if (visit != null) {
+                visit.close();
+                visit = null;
+            }
+        }
+    }
+
+    void closePorts() {
+        ports.forEach(Port::close);
+    }
+
+    /** Waits for the spawned jobs, which would not outlive this JVM, and throws if one has failed. */
+    void awaitChildren() {
+        try {
+            for (CompletableFuture<?> reported : children.values()) {
+                reported.get();
+            }
+        } catch (InterruptedException e) {
+            stopChildren();
+            Thread.currentThread().interrupt();
+            throw new GatunException(
+                    Kind.INTERRUPTED, "interrupted while waiting for a spawned job, which was stopped", e);
+        } catch (ExecutionException e) {
+            throw new IllegalStateException("a child's end never fails", e);
+        }
+        Failure failure = firstFailure.get();
+        if (failure != null) {
+            throw new GatunException(Kind.SPAWN, "a spawned job failed: " + failure.message());
+        }
+    }
+
+    void stopChildren() {
+        children.keySet().forEach(child -> child.stop("its parent job was aborted"));
+    }
+}

@@ -1,0 +1,129 @@
+package io.gatun;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Message;
+import io.gatun.core.ProcessId;
+import io.gatun.core.Setting;
+import io.gatun.core.Settings;
+import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.launch.Daemons;
+import io.gatun.facade.Interrupts;
+import io.gatun.internal.Texts;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Names under which processes publish their ports. A job shares them with the jobs that it spawns, and with this user's
+ * jobs that have the same {@code GATUN_NAMES}; a lookup searches all hosts of the job that makes it. A name lasts until it
+ * is withdrawn or its rank leaves. Any thread may call.
+ */
+public final class Names {
+    static final Setting SCOPE =
+            new Setting("names", "", "Jobs with the same text here see each other's published names");
+
+    /** Far from the keys that others derive contexts with. */
+    private static final long KEY = 0x6e61_6d65_6465_736bL;
+
+    private static final int QUESTION = 0;
+    private static final int ANSWER = 1;
+
+    private final String scope;
+    private final Communicator desk;
+    private final List<Integer> otherHosts;
+    private final Map<String, Notice> published = new HashMap<>();
+
+    // The channel holds its listener weakly.
+    @SuppressWarnings("FieldCanBeLocal")
+    private final Runnable listener = this::takeQuestions;
+
+    /** @param otherHosts one rank of each, which answers for it */
+    Names(Communicator world, List<Integer> otherHosts) {
+        Channel channel = world.channel();
+        scope = scope(channel.settings(), channel.self());
+        this.otherHosts = otherHosts;
+        desk = new Communicator(channel.open(channel.deriveContext(KEY), world.group(), world.group()), world.job());
+        desk.channel().onArrival(listener);
+        takeQuestions();
+    }
+
+    static String scope(Settings settings, ProcessId self) {
+        return settings.text(SCOPE).isEmpty() ? Long.toHexString(self.job()) : settings.text(SCOPE);
+    }
+
+    /** Throws if the name is taken. */
+    public synchronized void publish(String name, String port) {
+        if (name.isEmpty() || port.isEmpty()) {
+            throw new GatunException(Kind.ARGUMENT, "neither a name nor its port may be empty");
+        }
+        if (lookUp(name).isPresent()) {
+            throw new GatunException(Kind.SERVICE, "the name '" + name + "' is published already");
+        }
+        try {
+            published.put(name, new Notice(scope, name, port));
+        } catch (IOException e) {
+            throw new GatunException(Kind.SERVICE, "cannot publish the name '" + name + "': " + e.getMessage(), e);
+        }
+    }
+
+    /** Throws unless this rank has published the name for this port. */
+    public synchronized void withdraw(String name, String port) {
+        Notice notice = published.get(name);
+        if (notice == null || !notice.text().equals(port)) {
+            throw new GatunException(Kind.SERVICE, "this rank has not published the name '" + name + "' for that port");
+        }
+        published.remove(name).close();
+    }
+
+    /** The port that is published under a name now. */
+    public synchronized Optional<String> lookUp(String name) {
+        Optional<String> port = Notice.read(scope, name);
+        for (int i = 0; port.isEmpty() && i < otherHosts.size(); i++) {
+            port = ask(otherHosts.get(i), name);
+        }
+        return port;
+    }
+
+    private Optional<String> ask(int rank, String name) {
+        try {
+            desk.send(Texts.encode(name), rank, QUESTION);
+            return Optional.of(Texts.receive(Interrupts.ignoredBy(() -> desk.take(rank, ANSWER))))
+                    .filter(port -> !port.isEmpty());
+        } catch (GatunException e) {
+            if (e.kind() == Kind.PEER) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    private void takeQuestions() {
+        try {
+            Message question;
+            while ((question = desk.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
+                Message taken = question;
+                Daemons.start("gatun-names", () -> answer(taken));
+            }
+        } catch (GatunException closedOrBroken) {
+            // It is only thrown when no question is left.
+        }
+    }
+
+    private void answer(Message question) {
+        try {
+            int asker = question.status().source();
+            desk.send(Texts.encode(Notice.read(scope, Texts.receive(question)).orElse("")), asker, ANSWER);
+        } catch (GatunException gone) {
+            // One of the two has left the job, which the other finds out by itself.
+        }
+    }
+
+    synchronized void close() {
+        published.values().forEach(Notice::close);
+        published.clear();
+    }
+}

@@ -1,0 +1,30 @@
+package io.gatun;
+
+import io.gatun.core.bootstrap.Door;
+import java.util.Set;
+
+/**
+ * Where other jobs can {@linkplain Communicator#connect connect} to this one. It comes from {@link Gatun#openPort()}, and
+ * stays open until it or its job is closed. Any thread may call.
+ */
+public final class Port implements AutoCloseable {
+    final Door door;
+    private final Set<Port> open;
+
+    Port(Door door, Set<Port> open) {
+        this.door = door;
+        this.open = open;
+    }
+
+    /** One line of text that lets its holder in, and nobody else. Treat it as a password. */
+    public String name() {
+        return door.name();
+    }
+
+    /** Fails the calls that wait to be accepted, or to accept. Jobs that have joined stay joined. */
+    @Override
+    public void close() {
+        open.remove(this);
+        door.close();
+    }
+}

@@ -1,0 +1,69 @@
+package io.gatun.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gatun.Communicator;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Message;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
+import io.gatun.facade.Interrupts;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Messages and collectives of text, for setting things up. */
+public final class Texts {
+    private Texts() {}
+
+    public static MemorySegment encode(String text) {
+        return MemorySegment.ofArray(text.getBytes(UTF_8));
+    }
+
+    public static String receive(Message message) {
+        byte[] bytes = new byte[Math.toIntExact(message.status().bytes())];
+        Interrupts.await(message.startReceive(MemorySegment.ofArray(bytes), 0, bytes.length, Datatype.BYTE));
+        return new String(bytes, UTF_8);
+    }
+
+    public static String broadcast(Communicator ranks, String text, int root) {
+        byte[] own = text.getBytes(UTF_8);
+        byte[] bytes = Arrays.copyOf(own, ranks.broadcast(own.length, root));
+        ranks.broadcast(MemorySegment.ofArray(bytes), root);
+        return new String(bytes, UTF_8);
+    }
+
+    /** Gives all ranks what the root works out, or the failure that it meets. */
+    public static String fromRoot(Communicator ranks, int root, Supplier<String> work) {
+        String report = "";
+        if (ranks.rank() == root) {
+            try {
+                report = " " + work.get();
+            } catch (GatunException e) {
+                broadcast(ranks, e.kind() + " " + e.getMessage(), root);
+                throw e;
+            }
+        }
+        String[] fields = broadcast(ranks, report, root).split(" ", 2);
+        if (!fields[0].isEmpty()) {
+            throw new GatunException(Kind.valueOf(fields[0]), "at rank " + root + ", " + fields[1]);
+        }
+        return fields[1];
+    }
+
+    /** Every rank's line, less any zero characters. */
+    public static List<String> allGather(Communicator ranks, String line) {
+        byte[] own = line.getBytes(UTF_8);
+        int longest = ranks.allReduce(own.length, Op.MAX);
+        byte[] all = new byte[Math.multiplyExact(longest, ranks.size())];
+        ranks.allGather(MemorySegment.ofArray(Arrays.copyOf(own, longest)), MemorySegment.ofArray(all));
+        List<String> lines = new ArrayList<>();
+        for (int rank = 0; rank < ranks.size(); rank++) {
+            lines.add(new String(all, rank * longest, longest, UTF_8).replace("\0", ""));
+        }
+        return lines;
+    }
+}
