@@ -28,6 +28,7 @@
     <module>collectives</module>
     <module>api</module>
     <module>mpi</module>
+    <module>mpj</module>
     <module>launcher</module>
     <module>benchmarks</module>
   </modules>
@@ -90,6 +91,11 @@
       <dependency>
         <groupId>io.gatun</groupId>
         <artifactId>gatun-mpi</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gatun</groupId>
+        <artifactId>gatun-mpj</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

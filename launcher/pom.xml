@@ -22,6 +22,12 @@
       <groupId>io.gatun</groupId>
       <artifactId>gatun-mpi</artifactId>
     </dependency>
+    <!-- Only for the installation. It must come after gatun-mpi, whose package the tests are compiled against. -->
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-mpj</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>

@@ -17,5 +17,6 @@ module io.gatun {
     exports io.gatun;
     exports io.gatun.file;
     exports io.gatun.facade to
-            io.gatun.mpi;
+            io.gatun.mpi,
+            io.gatun.mpj;
 }

@@ -1,8 +1,6 @@
 package mpi;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.gatun.facade.ThisProcess;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,15 +11,6 @@ final class Environment {
     private static final List<String> THREAD_LEVELS = List.of("SINGLE", "FUNNELED", "SERIALIZED", "MULTIPLE");
 
     private Environment() {}
-
-    /** The kernel's name for this host; asking {@code InetAddress} would need a name server. */
-    static String hostName() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        } catch (IOException e) {
-            throw new Failure(MPI.ERR_OTHER, "cannot read the name of this host: " + e, e);
-        }
-    }
 
     /** The entries of {@link MPI#INFO_ENV}. */
     static Map<String, String> describe() {
@@ -35,7 +24,7 @@ final class Environment {
         }
         entries.put("maxprocs", size);
         entries.put("soft", size);
-        entries.put("host", hostName());
+        entries.put("host", ThisProcess.hostName());
         entries.put("arch", arch.equals("amd64") ? "x86_64" : arch);
         entries.put("wdir", System.getProperty("user.dir"));
         entries.put("thread_level", "MPI_THREAD_" + THREAD_LEVELS.get(Job.threadLevel()));

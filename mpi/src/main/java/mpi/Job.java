@@ -3,13 +3,12 @@ package mpi;
 import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.GatunException;
+import io.gatun.facade.ThisProcess;
 import org.jspecify.annotations.Nullable;
 
 /** The one job that MPI's static API gives a JVM. */
 final class Job {
     static final AttachedBuffer ATTACHED = new AttachedBuffer();
-
-    private static final Object ABORTING = new Object();
 
     private static volatile @Nullable Gatun running;
     private static volatile boolean ended;
@@ -50,17 +49,8 @@ final class Job {
         running = null;
     }
 
-    /** Ends every rank, and this JVM without its shutdown hooks, which might wait for the ranks. */
     static void abort(int status, String reason) {
-        synchronized (ABORTING) {
-            System.out.flush();
-            System.err.flush();
-            try {
-                gatun().abort(status, reason);
-            } finally {
-                Runtime.getRuntime().halt(status);
-            }
-        }
+        ThisProcess.abort(gatun(), status, reason);
     }
 
     static Gatun gatun() {

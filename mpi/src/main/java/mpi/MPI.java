@@ -2,6 +2,7 @@ package mpi;
 
 import static mpi.Errors.WORLD;
 
+import io.gatun.facade.ThisProcess;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -270,7 +271,7 @@ public final class MPI {
     }
 
     public static String getProcessorName() throws MPIException {
-        return WORLD.call(Environment::hostName);
+        return WORLD.call(ThisProcess::hostName);
     }
 
     /** Whether {@link #Init} has been called, even if {@link #Finalize} has too. */

@@ -32,14 +32,16 @@ public final class JavaMemory {
 
     private static final class Copy {
         private final boolean[] original;
+        private final int from;
         private final boolean[] before;
         private final byte[] bytes;
 
-        Copy(boolean[] original, int length) {
+        Copy(boolean[] original, int from, int to) {
             this.original = original;
-            before = Arrays.copyOf(original, length);
-            bytes = new byte[length];
-            for (int i = 0; i < length; i++) {
+            this.from = from;
+            before = Arrays.copyOfRange(original, from, to);
+            bytes = new byte[before.length];
+            for (int i = 0; i < bytes.length; i++) {
                 bytes[i] = (byte) (before[i] ? 1 : 0);
             }
         }
@@ -47,7 +49,7 @@ public final class JavaMemory {
         void back() {
             for (int i = 0; i < bytes.length; i++) {
                 if ((bytes[i] != 0) != before[i]) {
-                    original[i] = !before[i];
+                    original[from + i] = !before[i];
                 }
             }
         }
@@ -77,14 +79,15 @@ public final class JavaMemory {
     /** Allocates on every call; a {@link JavaMemoryCache} does not. */
     public static JavaMemory of(Object source) {
         if (source instanceof boolean[] flags) {
-            return copyOf(flags, flags.length);
+            return copyOf(flags, 0, flags.length);
         }
         boolean swapped = source instanceof Buffer buffer && isSwapped(buffer);
         return new JavaMemory(source, segmentOf(source), swapped, null);
     }
 
-    static JavaMemory copyOf(boolean[] flags, int length) {
-        Copy copy = new Copy(flags, length);
+    /** A copy of just a range of the array; {@link #offsetOf} finds its elements. */
+    public static JavaMemory copyOf(boolean[] flags, int from, int to) {
+        Copy copy = new Copy(flags, from, to);
         return new JavaMemory(flags, MemorySegment.ofArray(copy.bytes), false, copy);
     }
 
@@ -143,6 +146,11 @@ public final class JavaMemory {
 
     public MemorySegment segment() {
         return segment;
+    }
+
+    /** Where the byte at {@code offset} of the array or buffer is in the segment. */
+    public long offsetOf(long offset) {
+        return copy == null ? offset : offset - copy.from;
     }
 
     /** How {@code type} lies in this memory: byte-swapped in a typed buffer of the other byte order. */

@@ -39,7 +39,7 @@ public final class JavaMemoryCache {
      */
     public JavaMemory of(@Nullable Object source, int count, Datatype type) {
         if (source instanceof boolean[] flags && count > 0 && type.extent() >= 0 && type.extent() < flags.length) {
-            return JavaMemory.copyOf(flags, Math.clamp(type.spanEnd(count), 0, flags.length));
+            return JavaMemory.copyOf(flags, 0, Math.clamp(type.spanEnd(count), 0, flags.length));
         }
         JavaMemory memory = of(source);
         return type.isContiguous() || (type.trueLowerBound() >= 0 && type.extent() >= 0) ? memory : widened(memory);

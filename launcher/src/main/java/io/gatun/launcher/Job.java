@@ -66,7 +66,7 @@ final class Job {
                 output.flush();
             }
             if (failure.isPresent()) {
-                output.say(failure.get().message());
+                output.say(planner.explain(failure.get().message()));
             }
             return failure.map(Failure::status).orElse(0);
         } finally {

@@ -12,6 +12,7 @@ public final class Main {
             Usage: gatun COMMAND [ARGUMENTS]
 
               run        Start a job: gatun run -n 4 Program.java
+              mpjrun     Start a job of MPJ Express, with the options of its mpjrun
               doctor     Examine this host, or every host and pair of a cluster
               classpath  Print the jars to compile against
               bench      Measure latency, bandwidth and collectives
@@ -37,6 +38,9 @@ public final class Main {
         switch (command) {
             case "run" -> {
                 return RunCommand.run(arguments);
+            }
+            case "mpjrun" -> {
+                return MpjRunCommand.run(arguments);
             }
             case "doctor" -> {
                 return DoctorCommand.run(arguments);

@@ -32,7 +32,7 @@ final class Planner {
             Optional<JavaCommand> java = sourceCommand(program);
             Path source = java.isEmpty() ? null : java.get().sourceFile().orElse(null);
             if (source != null && !compiled.containsKey(source)) {
-                compiled.put(source, SourceCompiler.compile(source, java.get(), classPath));
+                compiled.put(source, Dialects.compile(source, java.get(), api, classPath));
             }
             classesOfProgram.add(compiled.getOrDefault(source, ""));
         }
@@ -47,6 +47,11 @@ final class Planner {
                 ? program.directory()
                 : Path.of("").toAbsolutePath();
         return JavaCommand.parse(program.command(), program.environment(), directory);
+    }
+
+    /** Adds to a rank's failure what the command line could have caused. */
+    String explain(String failure) {
+        return Dialects.explain(failure, api);
     }
 
     /** The plans for all ranks of one host. */

@@ -39,9 +39,14 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare)
             return spec;
         }
         boolean widens = !spare.isEmpty() && JavaRuntime.canNarrow(java.get());
+        List<String> command =
+                new ArrayList<>(Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY));
+        if (api.equals(Dialects.MPJ) && !java.get().main().isEmpty()) {
+            command.addAll(command.size() - java.get().arguments().size(), MpjRunCommand.firstArguments(spec, job));
+        }
         return new RankSpec(
                 spec.rank(),
-                Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY),
+                command,
                 spec.environment(),
                 spec.directory(),
                 widens ? spec.cpus().union(spare) : spec.cpus(),

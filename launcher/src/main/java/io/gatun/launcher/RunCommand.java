@@ -38,7 +38,7 @@ final class RunCommand {
         return launch(request);
     }
 
-    private static int launch(JobRequest request) throws IOException, InterruptedException {
+    static int launch(JobRequest request) throws IOException, InterruptedException {
         Section options = request.options;
         int timeout = options.value(RunOption.TIMEOUT)
                 .map(seconds -> BadInput.number("--timeout", seconds, 0, Integer.MAX_VALUE))

@@ -169,7 +169,7 @@ public final class JavaCommand {
     }
 
     /** The main class, module or source file; empty for a command such as {@code java -version}. */
-    String main() {
+    public String main() {
         return main;
     }
 
@@ -177,7 +177,8 @@ public final class JavaCommand {
         return isModule;
     }
 
-    List<String> arguments() {
+    /** The program's own arguments. */
+    public List<String> arguments() {
         return arguments;
     }
 }

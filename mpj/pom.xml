@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.gatun</groupId>
+    <artifactId>gatun-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>gatun-mpj</artifactId>
+  <description>The API of MPJ Express and mpiJava 1.2 on Gatun</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun</artifactId>
+    </dependency>
+  </dependencies>
+</project>

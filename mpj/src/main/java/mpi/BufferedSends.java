@@ -1,0 +1,54 @@
+package mpi;
+
+import io.gatun.SendBuffer;
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.facade.JavaMemory;
+import java.lang.foreign.MemorySegment;
+
+/** The attached buffer only gives a budget; each message gets memory of its own. */
+final class BufferedSends {
+    /** For the slips of parcels, whose bodies MPJ Express does not count either. */
+    private static final int SPARE_BYTES = 64 * 1024;
+
+    private static final SendBuffer SENDS = new SendBuffer(SPARE_BYTES);
+
+    private BufferedSends() {}
+
+    static void attach(int bytes) {
+        SENDS.setCapacity((long) bytes + SPARE_BYTES);
+    }
+
+    static void detach() {
+        SENDS.flush();
+        attach(0);
+    }
+
+    static Transfer send(Channel channel, Items items, int dest, int tag) {
+        int to = Envelope.destination(dest);
+        int label = Envelope.sentTag(tag);
+        if (items.isParcel()) {
+            MemorySegment slip = Parcel.post(channel, items, to).slip();
+            send(channel, slip, 0, slip.byteSize(), MPI.BYTE, to, label);
+        } else {
+            Buffers.check(items.buffer(), items.offset(), items.count(), items.type());
+            JavaMemory memory = items.memory();
+            send(channel, memory.segment(), items.start(memory), items.count(), items.type(), to, label);
+        }
+        return Transfer.finished();
+    }
+
+    /** As in MPJ Express, a full buffer makes the call wait for the earlier messages. */
+    private static void send(
+            Channel channel, MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
+        try {
+            SENDS.send(channel, data, offset, count, type.layout, to, tag);
+        } catch (GatunException e) {
+            if (e.kind() != GatunException.Kind.BUFFER) {
+                throw e;
+            }
+            SENDS.flush();
+            SENDS.send(channel, data, offset, count, type.layout, to, tag);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package mpi;
+
+/** A graph in the form that {@link Intracomm#Create_graph} takes. The arrays belong to the caller. */
+public final class GraphParms {
+    public int[] index = {};
+    public int[] edges = {};
+
+    public GraphParms() {}
+}

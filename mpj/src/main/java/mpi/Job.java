@@ -1,0 +1,53 @@
+package mpi;
+
+import io.gatun.Communicator;
+import io.gatun.Gatun;
+import io.gatun.core.Channel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one job that MPI's static API gives a JVM.
+ *
+ * @param self a channel of this rank alone
+ * @param bodies carries the bodies of all {@link Parcel}s
+ */
+record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread mainThread) {
+    private static volatile @Nullable Job running;
+
+    static synchronized void start() {
+        if (running != null) {
+            throw new MPIException("MPI.Init has been called already");
+        }
+        Gatun gatun = Gatun.init();
+        Communicator world = gatun.world();
+        Communicator self =
+                world.createGroup(world.group().include(world.rank()), 0).orElseThrow();
+        Channel own = self.channel().duplicate();
+        Job job = new Job(gatun, own, world.channel().duplicate(), new CopyPool(own), Thread.currentThread());
+        MPI.COMM_WORLD.bind(world);
+        MPI.COMM_SELF.bind(self);
+        running = job;
+    }
+
+    static synchronized void finish() {
+        try (Gatun gatun = running().gatun) {
+            gatun.world().barrier();
+        } finally {
+            running = null;
+            MPI.COMM_WORLD.bind(null);
+            MPI.COMM_SELF.bind(null);
+        }
+    }
+
+    static boolean isRunning() {
+        return running != null;
+    }
+
+    static Job running() {
+        Job job = running;
+        if (job == null) {
+            throw new MPIException("the call must come between MPI.Init and MPI.Finalize");
+        }
+        return job;
+    }
+}

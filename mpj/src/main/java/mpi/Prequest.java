@@ -1,0 +1,27 @@
+package mpi;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A send or receive that can be started again and again. One thread at a time may use it. */
+public class Prequest extends Request {
+    private final Supplier<Transfer> starter;
+
+    Prequest(Supplier<Transfer> starter) {
+        super(null);
+        this.starter = starter;
+    }
+
+    /** As in MPJ Express, an earlier start that nobody has waited for goes on by itself. */
+    public void Start() {
+        transfer = MPIException.wrapping(starter);
+    }
+
+    public static void Startall(@Nullable Prequest[] requests) {
+        for (Prequest request : MPIException.ifNull(requests, "the array of requests")) {
+            if (request != null) {
+                request.Start();
+            }
+        }
+    }
+}

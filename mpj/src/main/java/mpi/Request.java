@@ -1,0 +1,139 @@
+package mpi;
+
+import io.gatun.Requests;
+import io.gatun.core.GatunException;
+import io.gatun.facade.Interrupts;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A non-blocking operation, which goes on whether or not anyone waits. It becomes a null request once a wait or test has
+ * reported its end. One thread at a time may use it. The methods that take arrays skip null entries and null requests.
+ */
+public class Request {
+    @Nullable
+    Transfer transfer;
+
+    Request(@Nullable Transfer transfer) {
+        this.transfer = transfer;
+    }
+
+    public boolean Is_null() {
+        return transfer == null;
+    }
+
+    public Status Wait() {
+        Transfer active = transfer;
+        if (active == null) {
+            return new Status();
+        }
+        transfer = null;
+        try {
+            return active.await();
+        } catch (GatunException e) {
+            throw new MPIException(e);
+        }
+    }
+
+    /** The status if the operation has ended, and else null. */
+    public @Nullable Status Test() {
+        return transfer == null || Requests.test(transfer.operation) ? Wait() : null;
+    }
+
+    /** Withdraws a receive that has not matched yet. Wait for it still, and ask {@link Status#Test_cancelled()}. */
+    public void Cancel() {
+        if (transfer != null) {
+            transfer.cancel();
+        }
+    }
+
+    /** Gives up the handle. A send still runs to its end. */
+    public void Free() {
+        transfer = null;
+    }
+
+    /** Does nothing: the collector frees a request. */
+    @Override
+    @SuppressWarnings({"removal", "Finalize"}) // Programs call it, and the JVM ignores an empty one.
+    public void finalize() {}
+
+    /** The index in the status is {@link MPI#UNDEFINED} if all requests are null. */
+    public static Status Waitany(@Nullable Request[] requests) {
+        int index = awaitAny(requests);
+        return finish(requests, index == Requests.NONE ? MPI.UNDEFINED : index);
+    }
+
+    /** Null unless a request has ended. */
+    public static @Nullable Status Testany(@Nullable Request[] requests) {
+        int index = Requests.testAny(operations(requests));
+        return index == Requests.NONE ? null : finish(requests, index);
+    }
+
+    /** Waits for all, even if some fail, and then throws the first failure. */
+    public static Status[] Waitall(@Nullable Request[] requests) {
+        int[] all = new int[given(requests).length];
+        Arrays.setAll(all, i -> i);
+        return finishEach(requests, all);
+    }
+
+    /** Null, and no request changes, unless all have ended. */
+    public static Status @Nullable [] Testall(@Nullable Request[] requests) {
+        return Requests.testAll(operations(requests)) ? Waitall(requests) : null;
+    }
+
+    /** The statuses of all that have ended, which is at least one unless all requests are null. */
+    public static Status[] Waitsome(@Nullable Request[] requests) {
+        awaitAny(requests);
+        return Testsome(requests);
+    }
+
+    public static Status[] Testsome(@Nullable Request[] requests) {
+        return finishEach(requests, Requests.testSome(operations(requests)));
+    }
+
+    private static @Nullable Request[] given(@Nullable Request[] requests) {
+        return MPIException.ifNull(requests, "the array of requests");
+    }
+
+    private static io.gatun.core.@Nullable Request[] operations(@Nullable Request[] requests) {
+        io.gatun.core.@Nullable Request[] operations = new io.gatun.core.Request[given(requests).length];
+        Arrays.setAll(operations, i -> {
+            Request request = requests[i];
+            return request == null || request.transfer == null ? null : request.transfer.operation;
+        });
+        return operations;
+    }
+
+    private static int awaitAny(@Nullable Request[] requests) {
+        var operations = operations(requests);
+        return MPIException.wrapping(
+                () -> Interrupts.ignoredBy(() -> Requests.awaitAny(Job.running().gatun(), operations)));
+    }
+
+    private static Status finish(@Nullable Request[] requests, int index) {
+        Request request = index == MPI.UNDEFINED ? null : requests[index];
+        Status status = request == null ? new Status() : request.Wait();
+        status.index = index;
+        return status;
+    }
+
+    private static Status[] finishEach(@Nullable Request[] requests, int[] indices) {
+        Status[] statuses = new Status[indices.length];
+        MPIException failure = null;
+        for (int i = 0; i < indices.length; i++) {
+            try {
+                statuses[i] = finish(requests, indices[i]);
+            } catch (MPIException e) {
+                if (failure == null) {
+                    failure = e;
+                } else {
+                    failure.addSuppressed(e);
+                }
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return statuses;
+    }
+}

@@ -1,0 +1,127 @@
+package mpi;
+
+import io.gatun.collectives.Blocks;
+import io.gatun.facade.BlocksCache;
+import io.gatun.facade.JavaMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** What a collective sends, or what it receives. A communicator reuses its two, so that a call allocates nothing. */
+final class Side {
+    private static final int[] NO_BLOCKS = {};
+
+    private final BlocksCache cache = new BlocksCache();
+    private @Nullable Object buffer;
+    private int offset;
+    private int count;
+    private int @Nullable [] counts;
+    private int @Nullable [] displacements;
+
+    /** Null where this rank does not use the side, which programs then fill with anything. */
+    private @Nullable Datatype type;
+
+    private boolean used;
+    private boolean uneven;
+    private JavaMemory memory = JavaMemory.NONE;
+    private int blockCount;
+
+    void set(@Nullable Object buffer, int offset, int count, Datatype type) {
+        this.buffer = buffer;
+        this.offset = offset;
+        this.count = count;
+        this.type = type;
+        used = true;
+        uneven = false;
+    }
+
+    void set(@Nullable Object buffer, int offset, int[] counts, int[] displacements, Datatype type) {
+        set(buffer, offset, 0, type);
+        this.counts = counts;
+        this.displacements = displacements;
+        uneven = true;
+    }
+
+    /** Lets go of the array, and marks the side as not used. */
+    void clear() {
+        buffer = null;
+        memory = JavaMemory.NONE;
+        used = false;
+    }
+
+    private Datatype type() {
+        return used ? MPIException.ifNull(type, "the datatype") : MPI.BYTE;
+    }
+
+    boolean isParcel() {
+        return Items.isParcel(buffer, type());
+    }
+
+    boolean isUneven() {
+        return uneven;
+    }
+
+    /** Sends from a copy if the call receives into the same array. Of a single block, only that is copied. */
+    void keepApartFrom(Side receiving, boolean hasManyBlocks) {
+        if (hasManyBlocks) {
+            buffer = Buffers.apart(buffer, receiving.buffer);
+        } else if (Buffers.areSame(buffer, receiving.buffer)) {
+            Datatype own = type();
+            set(Buffers.gather(buffer, offset, count, own), 0, count * own.Size(), new Datatype(own.element));
+        }
+    }
+
+    void open(int blocks) {
+        blockCount = blocks;
+        if (used) {
+            memory = uneven
+                    ? Buffers.whole(buffer, type())
+                    : Buffers.memory(buffer, offset, (long) count * blocks, type());
+        }
+    }
+
+    MemorySegment segment() {
+        return memory.segment();
+    }
+
+    long start() {
+        return Buffers.start(memory, offset, type());
+    }
+
+    int count() {
+        return count;
+    }
+
+    io.gatun.core.data.Datatype layout() {
+        return type().layout;
+    }
+
+    Blocks blocks() {
+        return used
+                ? cache.of(
+                        first(counts, blockCount, "counts"),
+                        first(displacements, blockCount, "displacements"),
+                        layout())
+                : cache.of(NO_BLOCKS, NO_BLOCKS, layout());
+    }
+
+    /** Programs pass arrays that are long enough for any job. */
+    static int[] first(int @Nullable [] values, int wanted, String name) {
+        if (values == null || values.length < wanted) {
+            throw new MPIException("the call needs " + wanted + " " + name + ", but got " + Arrays.toString(values));
+        }
+        return values.length == wanted ? values : Arrays.copyOf(values, wanted);
+    }
+
+    Items block(int rank) {
+        Items all = new Items(buffer, offset, count, type());
+        return uneven
+                ? all.block(
+                        first(displacements, rank + 1, "displacements")[rank], first(counts, rank + 1, "counts")[rank])
+                : all.block((long) rank * count, count);
+    }
+
+    void copyBack() {
+        memory.copyBack();
+    }
+}

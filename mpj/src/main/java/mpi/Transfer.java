@@ -1,0 +1,76 @@
+package mpi;
+
+import io.gatun.core.Channel;
+import io.gatun.core.SendMode;
+import io.gatun.core.data.Datatype;
+import io.gatun.facade.Interrupts;
+import io.gatun.facade.JavaMemory;
+import io.gatun.facade.Packing;
+import java.lang.foreign.MemorySegment;
+
+/** A send or receive in flight. */
+class Transfer {
+    final io.gatun.core.Request operation;
+
+    Transfer(io.gatun.core.Request operation) {
+        this.operation = operation;
+    }
+
+    void cancel() {
+        operation.cancel();
+    }
+
+    /** Hands over the result, once the operation has ended well. */
+    Status deliver() {
+        return new Status();
+    }
+
+    final Status await() {
+        Interrupts.await(operation);
+        return deliver();
+    }
+
+    static Transfer finished() {
+        return new Transfer(Job.running().self().newSender());
+    }
+
+    /** As in MPJ Express, the array is free again at once, so what is sent is a copy. */
+    static Transfer send(Channel channel, Items items, int dest, int tag, SendMode mode) {
+        int to = Envelope.destination(dest);
+        int label = Envelope.sentTag(tag);
+        if (items.isParcel()) {
+            return Parcel.send(channel, items, to, label, mode);
+        }
+        JavaMemory memory = items.memory();
+        var layout = items.type().layout;
+        long bytes = layout.checkFits(memory.segment(), items.start(memory), items.count());
+        CopyPool pool = Job.running().copies();
+        MemorySegment copy = pool.take(bytes);
+        Packing.pack(memory.segment(), items.start(memory), items.count(), layout, copy, 0);
+        return new Transfer(channel.startSend(copy, 0, bytes, Datatype.BYTE, to, label, mode)) {
+            @Override
+            Status deliver() {
+                pool.giveBack(copy);
+                return new Status();
+            }
+        };
+    }
+
+    static Transfer receive(Channel channel, Items items, int source, int tag) {
+        int from = Envelope.source(source);
+        int label = Envelope.wantedTag(tag);
+        if (items.isParcel()) {
+            return Parcel.receive(channel, items, from, label);
+        }
+        JavaMemory memory = items.memory();
+        var receive = channel.startReceive(
+                memory.segment(), items.start(memory), items.count(), items.type().layout, from, label);
+        return new Transfer(receive) {
+            @Override
+            Status deliver() {
+                memory.copyBack();
+                return new Status().received(receive.status(new io.gatun.core.Status()), items.count(), items.type());
+            }
+        };
+    }
+}
