@@ -4,6 +4,7 @@ import io.gatun.Communicator;
 import io.gatun.Port;
 import io.gatun.Program;
 import io.gatun.core.GatunException;
+import io.gatun.facade.ThisProcess;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -161,7 +162,7 @@ final class OtherJobs {
 
     private static boolean isThisHost(String hostAndSlots) {
         String host = hostAndSlots.strip().replaceFirst(":[0-9]+$", "");
-        String own = Environment.hostName();
+        String own = ThisProcess.hostName();
         return Set.of("localhost", "127.0.0.1").contains(host)
                 || (host + ".").startsWith(own + ".")
                 || own.startsWith(host + ".");
