@@ -44,9 +44,9 @@ class OtherJobsTest {
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 Launch.CLASS_PATH + ":" + System.getProperty("java.class.path"));
-        for (List<String> launcher : List.of(
-                List.of("mpirun.mpich", "-n", "2"),
-                List.of("mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "2"))) {
+        String openMpi = "mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2";
+        for (String command : List.of("mpirun.mpich -n 2", openMpi)) {
+            List<String> launcher = List.of(command.split(" "));
             assertSpawns(Launch.command(SCRIPTS.resolve("isolated"), launcher, java, Family.class.getName(), folder));
         }
     }
