@@ -35,7 +35,7 @@ final class BufferedSends {
             JavaMemory memory = items.memory();
             send(channel, memory.segment(), items.start(memory), items.count(), items.type(), to, label);
         }
-        return Transfer.finished();
+        return Transfer.finished(label);
     }
 
     /** As in MPJ Express, a full buffer makes the call wait for the earlier messages. */

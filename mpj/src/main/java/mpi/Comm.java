@@ -20,6 +20,8 @@ public class Comm extends CommMessages {
 
     private final Map<Integer, Integer> attributes = new ConcurrentHashMap<>();
     private @Nullable Communicator communicator;
+    private Group local = MPI.GROUP_NULL;
+    private int rank = MPI.UNDEFINED;
 
     /** Without a communicator, a handle in which this process has no rank. */
     Comm(@Nullable Communicator communicator) {
@@ -30,9 +32,17 @@ public class Comm extends CommMessages {
         communicator = bound;
         if (bound != null) {
             group = new Group(bound.remoteGroup());
+            local = bound.isInter() ? new Group(bound.group()) : group;
+            rank = bound.rank();
             attributes.putAll(
                     Map.of(MPI.TAG_UB, Envelope.TAG_UPPER_BOUND, MPI.HOST, MPI.PROC_NULL, MPI.IO, bound.rank()));
         }
+    }
+
+    /** Makes this the handle of a group that this process is not in. */
+    final void standOutside(Group members) {
+        group = members;
+        local = members;
     }
 
     @Override
@@ -45,21 +55,20 @@ public class Comm extends CommMessages {
         return bound;
     }
 
-    /** Whether this is the handle that {@link Intracomm#Create} gives a process outside the group. */
-    private boolean isOutsider() {
-        return communicator == null && group.Size() >= 0 && group.Rank() == MPI.UNDEFINED;
-    }
-
+    /** Programs ask for the size and the rank after {@link MPI#Finalize()} too. */
     public int Size() {
-        return isOutsider() ? group.Size() : communicator().size();
+        return Group().Size();
     }
 
     public int Rank() {
-        return isOutsider() ? MPI.UNDEFINED : communicator().rank();
+        return rank >= 0 ? rank : Group().Rank();
     }
 
     public Group Group() {
-        return isOutsider() || !Test_inter() ? group : new Group(communicator().group());
+        if (local.equals(MPI.GROUP_NULL)) {
+            Communicator _ = communicator();
+        }
+        return local;
     }
 
     /** Whether this process cannot communicate here. */
@@ -91,9 +100,9 @@ public class Comm extends CommMessages {
 
     /** Joins {@code local_comm} with another group. The two leaders talk over this communicator, with {@code tag}. */
     public Intercomm Create_intercomm(Comm local_comm, int local_leader, int remote_leader, int tag) {
-        Communicator local = ifNull(local_comm, "the local communicator").communicator();
+        Communicator own = ifNull(local_comm, "the local communicator").communicator();
         return new Intercomm(
-                wrapping(() -> local.createInter(local_leader, communicator, remote_leader, Envelope.sentTag(tag))));
+                wrapping(() -> own.createInter(local_leader, communicator, remote_leader, Envelope.sentTag(tag))));
     }
 
     /** The value of {@link MPI#TAG_UB}, {@link MPI#HOST} or {@link MPI#IO}. */

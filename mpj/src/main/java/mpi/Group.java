@@ -40,9 +40,9 @@ public final class Group {
         return members == null ? MPI.UNDEFINED : members.size();
     }
 
-    /** This process's rank in the group, or {@link MPI#UNDEFINED}, which is also what the core calls absent. */
+    /** This process's rank in the group, or {@link MPI#UNDEFINED}. */
     public int Rank() {
-        return members(this).rankOf(Job.running().self().self());
+        return members(this).rankOf(Job.identity());
     }
 
     /** The ranks in {@code group2} of processes of {@code group1}; {@link MPI#UNDEFINED} for those that it lacks. */

@@ -32,15 +32,12 @@ public class Intracomm extends IntracommReductions {
 
     /** Only the members need to call. Any other process gets a handle whose rank is {@link MPI#UNDEFINED}. */
     public Intracomm Create(Group members) {
-        boolean isMember = ifNull(members, "the group").Rank() != MPI.UNDEFINED;
-        Intracomm created = new Intracomm(
-                isMember
-                        ? wrapping(() -> communicator()
-                                .createGroup(Group.members(members), 0)
-                                .orElseThrow())
-                        : null);
-        created.group = members;
-        return created;
+        if (ifNull(members, "the group").Rank() == MPI.UNDEFINED) {
+            Intracomm outside = new Intracomm(null);
+            outside.standOutside(members);
+            return outside;
+        }
+        return new Intracomm(wrapping(() -> communicator().createGroup(Group.members(members), 0).orElseThrow()));
     }
 
     /** A grid of the first ranks, which keep their numbers; null in the others. */

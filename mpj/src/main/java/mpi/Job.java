@@ -3,6 +3,7 @@ package mpi;
 import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.Channel;
+import io.gatun.core.ProcessId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread mainThread) {
     private static volatile @Nullable Job running;
+    private static volatile @Nullable ProcessId identity;
 
     static synchronized void start() {
         if (running != null) {
@@ -26,6 +28,7 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread ma
         Job job = new Job(gatun, own, world.channel().duplicate(), new CopyPool(own), Thread.currentThread());
         MPI.COMM_WORLD.bind(world);
         MPI.COMM_SELF.bind(self);
+        identity = own.self();
         running = job;
     }
 
@@ -37,6 +40,12 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread ma
             MPI.COMM_WORLD.bind(null);
             MPI.COMM_SELF.bind(null);
         }
+    }
+
+    /** This process, also after the job has ended. */
+    static ProcessId identity() {
+        ProcessId known = identity;
+        return known != null ? known : running().self.self();
     }
 
     static boolean isRunning() {

@@ -67,14 +67,14 @@ final class Parcel implements Steps {
     static Transfer send(Channel channel, Items items, int to, int tag, SendMode mode) {
         Posted posted = post(channel, items, to);
         Request slip = channel.startSend(posted.slip, 0, posted.slip.byteSize(), BYTE, to, tag, mode);
-        return new Transfer(started(() -> slip.isDone() && posted.body.isDone()));
+        return new Transfer(started(() -> slip.isDone() && posted.body.isDone()), tag);
     }
 
     /** The body comes in the background, and is decoded by the thread that learns of its end. */
     static Transfer receive(Channel channel, Items items, int from, int tag) {
         ClassLoader loader = Serial.callersLoader();
         Parcel parcel = new Parcel(channel, items.objects(), from, tag);
-        return new Transfer(started(parcel)) {
+        return new Transfer(started(parcel), tag) {
             @Override
             void cancel() {
                 parcel.slipReceive.cancel();

@@ -28,6 +28,7 @@ public class Status extends mpjdev.Status {
         tag = Envelope.tagOf(message.tag());
         bytes = message.bytes();
         countInBytes = intOrUndefined(bytes);
+        index = MPI.UNDEFINED;
         cancelled = message.isCancelled();
     }
 

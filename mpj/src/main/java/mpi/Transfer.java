@@ -11,18 +11,23 @@ import java.lang.foreign.MemorySegment;
 /** A send or receive in flight. */
 class Transfer {
     final io.gatun.core.Request operation;
+    private final int channelTag;
 
-    Transfer(io.gatun.core.Request operation) {
+    Transfer(io.gatun.core.Request operation, int channelTag) {
         this.operation = operation;
+        this.channelTag = channelTag;
     }
 
     void cancel() {
         operation.cancel();
     }
 
-    /** Hands over the result, once the operation has ended well. */
+    /** Hands over the result, once the operation has ended well. This one is a send's. */
     Status deliver() {
-        return new Status();
+        Status status = new Status();
+        status.source = MPI.UNDEFINED;
+        status.tag = Envelope.tagOf(channelTag);
+        return status;
     }
 
     final Status await() {
@@ -30,8 +35,8 @@ class Transfer {
         return deliver();
     }
 
-    static Transfer finished() {
-        return new Transfer(Job.running().self().newSender());
+    static Transfer finished(int channelTag) {
+        return new Transfer(Job.running().self().newSender(), channelTag);
     }
 
     /** As in MPJ Express, the array is free again at once, so what is sent is a copy. */
@@ -47,11 +52,11 @@ class Transfer {
         CopyPool pool = Job.running().copies();
         MemorySegment copy = pool.take(bytes);
         Packing.pack(memory.segment(), items.start(memory), items.count(), layout, copy, 0);
-        return new Transfer(channel.startSend(copy, 0, bytes, Datatype.BYTE, to, label, mode)) {
+        return new Transfer(channel.startSend(copy, 0, bytes, Datatype.BYTE, to, label, mode), label) {
             @Override
             Status deliver() {
                 pool.giveBack(copy);
-                return new Status();
+                return super.deliver();
             }
         };
     }
@@ -65,7 +70,7 @@ class Transfer {
         JavaMemory memory = items.memory();
         var receive = channel.startReceive(
                 memory.segment(), items.start(memory), items.count(), items.type().layout, from, label);
-        return new Transfer(receive) {
+        return new Transfer(receive, label) {
             @Override
             Status deliver() {
                 memory.copyBack();

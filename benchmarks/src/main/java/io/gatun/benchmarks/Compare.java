@@ -29,6 +29,10 @@ final class Compare implements Callable<Integer> {
     @Nullable
     Path jar;
 
+    @Option(names = "--mpj-home", paramLabel = "FOLDER", description = "Adds MPJ Express as a peer.")
+    @Nullable
+    Path mpjHome;
+
     @Option(names = "--peers", paramLabel = "REGEX", description = "Keeps the peers whose names contain a match.")
     String peerFilter = "";
 
@@ -122,6 +126,9 @@ final class Compare implements Callable<Integer> {
                     .findFirst()
                     .orElseThrow(() -> new BenchException("--mpi-jar needs an Open MPI that has libmpi_java.so"));
             peers.add(JavaSides.openMpi(owner, jar.toAbsolutePath(), selection));
+        }
+        if (mpjHome != null) {
+            peers.add(JavaSides.mpjExpress(mpjHome.toAbsolutePath(), selection));
         }
         peers.removeIf(peer -> peer.jobs().isEmpty() || !isWanted(peer.name()));
         if (peers.isEmpty()) {

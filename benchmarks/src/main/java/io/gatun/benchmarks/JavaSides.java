@@ -3,6 +3,7 @@ package io.gatun.benchmarks;
 import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.MpiApi;
+import io.gatun.benchmarks.rank.MpjApi;
 import io.gatun.benchmarks.rank.Rank;
 import io.gatun.benchmarks.rank.Startup;
 import java.io.File;
@@ -10,6 +11,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The sides that run the Java cases: Gatun through each API, and Open MPI's Java bindings. */
 final class JavaSides {
@@ -25,14 +27,18 @@ final class JavaSides {
     }
 
     static List<Side> gatun(Selection selection) {
+        return selection.apis.stream()
+                .map(api -> side(Sample.GATUN + " " + api, api, selection, _ -> launcher(api, selection)))
+                .toList();
+    }
+
+    private static Command launcher(String api, Selection selection) {
         Command launcher = Command.of(home().resolve("bin/gatun"), "run", "-n", Integer.toString(selection.ranks))
+                .add(api.equals(MpjApi.NAME) ? List.of("--api", api) : List.of())
                 .add(selection.transports.isEmpty() ? List.of() : List.of("--transports", selection.transports))
                 .add(selection.runOptions)
                 .add("java", "-cp", ownJar());
-        Command java = selection.runOptions.isEmpty() ? launcher.set("GATUN_INTERFACES", "lo") : launcher;
-        return selection.apis.stream()
-                .map(api -> side(Sample.GATUN + " " + api, api, selection, _ -> java))
-                .toList();
+        return selection.runOptions.isEmpty() ? launcher.set("GATUN_INTERFACES", "lo") : launcher;
     }
 
     /** The launcher adds the rest of the class path, as it does for any program. */
@@ -59,17 +65,35 @@ final class JavaSides {
                         .add("-Djava.library.path=" + mpi.libraryPath(), "-cp", classPath));
     }
 
+    /** The same classes on MPJ Express's multicore device, whose ranks are threads of one JVM. */
+    static Side mpjExpress(Path home, Selection selection) {
+        Path bin = Path.of(System.getProperty("java.home"), "bin");
+        // It looks in its own jars last, so Gatun's package mpi must not be on the path.
+        String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                .filter(jar -> !jar.matches(".*/gatun-mp[ij][^/]*jar"))
+                .collect(Collectors.joining(File.pathSeparator));
+        Command starter = Command.of(bin.resolve("java"), "-jar", home.resolve("lib/starter.jar").toString())
+                .add("-np", Integer.toString(selection.ranks), "-dev", "multicore", "-cp", classPath)
+                .set("MPJ_HOME", home.toString())
+                .set("PATH", bin + File.pathSeparator + System.getenv("PATH"));
+        return side("MPJ Express", MpjApi.NAME, selection, _ -> starter);
+    }
+
     private static Side side(String name, String api, Selection selection, Side.Starter java) {
         return new Side(
                 name,
                 true,
-                selection.jobs(c -> c.apis().test(api), selection.memories),
+                selection.jobs(api),
                 job -> java.command(job)
                         .add(flags(job.kind(), selection))
                         .add(selection.noMix ? List.of("-D" + Rank.NO_MIX_PROPERTY + "=true") : List.of())
                         .add(selection.jvmFlags)
-                        .add((job.kind() == Case.Kind.STARTUP ? Startup.class : Rank.class).getName(), api)
+                        .add(mainClass(api, job).getName(), api)
                         .add(job.memories().stream().map(Memory::name).collect(Collectors.joining(","))));
+    }
+
+    private static Class<?> mainClass(String api, Job job) {
+        return api.equals(MpjApi.NAME) ? MpjApi.class : job.kind() == Case.Kind.STARTUP ? Startup.class : Rank.class;
     }
 
     private static List<String> flags(Case.Kind kind, Selection selection) {

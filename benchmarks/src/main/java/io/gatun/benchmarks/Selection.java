@@ -5,6 +5,7 @@ import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.GatunApi;
 import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.MpiApi;
+import io.gatun.benchmarks.rank.MpjApi;
 import io.gatun.benchmarks.rank.Point;
 import io.gatun.benchmarks.rank.Size;
 import java.nio.file.FileSystems;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Option;
 
 /** The options that say what to measure, and the jobs that follow from them. */
 final class Selection {
-    private static final List<String> APIS = List.of(GatunApi.NAME, MpiApi.NAME);
+    private static final List<String> APIS = List.of(GatunApi.NAME, MpiApi.NAME, MpjApi.NAME);
     private static final List<Size> SIZES = Stream.of(
                     "8", "24", "1k", "3000", "16k", "64k", "65560u", "800024", "1m", "16m")
             .map(Size::parse)
@@ -61,7 +62,7 @@ final class Selection {
             names = {"-a", "--api"},
             split = ",",
             paramLabel = "API",
-            description = "gatun, mpi. Default: both; mpi in a comparison.")
+            description = "gatun, mpi, mpj. Default: the first two; mpi in a comparison.")
     List<String> apis = List.of();
 
     @Option(
@@ -109,8 +110,7 @@ final class Selection {
                     .filter(size -> !isCrowded() || size.bytes() <= CROWDED_MAX_BYTES)
                     .toList();
         }
-        if (apis.stream()
-                .allMatch(api -> jobs(c -> c.apis().test(api), memories).isEmpty())) {
+        if (apis.stream().allMatch(api -> jobs(api).isEmpty())) {
             throw new BenchException(
                     "no case in %s runs with %d ranks, sizes %s and APIs %s".formatted(patterns, ranks, sizes, apis));
         }
@@ -136,6 +136,13 @@ final class Selection {
 
     String setup() {
         return "%d ranks on %s".formatted(ranks, transports.isEmpty() ? "shm" : transports.replace(',', '+'));
+    }
+
+    /** The jobs of a Java side. MPJ Express's dialect has only arrays. */
+    List<Job> jobs(String api) {
+        return api.equals(MpjApi.NAME)
+                ? jobs(c -> MpjApi.CASES.contains(c.name()), List.of(Memory.HEAP))
+                : jobs(c -> c.apis().test(api), memories);
     }
 
     /** The jobs for those of the chosen cases that a side has. */

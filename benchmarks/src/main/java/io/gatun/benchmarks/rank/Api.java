@@ -11,6 +11,7 @@ public interface Api {
         return switch (name) {
             case GatunApi.NAME -> GatunApi.open();
             case MpiApi.NAME -> MpiApi.open(threaded);
+            case MpjApi.NAME -> MpjApi.open();
             default -> throw new IllegalArgumentException("no API is called '%s'".formatted(name));
         };
     }
