@@ -3,7 +3,6 @@ package mpi;
 import io.gatun.collectives.Blocks;
 import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments that describe a buffer of unequal blocks. They stay unchecked unless this rank uses them. */
@@ -39,8 +38,10 @@ final class Spread {
             return cache.of(lengths, places, memory.view(Datatype.committed(type)));
         }
         Arguments.checkLength(each.length, needed, "datatypes");
-        var layouts = new io.gatun.core.data.Datatype[needed];
-        Arrays.setAll(layouts, i -> memory.view(Datatype.committed(lengths[i] == 0 ? MPI.BYTE : each[i])));
-        return Blocks.of(BlocksCache.widen(lengths), BlocksCache.widen(places), layouts);
+        var layouts = cache.spareTypes(needed);
+        for (int i = 0; i < needed; i++) {
+            layouts[i] = memory.view(Datatype.committed(lengths[i] == 0 ? MPI.BYTE : each[i]));
+        }
+        return cache.of(lengths, places, layouts);
     }
 }

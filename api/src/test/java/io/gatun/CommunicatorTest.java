@@ -188,6 +188,21 @@ class CommunicatorTest {
     }
 
     @Test
+    void aRootRunsAheadThroughPostsOfMixedSizes() {
+        Simulation.run(Conditions.calm(3).withRanksPerNode(3), channel -> {
+            Communicator world = new Communicator(channel);
+            SplittableRandom random = new SplittableRandom(3);
+            MemorySegment data = ints(new int[32_000]);
+            for (int call = 0; call < 3000; call++) {
+                int count = 1 + random.nextInt(call / 500 % 2 == 0 ? 20 : random.nextInt(4) == 0 ? 32_000 : 1000);
+                data.setAtIndex(JAVA_INT, count - 1, world.rank() == 0 ? call : -1);
+                world.broadcast(data, 0, count, Datatype.INT, 0);
+                assertThat(data.getAtIndex(JAVA_INT, count - 1)).isEqualTo(call);
+            }
+        });
+    }
+
+    @Test
     void scalarsAndShifts() {
         simulate(4, world -> {
             int rank = world.rank();

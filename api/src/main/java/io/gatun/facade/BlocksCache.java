@@ -13,6 +13,8 @@ public final class BlocksCache {
     private int[] counts = {};
     private int @Nullable [] displacements;
     private @Nullable Datatype type;
+    private Datatype[] types = {};
+    private Datatype[] spareTypes = {};
     private @Nullable Blocks blocks;
 
     /** The displacements count extents; without them, the blocks follow each other. */
@@ -29,6 +31,30 @@ public final class BlocksCache {
             type = newType;
         }
         return blocks;
+    }
+
+    /** Blocks that each have a type; the offsets count bytes. */
+    public Blocks of(int[] newCounts, int[] offsets, Datatype[] newTypes) {
+        if (blocks == null
+                || type != null
+                || !Arrays.equals(newTypes, types)
+                || !Arrays.equals(newCounts, counts)
+                || !Arrays.equals(offsets, displacements)) {
+            blocks = Blocks.of(widen(newCounts), widen(offsets), newTypes);
+            counts = newCounts.clone();
+            displacements = offsets.clone();
+            types = newTypes.clone();
+            type = null;
+        }
+        return blocks;
+    }
+
+    /** An array in which to collect the types for the next call. */
+    public Datatype[] spareTypes(int length) {
+        if (spareTypes.length != length) {
+            spareTypes = new Datatype[length];
+        }
+        return spareTypes;
     }
 
     public static long[] widen(int[] values) {

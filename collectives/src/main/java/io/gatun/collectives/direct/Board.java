@@ -24,6 +24,7 @@ import io.gatun.collectives.Schedule;
 import io.gatun.core.Channel;
 import io.gatun.core.NodeRegion;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import org.agrona.BitUtil;
 
 /**
@@ -133,7 +134,7 @@ final class Board {
     private long reserveInRing(long bytes) {
         long start = (head & (RING_BYTES - 1)) + bytes <= RING_BYTES ? head : BitUtil.align(head, (long) RING_BYTES);
         while (start + bytes - headAtStep[(int) (finishedByAll + 1) & (SLOTS - 1)] > RING_BYTES) {
-            if (!haveAllFinished((finishedByAll + step + 1) / 2)) {
+            if (!haveAllFinished(finishedByAll + 1)) {
                 return NO_ROOM;
             }
         }
@@ -224,6 +225,16 @@ final class Board {
         }
     }
 
+    /**
+     * Ends a step with small posts. It tells only now and then, since a writer with no room keeps pulling that line away.
+     * No writer needs the room of so few small posts.
+     */
+    void finishSmall() {
+        if ((step & (BATCH - 1)) == 0) {
+            finish();
+        }
+    }
+
     boolean hasFinished(int reader) {
         awaited = reader;
         return region.reached(reader, area(reader), step);
@@ -234,13 +245,20 @@ final class Board {
     }
 
     private boolean haveAllFinished(long wanted) {
+        long least = step;
         for (int reader = 0; reader < size; reader++) {
-            if (reader != rank && !region.reached(reader, area(reader), wanted)) {
+            if (reader == rank) {
+                continue;
+            }
+            if (!region.reached(reader, area(reader), wanted)) {
                 awaited = reader;
                 return false;
             }
+            least = Math.min(least, getLong(area(reader)));
         }
-        finishedByAll = wanted;
+        VarHandle.acquireFence();
+        // Ranks that do not read this one may be ahead of it.
+        finishedByAll = Math.max(wanted, Math.min(least, step - 1));
         return true;
     }
 }

@@ -38,6 +38,7 @@ public final class Direct implements Algorithm {
         private static final int PUSH = 3;
         private static final int POSTED = 4;
         private static final int SLICED = 5;
+        private static final int NEIGHBORS = 6;
 
         private final Board board;
         private final DirectBarrier barrier;
@@ -45,6 +46,7 @@ public final class Direct implements Algorithm {
         private final DirectPush push;
         private final PostedReduction posted;
         private final SlicedReduction sliced;
+        private final DirectNeighbors neighbors;
         private int way = SET_UP;
 
         Dispatch(Board board, Schedule schedule) {
@@ -54,6 +56,7 @@ public final class Direct implements Algorithm {
             push = new DirectPush(board, schedule);
             posted = new PostedReduction(board, schedule);
             sliced = new SlicedReduction(board, schedule, posted);
+            neighbors = new DirectNeighbors(board, schedule);
         }
 
         @Override
@@ -67,6 +70,9 @@ public final class Direct implements Algorithm {
             if (call.kind() == Collective.BARRIER) {
                 way = BARRIER;
                 barrier.begin();
+            } else if (call.kind() == Collective.NEIGHBOR_ALL_GATHER || call.kind() == Collective.NEIGHBOR_ALL_TO_ALL) {
+                way = NEIGHBORS;
+                neighbors.begin();
             } else if (call.kind().reduces() && SlicedReduction.isWorthwhile(board, call)) {
                 way = SLICED;
                 sliced.begin();
@@ -75,7 +81,7 @@ public final class Direct implements Algorithm {
                 posted.begin(call);
             } else if (call.isUniform() && call.bytes() >= DirectPush.leastBytes(board, call)) {
                 way = PUSH;
-                push.begin();
+                push.begin(call);
             } else {
                 way = EXCHANGE;
                 exchange.begin(call);
@@ -90,6 +96,7 @@ public final class Direct implements Algorithm {
                 case PUSH -> push.advance(call);
                 case POSTED -> posted.advance(call);
                 case SLICED -> sliced.advance(call);
+                case NEIGHBORS -> neighbors.advance(call);
                 default -> board.isReady() && startFirst(call);
             };
         }
@@ -100,8 +107,13 @@ public final class Direct implements Algorithm {
         }
 
         private boolean pushTheRest(Call call) {
+            if (!exchange.hasLargeBlocks()) { // Other ranks may have some, so the step still counts.
+                board.begin();
+                board.finish();
+                return true;
+            }
             way = PUSH;
-            push.begin();
+            push.begin(call);
             return push.advance(call);
         }
 

@@ -37,6 +37,7 @@ final class DirectExchange {
     private int next;
     private int end;
     private long pushedFrom;
+    private boolean large;
 
     DirectExchange(Board board, Schedule schedule) {
         this.board = board;
@@ -52,6 +53,7 @@ final class DirectExchange {
             board.beginMutual(call.bytes());
         }
         pushedFrom = call.isUniform() ? Long.MAX_VALUE : DirectPush.leastBytes(board, call);
+        large = false;
         offered = false;
         lent = false;
         taken = false;
@@ -88,12 +90,23 @@ final class DirectExchange {
         return pushedFrom != Long.MAX_VALUE;
     }
 
+    /** Whether this rank has left any block, its own included. */
+    boolean hasLargeBlocks() {
+        return large;
+    }
+
+    private boolean ownIsLarge(Call call) {
+        return !call.send().isAbsent() && call.send().bytesOf(call.kind().scatters() ? board.rank : 0) >= pushedFrom;
+    }
+
     private boolean offerAndKeepOwn(Call call) {
         boolean offers = !call.send().isAbsent() && !(call.kind().isToRoot() && call.root() == board.rank);
         if (offers && !offer(call, call.send())) {
             return false;
         }
-        if (!leavesLargeBlocks()) {
+        if (ownIsLarge(call)) {
+            large = true;
+        } else {
             keepOwn(call, schedule);
         }
         return true;
@@ -113,6 +126,7 @@ final class DirectExchange {
         for (int index = 0; index < blocks; index++) {
             long length = send.bytesOf(scatters ? destination(index) : 0);
             bytes += length < pushedFrom ? length : 0;
+            large |= length >= pushedFrom;
         }
         long table = hasTable(call) ? (long) ENTRY_BYTES * blocks : 0;
         boolean fits = table + bytes <= Board.MOST_BYTES;
@@ -186,6 +200,7 @@ final class DirectExchange {
             }
         }
         if (bytes >= pushedFrom) {
+            large = true;
             return true;
         }
         if (mode == COPIED) {

@@ -27,6 +27,7 @@ final class DirectPush {
     private final Schedule schedule;
     private boolean invited;
     private boolean lent;
+    private long least;
     private int pushed;
     private int heard;
 
@@ -43,8 +44,9 @@ final class DirectPush {
         return board.crowded ? CROWDED_LEAST_BYTES : LEAST_BYTES;
     }
 
-    void begin() {
+    void begin(Call call) {
         board.begin();
+        least = leastBytes(board, call);
         invited = false;
         lent = false;
         pushed = 1;
@@ -86,7 +88,7 @@ final class DirectPush {
         return source != board.rank
                 && !call.receive().isAbsent()
                 && (!kind.isFromRoot() || source == call.root())
-                && call.receive().bytesOf(kind.gathers() ? source : 0) >= leastBytes(board, call);
+                && call.receive().bytesOf(kind.gathers() ? source : 0) >= least;
     }
 
     private boolean invite(Call call) {
@@ -132,9 +134,7 @@ final class DirectPush {
         Collective kind = call.kind();
         Buffer send = call.send();
         int block = kind.scatters() ? to : 0;
-        if (send.isAbsent()
-                || (kind.isToRoot() && to != call.root())
-                || send.bytesOf(block) < leastBytes(board, call)) {
+        if (send.isAbsent() || (kind.isToRoot() && to != call.root()) || send.bytesOf(block) < least) {
             return true;
         }
         if (!board.hasPosted(call, to, call.bytes())) {

@@ -34,8 +34,10 @@ final class PostedReduction {
     private void beginChunk(Call call, long position) {
         start = position;
         end = call.bytes();
-        if (end - start > CHUNK_BYTES) {
-            end = Math.min(end, start + Math.max(1, CHUNK_BYTES / call.unit()) * call.unit());
+        // The ranks of a reduce-scatter would take turns at short chunks, where they can work at the same time.
+        long chunk = call.kind().scatters() ? Board.MOST_BYTES : CHUNK_BYTES;
+        if (end - start > chunk) {
+            end = Math.min(end, start + Math.max(1, chunk / call.unit()) * call.unit());
         }
         posted = false;
         next = 0;

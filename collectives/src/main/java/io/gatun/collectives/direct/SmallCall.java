@@ -101,7 +101,7 @@ public final class SmallCall {
         if (kind.reduces() && end > 0) {
             fold(kind);
         }
-        board.finish();
+        board.finishSmall();
         return true;
     }
 

@@ -25,9 +25,11 @@ public final class TreeReduce implements Algorithm {
             Buffer incoming = schedule.scratch(call.bytes());
             for (int step = 1; place + step < end; step *= radix) {
                 for (int child = place + step; child < Math.min(end, place + radix * step); child += step) {
-                    schedule.receive(incoming, Tree.rank(call, top, child));
+                    // The first child's part can land where the sum will be, which saves a stream of memory.
+                    Buffer part = partial.startsWith(sum) ? incoming : sum;
+                    schedule.receive(part, Tree.rank(call, top, child));
                     schedule.await();
-                    schedule.reduce(partial, incoming, sum);
+                    schedule.reduce(partial, part, sum);
                     partial = sum;
                 }
             }
