@@ -36,7 +36,8 @@ public class MpjMatrix {
         }
         world.Gather(product, first, rows, MPI.DOUBLE, product, 0, rows, MPI.DOUBLE, 0);
         if (world.Rank() == 0) {
-            System.out.println("the " + n + " elements of the product add up to " + (long) Arrays.stream(product).sum());
+            System.out.println("the " + n + " elements of the product add up to "
+                    + (long) Arrays.stream(product).sum());
         }
         MPI.Finalize();
     }

@@ -37,7 +37,8 @@ public class Intracomm extends IntracommReductions {
             outside.standOutside(members);
             return outside;
         }
-        return new Intracomm(wrapping(() -> communicator().createGroup(Group.members(members), 0).orElseThrow()));
+        return new Intracomm(wrapping(
+                () -> communicator().createGroup(Group.members(members), 0).orElseThrow()));
     }
 
     /** A grid of the first ranks, which keep their numbers; null in the others. */

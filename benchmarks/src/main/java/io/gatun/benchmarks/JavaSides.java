@@ -72,7 +72,10 @@ final class JavaSides {
         String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .filter(jar -> !jar.matches(".*/gatun-mp[ij][^/]*jar"))
                 .collect(Collectors.joining(File.pathSeparator));
-        Command starter = Command.of(bin.resolve("java"), "-jar", home.resolve("lib/starter.jar").toString())
+        Command starter = Command.of(
+                        bin.resolve("java"),
+                        "-jar",
+                        home.resolve("lib/starter.jar").toString())
                 .add("-np", Integer.toString(selection.ranks), "-dev", "multicore", "-cp", classPath)
                 .set("MPJ_HOME", home.toString())
                 .set("PATH", bin + File.pathSeparator + System.getenv("PATH"));

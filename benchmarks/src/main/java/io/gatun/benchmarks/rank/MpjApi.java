@@ -125,15 +125,18 @@ public final class MpjApi implements Api {
         reduceAll(send, 0, receive, 0, 3, type, op);
     }
 
-    private static void exchange(Object send, int sendAt, int to, Object receive, int receiveAt, int from, int n, Object type, int tag) {
+    private static void exchange(
+            Object send, int sendAt, int to, Object receive, int receiveAt, int from, int n, Object type, int tag) {
         try {
-            Object _ = Calls.SENDRECV.invokeExact(Calls.WORLD, send, sendAt, n, type, to, tag, receive, receiveAt, n, type, from, tag);
+            Object _ = Calls.SENDRECV.invokeExact(
+                    Calls.WORLD, send, sendAt, n, type, to, tag, receive, receiveAt, n, type, from, tag);
         } catch (Throwable e) {
             throw failed(e);
         }
     }
 
-    private static void reduceAll(Object send, int sendAt, Object receive, int receiveAt, int n, Object type, Object op) {
+    private static void reduceAll(
+            Object send, int sendAt, Object receive, int receiveAt, int n, Object type, Object op) {
         try {
             Calls.ALLREDUCE.invokeExact(Calls.WORLD, send, sendAt, receive, receiveAt, n, type, op);
         } catch (Throwable e) {

@@ -50,17 +50,21 @@ class MpjRunTest {
 
     private static void tool(String name, Object... words) {
         String[] arguments = List.of(words).stream().map(Object::toString).toArray(String[]::new);
-        assertThat(ToolProvider.findFirst(name).orElseThrow().run(System.out, System.err, arguments)).isZero();
+        assertThat(ToolProvider.findFirst(name).orElseThrow().run(System.out, System.err, arguments))
+                .isZero();
     }
 
     private static Launch.Result mpjrun(String line) {
-        return Launch.command(Launch.HOME.resolve("bin/mpjrun"), List.of(line.split(" ", -1))).in(folder).run();
+        return Launch.command(Launch.HOME.resolve("bin/mpjrun"), List.of(line.split(" ", -1)))
+                .in(folder)
+                .run();
     }
 
     @Test
     void aProgramGetsItsArgumentsBothWays() {
         assertThat(mpjrun("-np 2 -cp lib -Dword=w Old a : -x").assertSuccess())
-                .containsExactlyInAnyOrder("0 0,2,smpdev,a,:,-x a,:,-x w false!", "1 1,2,smpdev,a,:,-x a,:,-x w false!");
+                .containsExactlyInAnyOrder(
+                        "0 0,2,smpdev,a,:,-x a,:,-x w false!", "1 1,2,smpdev,a,:,-x a,:,-x w false!");
     }
 
     @Test
@@ -72,7 +76,9 @@ class MpjRunTest {
     @Test
     void abortAndAnUncaughtExceptionEndTheJob() {
         assertThat(mpjrun("-np 2 -cp lib Old abort").assertFailure(5)).contains("rank 1", "Abort(5)");
-        assertThat(mpjrun("-np 2 -cp lib Old throw").assertFailure(1)).contains("rank 1", "String[]").doesNotContain("--api");
+        assertThat(mpjrun("-np 2 -cp lib Old throw").assertFailure(1))
+                .contains("rank 1", "String[]")
+                .doesNotContain("--api");
     }
 
     @Test
@@ -84,16 +90,22 @@ class MpjRunTest {
 
     @Test
     void theWrongDialectGetsTheRightOption() {
-        assertThat(Launch.gatun("run", "-n", 1, "java", "Old").in(folder).run().assertFailure(1)).endsWith("--api mpj");
-        assertThat(Launch.gatun("run", "-n", 1, "Old.java").in(folder).run().assertFailure(2)).endsWith("--api mpj");
-        assertThat(Launch.gatun("run", "--api", "mpj", "-n", 1, Launch.java(Endings.class, "abort")).run().assertFailure(1))
+        assertThat(Launch.gatun("run", "-n", 1, "java", "Old").in(folder).run().assertFailure(1))
+                .endsWith("--api mpj");
+        assertThat(Launch.gatun("run", "-n", 1, "Old.java").in(folder).run().assertFailure(2))
+                .endsWith("--api mpj");
+        assertThat(Launch.gatun("run", "--api", "mpj", "-n", 1, Launch.java(Endings.class, "abort"))
+                        .run()
+                        .assertFailure(1))
                 .endsWith("--api mpi");
     }
 
     @Test
     void theExampleRuns() {
         Path example = Launch.ROOT.resolve("examples/MpjMatrix.java");
-        assertThat(Launch.gatun("run", "--api", "mpj", "-n", 2, example, 5).run().assertSuccess())
+        assertThat(Launch.gatun("run", "--api", "mpj", "-n", 2, example, 5)
+                        .run()
+                        .assertSuccess())
                 .containsExactly("the 10 elements of the product add up to 55");
     }
 }

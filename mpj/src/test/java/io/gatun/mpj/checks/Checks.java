@@ -29,8 +29,8 @@ class Checks {
             refuses(MPI.COMM_WORLD::Rank, "MPI.Init");
             assertThat(MPI.Init(new String[] {"1", "2", "three", "4"})).hasSize(4);
             refuses(() -> MPI.Init(args), "already");
-            for (Checks checks :
-                    List.of(new MessageChecks(), new ObjectChecks(), new CollectiveChecks(), new CommunicatorChecks())) {
+            for (Checks checks : List.of(
+                    new MessageChecks(), new ObjectChecks(), new CollectiveChecks(), new CommunicatorChecks())) {
                 Method[] methods = checks.getClass().getDeclaredMethods();
                 Arrays.sort(methods, Comparator.comparing(Method::getName));
                 for (Method method : methods) {
@@ -42,7 +42,8 @@ class Checks {
             }
             int rank = MPI.COMM_WORLD.Rank();
             MPI.Finalize();
-            assertThat(List.of(MPI.COMM_WORLD.Rank(), MPI.COMM_WORLD.Group().Rank())).containsOnly(rank);
+            assertThat(List.of(MPI.COMM_WORLD.Rank(), MPI.COMM_WORLD.Group().Rank()))
+                    .containsOnly(rank);
             assertThat(MPI.Initialized()).isFalse();
             refuses(MPI.COMM_WORLD::Barrier, "MPI.Finalize");
             System.out.println("passed");

@@ -42,7 +42,17 @@ class CollectiveChecks extends Checks {
         assertThat(gathered).isEqualTo(rank == 0 ? expected : new int[size + 1]);
         boolean[] flags = new boolean[size + 1];
         int[] ones = ints(64, _ -> 1);
-        world.Alltoallv(new boolean[] {false, rank == 0}, 1, ones, new int[64], MPI.BOOLEAN, flags, 1, ones, places, MPI.BOOLEAN);
+        world.Alltoallv(
+                new boolean[] {false, rank == 0},
+                1,
+                ones,
+                new int[64],
+                MPI.BOOLEAN,
+                flags,
+                1,
+                ones,
+                places,
+                MPI.BOOLEAN);
         assertThat(flags).containsOnlyOnce(true).endsWith(true);
         refuses(() -> world.Allgatherv(one, 0, 1, INT, all, 0, new int[0], places, INT), size + " counts");
     }

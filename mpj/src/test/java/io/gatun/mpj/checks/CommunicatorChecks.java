@@ -31,7 +31,8 @@ class CommunicatorChecks extends Checks {
             world.Create(first).Barrier();
         }
         Intracomm created = world.Create(first);
-        assertThat(List.of(created.Rank(), created.Size(), created.Group().Size())).containsExactly(rank == 0 ? 0 : -1, 1, 1);
+        assertThat(List.of(created.Rank(), created.Size(), created.Group().Size()))
+                .containsExactly(rank == 0 ? 0 : -1, 1, 1);
         if (rank != 0) {
             refuses(created::Barrier, "not one of its members");
         }
@@ -39,7 +40,8 @@ class CommunicatorChecks extends Checks {
 
     public void splitsAndClonesCompare() {
         Intracomm clone = (Intracomm) world.clone();
-        assertThat(List.of(Comm.Compare(clone, clone), Comm.Compare(world, clone))).containsExactly(MPI.IDENT, MPI.CONGRUENT);
+        assertThat(List.of(Comm.Compare(clone, clone), Comm.Compare(world, clone)))
+                .containsExactly(MPI.IDENT, MPI.CONGRUENT);
         Intracomm half = clone.Split(rank % 2 == 0 ? MPI.UNDEFINED : 0, -rank);
         assertThat(half.Size()).isEqualTo((size + 1 - rank % 2) / 2);
         assertThat(half.Rank()).isEqualTo(half.Size() - 1 - rank / 2);
@@ -53,7 +55,8 @@ class CommunicatorChecks extends Checks {
             return;
         }
         Intracomm half = world.Split(rank % 2, rank);
-        Intercomm inter = (Intercomm) world.Create_intercomm(half, 0, 1 - rank % 2, 5).clone();
+        Intercomm inter =
+                (Intercomm) world.Create_intercomm(half, 0, 1 - rank % 2, 5).clone();
         assertThat(inter.Remote_size() + inter.Group().Size()).isEqualTo(size);
         if (inter.Rank() < inter.Remote_size()) {
             Object[] value = {rank};
@@ -66,7 +69,8 @@ class CommunicatorChecks extends Checks {
     public void aGridEndsInTheNullProcess() {
         int[] dims = {0, 1};
         Cartcomm.Dims_create(size, dims);
-        Cartcomm grid = (Cartcomm) world.Create_cart(dims, new boolean[] {false, true}, true).clone();
+        Cartcomm grid = (Cartcomm)
+                world.Create_cart(dims, new boolean[] {false, true}, true).clone();
         assertThat(grid.Topo_test()).isEqualTo(MPI.CART);
         assertThat(grid.Get().coords).containsExactly(rank, 0);
         assertThat(grid.Shift(0, 1).rank_source).isEqualTo(rank == 0 ? MPI.PROC_NULL : rank - 1);

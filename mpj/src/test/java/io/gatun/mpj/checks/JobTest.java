@@ -33,17 +33,23 @@ class JobTest {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             java.environment()
                     .putAll(Map.of(
-                            "GATUN_SIZE", Integer.toString(size),
-                            "GATUN_RENDEZVOUS", "127.0.0.1:" + free.getLocalPort(),
-                            "GATUN_SECRET", UUID.randomUUID().toString(),
-                            "GATUN_TRANSPORTS", transport,
-                            "GATUN_INTERFACES", "lo"));
+                            "GATUN_SIZE",
+                            Integer.toString(size),
+                            "GATUN_RENDEZVOUS",
+                            "127.0.0.1:" + free.getLocalPort(),
+                            "GATUN_SECRET",
+                            UUID.randomUUID().toString(),
+                            "GATUN_TRANSPORTS",
+                            transport,
+                            "GATUN_INTERFACES",
+                            "lo"));
         }
         List<Process> ranks = new ArrayList<>();
         try {
             for (int rank = 0; rank < size; rank++) {
                 java.environment().put("GATUN_RANK", Integer.toString(rank));
-                ranks.add(java.redirectOutput(folder.resolve("rank" + rank).toFile()).start());
+                ranks.add(java.redirectOutput(folder.resolve("rank" + rank).toFile())
+                        .start());
             }
             List<String> outputs = new ArrayList<>();
             for (Process rank : ranks) {

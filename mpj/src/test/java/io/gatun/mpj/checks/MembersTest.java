@@ -25,7 +25,12 @@ class MembersTest {
         assertThat(List.of(MPI.UNDEFINED, MPI.ANY_SOURCE, MPI.ANY_TAG, MPI.PROC_NULL, MPI.GRAPH, MPI.CART))
                 .containsExactly(-1, -2, -2, -3, 1, 2);
         assertThat(List.of(MPI.IDENT, MPI.SIMILAR, MPI.UNEQUAL, MPI.CONGRUENT)).containsExactly(0, 1, 2, 3);
-        assertThat(List.of(MPI.BYTE.baseType, MPI.INT2.baseType, MPI.PACKED.baseType, MPI.OBJECT.baseType, MPI.LB.baseType))
+        assertThat(List.of(
+                        MPI.BYTE.baseType,
+                        MPI.INT2.baseType,
+                        MPI.PACKED.baseType,
+                        MPI.OBJECT.baseType,
+                        MPI.LB.baseType))
                 .containsExactly(1, 5, 9, 12, -1);
     }
 
@@ -42,13 +47,17 @@ class MembersTest {
             boolean isField = !words[3].startsWith("(");
             MethodType type = MethodType.fromMethodDescriptorString((isField ? "()" : "") + words[3], null);
             if (isField) {
-                return null != (isStatic
-                        ? lookup.findStaticGetter(owner, words[2], type.returnType())
-                        : lookup.findGetter(owner, words[2], type.returnType()));
+                return null
+                        != (isStatic
+                                ? lookup.findStaticGetter(owner, words[2], type.returnType())
+                                : lookup.findGetter(owner, words[2], type.returnType()));
             }
-            return null != (words[2].equals("<init>")
-                    ? lookup.findConstructor(owner, type)
-                    : isStatic ? lookup.findStatic(owner, words[2], type) : lookup.findVirtual(owner, words[2], type));
+            return null
+                    != (words[2].equals("<init>")
+                            ? lookup.findConstructor(owner, type)
+                            : isStatic
+                                    ? lookup.findStatic(owner, words[2], type)
+                                    : lookup.findVirtual(owner, words[2], type));
         } catch (ReflectiveOperationException | TypeNotPresentException e) {
             return false;
         }

@@ -60,7 +60,8 @@ class MessageChecks extends Checks {
 
     public void twoReceivesShareABooleanArray() {
         boolean[] got = new boolean[1000];
-        Request[] both = {world.Irecv(got, 997, 2, MPI.BOOLEAN, left, 0), world.Irecv(got, 996, 1, MPI.BOOLEAN, left, 1)};
+        Request[] both = {world.Irecv(got, 997, 2, MPI.BOOLEAN, left, 0), world.Irecv(got, 996, 1, MPI.BOOLEAN, left, 1)
+        };
         world.Send(new boolean[] {true, false, true}, 1, 2, MPI.BOOLEAN, right, 0);
         world.Ssend(new boolean[] {true}, 0, 1, MPI.BOOLEAN, right, 1);
         Request.Waitall(both);
@@ -126,18 +127,24 @@ class MessageChecks extends Checks {
         assertThat(elementsOf(Datatype.Vector(2, 1, 3, MPI.INT2), 0, 1)).containsExactly(0, 1, 6, 7);
         assertThat(elementsOf(Datatype.Vector(3, 1, -2, INT), 5, 1)).containsExactly(5, 3, 1);
         int[] ones = {1, 1};
-        assertThat(elementsOf(Datatype.Indexed(ones, new int[] {2, 0}, MPI.INT2), 0, 1)).containsExactly(4, 5, 0, 1);
-        assertThat(elementsOf(Datatype.Hindexed(ones, new int[] {3, 0}, MPI.INT2), 0, 1)).containsExactly(3, 4, 0, 1);
-        Datatype padded = Datatype.Struct(new int[] {1, 2, 1}, new int[] {-1, 0, 4}, new Datatype[] {MPI.LB, INT, MPI.UB});
-        assertThat(List.of(padded.Lb(), padded.Ub(), padded.Extent(), padded.Size())).containsExactly(-1, 4, 5, 2);
+        assertThat(elementsOf(Datatype.Indexed(ones, new int[] {2, 0}, MPI.INT2), 0, 1))
+                .containsExactly(4, 5, 0, 1);
+        assertThat(elementsOf(Datatype.Hindexed(ones, new int[] {3, 0}, MPI.INT2), 0, 1))
+                .containsExactly(3, 4, 0, 1);
+        Datatype padded =
+                Datatype.Struct(new int[] {1, 2, 1}, new int[] {-1, 0, 4}, new Datatype[] {MPI.LB, INT, MPI.UB});
+        assertThat(List.of(padded.Lb(), padded.Ub(), padded.Extent(), padded.Size()))
+                .containsExactly(-1, 4, 5, 2);
         assertThat(elementsOf(Datatype.Contiguous(2, padded), 0, 2)).containsExactly(0, 1, 5, 6, 10, 11, 15, 16);
-        Datatype column = Datatype.Struct(ones, new int[] {0, 1}, new Datatype[] {Datatype.Vector(2, 1, 4, INT), MPI.UB});
+        Datatype column =
+                Datatype.Struct(ones, new int[] {0, 1}, new Datatype[] {Datatype.Vector(2, 1, 4, INT), MPI.UB});
         assertThat(elementsOf(column, 0, 2)).containsExactly(0, 4, 1, 5);
     }
 
     private int[] elementsOf(Datatype type, int offset, int count) {
         int[] got = new int[20];
-        return Arrays.copyOf(got, world.Sendrecv(ints(20, i -> i), offset, count, type, right, 0, got, 0, 20, INT, left, 0).count);
+        return Arrays.copyOf(
+                got, world.Sendrecv(ints(20, i -> i), offset, count, type, right, 0, got, 0, 20, INT, left, 0).count);
     }
 
     public void anEmptyTypeReportsTheCountOfTheReceive() {

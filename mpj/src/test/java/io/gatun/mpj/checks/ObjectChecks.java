@@ -74,7 +74,8 @@ class ObjectChecks extends Checks {
         Request receive = world.Irecv(got, 0, 1, OBJECT, left, 5);
         receive.Cancel();
         assertThat(receive.Wait().Test_cancelled()).isTrue();
-        assertThat(world.Sendrecv_replace(got, 0, 1, OBJECT, MPI.PROC_NULL, 0, MPI.PROC_NULL, 0).count).isZero();
+        assertThat(world.Sendrecv_replace(got, 0, 1, OBJECT, MPI.PROC_NULL, 0, MPI.PROC_NULL, 0).count)
+                .isZero();
         assertThat(got).containsExactly("kept");
     }
 
@@ -117,10 +118,14 @@ class ObjectChecks extends Checks {
             }
         };
         Supplier<?> plugin = (Supplier<?>) own.loadClass(name).getConstructor().newInstance();
-        assertThat(((Object[]) plugin.get())[0]).isNotSameAs(plugin).hasSameClassAs(plugin).isNotInstanceOf(Plugin.class);
+        assertThat(((Object[]) plugin.get())[0])
+                .isNotSameAs(plugin)
+                .hasSameClassAs(plugin)
+                .isNotInstanceOf(Plugin.class);
 
         Object[] proxy = {
-            Proxy.newProxyInstance(own, new Class<?>[] {Supplier.class}, (InvocationHandler & Serializable) (_, _, _) -> "answer")
+            Proxy.newProxyInstance(
+                    own, new Class<?>[] {Supplier.class}, (InvocationHandler & Serializable) (_, _, _) -> "answer")
         };
         world.Sendrecv_replace(proxy, 0, 1, OBJECT, right, 0, left, 0);
         assertThat(((Supplier<?>) proxy[0]).get()).isEqualTo("answer");
@@ -129,10 +134,22 @@ class ObjectChecks extends Checks {
     public void collectivesMoveObjects() {
         String[] one = {"-", "r" + rank};
         String[] all = new String[size + 1];
-        String[] expected = IntStream.rangeClosed(0, size).mapToObj(i -> i == 0 ? null : "r" + (i - 1)).toArray(String[]::new);
+        String[] expected = IntStream.rangeClosed(0, size)
+                .mapToObj(i -> i == 0 ? null : "r" + (i - 1))
+                .toArray(String[]::new);
         world.Allgather(one, 1, 1, OBJECT, all, 1, 1, OBJECT);
         assertThat(all).isEqualTo(expected);
-        world.Scatterv(rank == last ? all : null, 1, ints(size, _ -> 1), ints(size, i -> last - i), OBJECT, one, 0, 1, OBJECT, last);
+        world.Scatterv(
+                rank == last ? all : null,
+                1,
+                ints(size, _ -> 1),
+                ints(size, i -> last - i),
+                OBJECT,
+                one,
+                0,
+                1,
+                OBJECT,
+                last);
         assertThat(one[0]).isEqualTo("r" + (last - rank));
         world.Gather(one, 0, 1, OBJECT, rank == 0 ? all : null, 0, 1, OBJECT, 0);
         assertThat(all[0]).isEqualTo(rank == 0 ? "r" + last : null);
