@@ -1,11 +1,12 @@
-/* The twin of OneSided.java. The window is the library's own memory, which is its fastest kind. */
+/* The twin of OneSided.java. On shared memory the window is the library's own memory, which is its fastest kind. */
 #include "twin.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 static MPI_Win win;
-static double *memory;
+static double *own, *memory;
 static MPI_Aint skew;
 
 static bool is_origin(const Fixture *f) {
@@ -15,8 +16,14 @@ static bool is_origin(const Fixture *f) {
 static void open_window(const Fixture *f) {
     /* MPIs align the memory to 8 bytes only, so the rank asks for a page more and tells its origin where it starts. */
     enum { PAGE = 4096 };
-    double *base;
-    MPI_Win_allocate((f->n * sizeof(double) / PAGE + 3) * PAGE, sizeof(double), MPI_INFO_NULL, WORLD, &base, &win);
+    MPI_Aint bytes = (f->n * sizeof(double) / PAGE + 3) * PAGE;
+    const char *transport = getenv("TWIN_TRANSPORT");
+    /* On one host an allocated window is shared memory, whatever the transport. */
+    double *base = own = transport && !strcmp(transport, "tcp") ? aligned_alloc(PAGE, bytes) : NULL;
+    if (own)
+        MPI_Win_create(own, bytes, sizeof(double), MPI_INFO_NULL, WORLD, &win);
+    else
+        MPI_Win_allocate(bytes, sizeof(double), MPI_INFO_NULL, WORLD, &base, &win);
     MPI_Aint mine = ((uintptr_t)f->send - (uintptr_t)base) % PAGE / sizeof(double);
     MPI_Sendrecv(&mine, 1, MPI_AINT, left(f), 0, &skew, 1, MPI_AINT, right(f), 0, WORLD, MPI_STATUS_IGNORE);
     memory = memcpy(base + mine, f->send, f->n * sizeof(double));
@@ -27,6 +34,7 @@ static void open_window(const Fixture *f) {
 static void close_window(const Fixture *f) {
     MPI_Win_unlock_all(win);
     MPI_Win_free(&win);
+    free(own);
 }
 
 static void put(const Fixture *f, int root) {

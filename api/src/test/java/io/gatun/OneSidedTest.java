@@ -36,7 +36,9 @@ class OneSidedTest {
     @Test
     @Tag("rdma")
     void aSampleWorksOnVerbs() {
-        run(Map.of("transports", "verbs"), 3, 20);
+        long packets = SoftRoce.packets();
+        run(SoftRoce.SETTINGS, 3, 20);
+        assertThat(SoftRoce.packets()).isGreaterThan(packets);
     }
 
     private static void run(Map<String, String> settings, int seeds, int rounds) {

@@ -93,6 +93,7 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
                     .set("MPIR_CVAR_POLLS_BEFORE_YIELD", threaded ? "1" : "1000");
         }
         String sharedMemory = version.startsWith("4.") ? "self,vader" : "self,sm";
+        String windowsOnTcp = version.startsWith("4.") ? "pt2pt" : "rdma";
         return mpirun.add("--allow-run-as-root", "--map-by", "core:OVERSUBSCRIBE")
                 .add("--bind-to", unbound ? "none" : "core:overload-allowed")
                 .set("OMPI_MCA_mpi_yield_when_idle", threaded || selection.isCrowded() ? "1" : "0")
@@ -100,6 +101,8 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
                 .set("OMPI_MCA_pml_ucx_tls", "any")
                 .set("OMPI_MCA_pml_ucx_devices", "any")
                 .set("OMPI_MCA_btl", selection.isTcp() ? "self,tcp" : sharedMemory)
+                .set("OMPI_MCA_osc", selection.isTcp() ? windowsOnTcp : ucx ? "^monitoring" : "^ucx")
+                .set("TWIN_TRANSPORT", selection.isTcp() ? "tcp" : "shm")
                 .set("OMPI_MCA_btl_tcp_if_include", "lo")
                 .set("OMPI_MCA_oob_tcp_if_include", "lo")
                 .set("PRTE_MCA_oob_tcp_if_include", "lo");

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A place is a rank and a byte offset {@code at} in its memory, where the data is laid out as {@code atType}. The
  * accesses that one rank makes to another take effect in the order of the calls. An access owns its buffers until {@link
  * #flushLocal}, and has taken effect after {@link #flush}, which also throws any failure that came too late for the call.
- * Accumulates, signals and the operations on one word are atomic with each other, element by element.
+ * A rank's own loads and stores are ordered with them by signals, messages and fences. Accumulates, signals and the operations on one word are atomic with each other, element by element.
  *
  * <p>Waits ignore interrupts unless they say otherwise. Inside {@link Steps} no method may be used that waits or returns
  * a remote value, and results cannot go to confined memory. Everything fails once a rank has died.

@@ -70,6 +70,9 @@ final class AccessFrames {
     /** On a description: memory is attached and detached, so only its owner can check a place. */
     static final int DYNAMIC = 16;
 
+    /** On a put or an update: a flush follows it, in the same frame. */
+    static final int THEN_FLUSH = 32;
+
     // Who does an origin's atomics.
     static final int ASK_FIRST = 0;
     static final int CPU = 1;

@@ -13,22 +13,14 @@ import io.gatun.core.reduce.Op;
 import io.gatun.core.reduce.Update;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
-import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of one-sided calls, hands the accesses to their {@link Target}s, and does the waiting. */
 final class ExposedMemory implements Exposure {
-    /** With so many accesses to one rank unfinished, the caller waits for half of them. */
-    private static final long MOST_UNFINISHED = 128;
-
     private static final long POLL_WITHOUT_PAUSE_NANOS = 200_000;
     private static final long LONGEST_PAUSE_NANOS = 4_000_000;
 
@@ -38,15 +30,11 @@ final class ExposedMemory implements Exposure {
     final int rank;
     final Space space;
     final Updater updater;
+    final Targets targets;
 
     private final Meeting meeting;
-    private final Int2ObjectHashMap<Target> byRank = new Int2ObjectHashMap<>();
-    private final List<Target> targets = new ArrayList<>();
-    private final ArrayDeque<Flush> spareFlushes = new ArrayDeque<>(1);
     private final AtomicReference<@Nullable SignalWait> spareWait = new AtomicReference<>();
     private final MemorySegment operands = Arena.ofAuto().allocate(2 * Long.BYTES, Long.BYTES);
-    private @Nullable Target recent;
-    private int recentRank;
     private boolean closed;
 
     /** Owner only. */
@@ -61,6 +49,7 @@ final class ExposedMemory implements Exposure {
         channel = parent.duplicate().dependOn(parent);
         id = channel.context.id;
         updater = engine.exposures.updater();
+        targets = new Targets(this);
         meeting = new Meeting(channel);
     }
 
@@ -84,17 +73,6 @@ final class ExposedMemory implements Exposure {
     }
 
     /** Owner only. */
-    List<Target> targets() {
-        return targets;
-    }
-
-    /** Owner only. */
-    @Nullable
-    Target targetOf(Peer peer) {
-        return recent != null && recent.peer.index == peer.index ? recent : byRank.get(channel.local.rankOf(peer));
-    }
-
-    /** Owner only. */
     void checkOpen() {
         if (closed) {
             throw new GatunException(Kind.STATE, "the exposed memory is closed");
@@ -103,27 +81,9 @@ final class ExposedMemory implements Exposure {
     }
 
     /** Owner only. */
-    private Target target(int of) {
-        Target target = recent;
-        if (target == null || recentRank != of) {
-            channel.checkRank(of);
-            target = byRank.get(of);
-            if (target == null) {
-                target = new Target(this, channel.local.peer(of));
-                target.peer.watch();
-                byRank.put(of, target);
-                targets.add(target);
-            }
-            recent = target;
-            recentRank = of;
-        }
-        return target;
-    }
-
-    /** Owner only. */
-    private Target openTarget(int of) {
+    Target openTarget(int of) {
         checkOpen();
-        Target target = target(of);
+        Target target = targets.get(of);
         target.checkOpen();
         return target;
     }
@@ -131,7 +91,7 @@ final class ExposedMemory implements Exposure {
     @Override
     public void put(MemorySegment data, long offset, long count, Datatype type, int to, long at, Datatype atType) {
         long bytes = type.checkFits(data, offset, count);
-        if (!copyNow(true, data, offset, type, to, at, atType, bytes)) {
+        if (!atType.isContiguous() || !DirectAccess.copy(this, true, data, offset, type, to, at, bytes)) {
             access(AccessFrames.PUT, Update.NONE, data, offset, type, data, offset, type, to, at, atType, bytes);
         }
     }
@@ -139,40 +99,8 @@ final class ExposedMemory implements Exposure {
     @Override
     public void get(MemorySegment result, long offset, long count, Datatype type, int from, long at, Datatype atType) {
         long bytes = type.checkFits(result, offset, count);
-        if (!copyNow(false, result, offset, type, from, at, atType, bytes)) {
+        if (!atType.isContiguous() || !DirectAccess.copy(this, false, result, offset, type, from, at, bytes)) {
             access(AccessFrames.GET, Update.NONE, result, offset, type, result, offset, type, from, at, atType, bytes);
-        }
-    }
-
-    /** Copies with no access object, if nothing stands in the way. The slow path explains any problem. */
-    private boolean copyNow(
-            boolean put,
-            MemorySegment buffer,
-            long offset,
-            Datatype type,
-            int of,
-            long at,
-            Datatype atType,
-            long bytes) {
-        if (of < 0 || !atType.isContiguous() || !engine.tryEnter()) {
-            return false;
-        }
-        try {
-            Description direct = openTarget(of).direct();
-            if (direct == null || at < 0 || bytes > direct.size() - at) {
-                return false;
-            }
-            MemorySegment memory = Objects.requireNonNull(direct.memory());
-            if (put) {
-                type.pack(buffer, offset, 0, memory, direct.base() + at, bytes);
-            } else {
-                type.unpack(buffer, offset, 0, memory, direct.base() + at, bytes);
-            }
-            return true;
-        } catch (IllegalStateException | IllegalArgumentException | WrongThreadException unusable) {
-            return false;
-        } finally {
-            engine.exit();
         }
     }
 
@@ -187,6 +115,11 @@ final class ExposedMemory implements Exposure {
             Datatype atType,
             Update update) {
         long bytes = type.checkFits(data, offset, count);
+        if (count == 1
+                && type.equals(atType)
+                && DirectAccess.updateOne(this, update, type, data, offset, null, 0, to, at)) {
+            return;
+        }
         checkValues(type, atType, update);
         access(
                 AccessFrames.UPDATE,
@@ -217,13 +150,22 @@ final class ExposedMemory implements Exposure {
             Datatype atType,
             Update update) {
         long bytes = resultType.checkFits(result, resultOffset, count);
-        checkValues(resultType, atType, update);
-        if (update != Update.NONE && bytes > 0) {
-            checkValues(type, atType, Update.NONE);
+        boolean hasData = update != Update.NONE && bytes > 0;
+        if (hasData) {
             type.checkFits(
                     data,
                     offset,
                     type.size() == resultType.size() ? count : Math.ceilDiv(bytes, checkHolds(type, bytes)));
+        }
+        if (count == 1
+                && resultType.equals(atType)
+                && type.equals(atType)
+                && DirectAccess.updateOne(this, update, type, data, offset, result, resultOffset, of, at)) {
+            return;
+        }
+        checkValues(resultType, atType, update);
+        if (hasData) {
+            checkValues(type, atType, Update.NONE);
         }
         access(AccessFrames.FETCH, update, data, offset, type, result, resultOffset, resultType, of, at, atType, bytes);
     }
@@ -280,11 +222,11 @@ final class ExposedMemory implements Exposure {
                 checkResult(result, bytes);
                 access.result.set(result, resultOffset, resultType, bytes);
             }
-            wait = submit(target, access, null);
+            wait = targets.submit(target, access, null, false);
         } finally {
             engine.exit();
         }
-        awaitAndRecycle(wait);
+        targets.awaitAndRecycle(wait);
     }
 
     private void checkResult(MemorySegment result, long bytes) {
@@ -292,44 +234,6 @@ final class ExposedMemory implements Exposure {
         if (engine.lock.isNested() && Payload.isConfined(result)) {
             throw new GatunException(Kind.BUFFER, "inside steps, a result cannot go to memory confined to one thread");
         }
-    }
-
-    /** Returns what the caller has to wait for, if anything. With {@code wait} given, that is the access. Owner only. */
-    private @Nullable Flush submit(Target target, Access access, @Nullable Flush wait) {
-        if (target.tryNow(access)) {
-            access.release();
-            return wait;
-        }
-        boolean mayWait = !engine.lock.isNested();
-        // Waiting for the description lets even the first call throw if it is out of range.
-        boolean stays = access.detachFromCaller(mayWait) || target.description == null || wait != null;
-        target.enqueue();
-        long upTo = stays ? target.started : target.started - MOST_UNFINISHED / 2;
-        if (wait == null && (!mayWait || (!stays && target.started - target.finished() < MOST_UNFINISHED))) {
-            return null;
-        }
-        return (wait != null ? wait : newFlush()).start(target, upTo);
-    }
-
-    /** Owner only. */
-    private Flush newFlush() {
-        return spareFlushes.isEmpty() ? new Flush(engine) : spareFlushes.pop();
-    }
-
-    /** Returns the flush's word. */
-    private long awaitAndRecycle(@Nullable Flush flush) {
-        if (flush == null) {
-            return 0;
-        }
-        if (!flush.hasEnded()) {
-            engine.waiter.await(flush, false);
-        }
-        flush.conclude();
-        long word = flush.word().get(JAVA_LONG_UNALIGNED, 0);
-        engine.enter();
-        spareFlushes.push(flush);
-        engine.exit();
-        return word;
     }
 
     @Override
@@ -362,23 +266,27 @@ final class ExposedMemory implements Exposure {
         Flush wait = null;
         engine.enter();
         try {
+            operands.set(JAVA_LONG_UNALIGNED, 0, first);
+            if (verb != AccessFrames.COMPARE
+                    && DirectAccess.updateOne(this, update, atType, operands, 0, operands, 0, of, at)) {
+                return operands.get(JAVA_LONG_UNALIGNED, 0);
+            }
             Target target = openTarget(of);
             long width = atType.size();
             Access access = target.next().aim(verb, at, atType, width);
             access.update = update;
-            operands.set(JAVA_LONG_UNALIGNED, 0, first);
             operands.set(JAVA_LONG_UNALIGNED, width, second);
             access.data.set(operands, 0, Datatype.BYTE, verb == AccessFrames.COMPARE ? 2 * width : width);
             if (access.hasResult()) {
-                wait = newFlush();
+                wait = targets.newFlush();
                 wait.word().set(JAVA_LONG_UNALIGNED, 0, 0);
                 access.result.set(wait.word(), 0, Datatype.BYTE, width);
             }
-            wait = submit(target, access, wait);
+            wait = targets.submit(target, access, wait, true);
         } finally {
             engine.exit();
         }
-        return awaitAndRecycle(wait);
+        return targets.awaitAndRecycle(wait);
     }
 
     @Override
@@ -430,7 +338,7 @@ final class ExposedMemory implements Exposure {
 
     /** Returns null if there is nothing to wait for. */
     private @Nullable Flush beginFlush(int of, boolean remote) {
-        if (of == Channel.NO_RANK) {
+        if ((targets.isSettled(of) && !closed) || of == Channel.NO_RANK) {
             return null;
         }
         engine.enter();
@@ -438,37 +346,24 @@ final class ExposedMemory implements Exposure {
             if (closed) {
                 checkOpen();
             }
-            return beginFlush(target(of), remote);
+            return targets.beginFlush(targets.get(of), remote);
         } finally {
             engine.exit();
         }
     }
 
-    /** Owner only. */
-    private @Nullable Flush beginFlush(Target target, boolean remote) {
-        if (target.isQuiet()) {
-            return null;
-        }
-        if (remote) {
-            target.enqueueFlush();
-        }
-        return newFlush().start(target, target.started);
-    }
-
     @Override
     public void flush(int of) {
-        awaitAndRecycle(beginFlush(of, true));
-        VarHandle.fullFence();
+        targets.awaitAndRecycle(beginFlush(of, true));
     }
 
     @Override
     public void flushLocal(int of) {
-        awaitAndRecycle(beginFlush(of, false));
+        targets.awaitAndRecycle(beginFlush(of, false));
     }
 
     @Override
     public Request startFlush(int of) {
-        VarHandle.fullFence();
         return Objects.requireNonNullElse(beginFlush(of, true), Finished.NO_MESSAGE);
     }
 
@@ -479,43 +374,12 @@ final class ExposedMemory implements Exposure {
 
     @Override
     public void flushAll() {
-        flushEach(true);
-        VarHandle.fullFence();
+        targets.flushEach(true);
     }
 
     @Override
     public void flushLocalAll() {
-        flushEach(false);
-    }
-
-    /** Waits for every target, even if some fail, and then throws the first failure. */
-    private void flushEach(boolean remote) {
-        Flush pending = null;
-        engine.enter();
-        try {
-            for (int i = 0; i < targets.size(); i++) {
-                Flush flush = beginFlush(targets.get(i), remote);
-                if (flush != null) {
-                    flush.another = pending;
-                    pending = flush;
-                }
-            }
-        } finally {
-            engine.exit();
-        }
-        GatunException first = null;
-        while (pending != null) {
-            Flush flush = pending;
-            pending = flush.another;
-            try {
-                awaitAndRecycle(flush);
-            } catch (GatunException e) {
-                first = first == null ? e : first;
-            }
-        }
-        if (first != null) {
-            throw first;
-        }
+        targets.flushEach(false);
     }
 
     @Override
@@ -540,12 +404,12 @@ final class ExposedMemory implements Exposure {
             target = openTarget(of);
             if (target.description == null) {
                 target.enqueueFlush();
-                wait = newFlush().start(target, target.started);
+                wait = targets.newFlush().start(target, target.started);
             }
         } finally {
             engine.exit();
         }
-        awaitAndRecycle(wait);
+        targets.awaitAndRecycle(wait);
         return target;
     }
 
@@ -591,7 +455,7 @@ final class ExposedMemory implements Exposure {
 
     private void withdraw() {
         engine.runOwned(() -> {
-            for (Target target : targets) {
+            for (Target target : targets.all) {
                 target.end(new GatunException(Kind.STATE, "the exposed memory is closed"));
                 target.advanceNow();
             }

@@ -4,6 +4,7 @@ import static io.gatun.core.engine.BadFrameException.require;
 
 import io.gatun.core.GatunException;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ final class Exposures implements AutoCloseable {
     private final Engine engine;
     private final Long2ObjectHashMap<ExposedMemory> byId = new Long2ObjectHashMap<>();
     private @Nullable Updater updater;
+    private boolean unfenced;
 
     Exposures(Engine engine) {
         this.engine = engine;
@@ -23,6 +25,17 @@ final class Exposures implements AutoCloseable {
             updater = new Updater();
         }
         return updater;
+    }
+
+    /**
+     * Call it before a direct load, or with each direct store. A load must not pass an earlier store that was flushed;
+     * a fence here, and not in the flush, costs nothing in a run of puts or of gets.
+     */
+    void orderDirect(boolean stores) {
+        if (unfenced && !stores) {
+            VarHandle.fullFence();
+        }
+        unfenced = stores;
     }
 
     void add(ExposedMemory exposure) {
@@ -44,7 +57,7 @@ final class Exposures implements AutoCloseable {
         if (verb < AccessFrames.DESCRIPTION) {
             return toVisitor(from, exposure, id, verb, frame, length);
         }
-        Target target = exposure == null || exposure.space.isClosed() ? null : exposure.targetOf(from.peer);
+        Target target = exposure == null || exposure.space.isClosed() ? null : exposure.targets.of(from.peer);
         if (target != null) {
             target.onFrame(from, verb, frame, length);
         } else {
@@ -91,7 +104,7 @@ final class Exposures implements AutoCloseable {
             return;
         }
         for (ExposedMemory exposure : List.copyOf(byId.values())) {
-            Target target = exposure.targetOf(peer);
+            Target target = exposure.targets.of(peer);
             if (target != null) {
                 target.onPeerEnded(reason);
             }
@@ -112,7 +125,7 @@ final class Exposures implements AutoCloseable {
     @Override
     public void close() {
         for (ExposedMemory exposure : byId.values()) {
-            exposure.targets().forEach(target -> target.cutOff(engine.closedError()));
+            exposure.targets.all.forEach(target -> target.cutOff(engine.closedError()));
         }
     }
 }

@@ -218,7 +218,8 @@ final class FrameLane {
         long most = access.hasResult() ? Math.min(room(), AccessFrames.MOST_FETCHED) : room();
         int length = (int) Math.min(most - most % unit, access.bytes - access.sent);
         int payloadBytes = access.verb == AccessFrames.COMPARE ? 2 * length : length;
-        long frame = claim(access, 0, payloadBytes);
+        Access flush = access.sent + length == access.bytes ? flushBehind(access) : null;
+        long frame = claim(access, flush == null ? 0 : AccessFrames.THEN_FLUSH, payloadBytes);
         if (frame == Link.NO_FRAME) {
             return false;
         }
@@ -232,7 +233,18 @@ final class FrameLane {
         }
         target.commit();
         noteSent(access, length);
+        if (flush != null) {
+            noteSent(flush, 0);
+        }
         return true;
+    }
+
+    /** The flush that is next in line after a write, if its request can go in the write's last frame. */
+    private @Nullable Access flushBehind(Access write) {
+        Chain.Node<Access> next = write.node.next();
+        boolean joins =
+                next != null && next.item.bytes == 0 && !write.hasResult() && unanswered < AccessFrames.MOST_UNANSWERED;
+        return next != null && joins ? next.item : null;
     }
 
     /** Releases the frame. */
@@ -268,16 +280,21 @@ final class FrameLane {
     }
 
     private Access oldestUnanswered() {
-        for (Chain.Node<Access> node = target.flying.head(); node != null; node = node.next()) {
+        Access access = firstUnanswered(target.flying);
+        access = access != null ? access : firstUnanswered(target.queued);
+        if (access == null) {
+            throw new BadFrameException("it replied to nothing");
+        }
+        return access;
+    }
+
+    private static @Nullable Access firstUnanswered(Chain<Access> accesses) {
+        for (Chain.Node<Access> node = accesses.head(); node != null; node = node.next()) {
             if (node.item.unanswered > 0) {
                 return node.item;
             }
         }
-        Access partlySent = target.queued.first();
-        if (partlySent == null || partlySent.unanswered == 0) {
-            throw new BadFrameException("it replied to nothing");
-        }
-        return partlySent;
+        return null;
     }
 
     void noteRefusal(long frame) {

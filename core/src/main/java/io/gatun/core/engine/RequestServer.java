@@ -106,6 +106,9 @@ final class RequestServer implements Completion {
             } finally {
                 Gate.unlock(gate);
             }
+            if (has(frame, AccessFrames.THEN_FLUSH)) {
+                addReply();
+            }
         }
         link.release();
         return true;

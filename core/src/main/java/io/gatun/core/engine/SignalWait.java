@@ -22,6 +22,7 @@ final class SignalWait extends Operation {
     /** Owner only. */
     static boolean reached(ExposedMemory exposure, int from, long at, long value) {
         exposure.channel.checkPattern(from, 0);
+        exposure.engine.exposures.orderDirect(false);
         Space.Part part = exposure.space.find(at, Datatype.BYTE, Long.BYTES);
         if (part != null && !part.memory().scope().isAlive()) {
             throw AccessFrames.explain(AccessFrames.ARENA_CLOSED, exposure.channel.local.peer(exposure.rank));

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Target extends Correspondent {
     private static final int MOST_SPARES = 128;
+    private static final long MOST_HELD = 4096;
 
     /** What became of an attempt to issue an access. */
     enum Outcome {
@@ -44,12 +45,23 @@ final class Target extends Correspondent {
     /** The number of the latest access. */
     long started;
 
+    final int rank;
+
+    /** Set once it was found {@link #isQuiet()}, until that may change. Any thread may read it. */
+    volatile boolean settled;
+
     private final ExposedMemory exposure;
     private final FrameLane frames = new FrameLane(this);
     private final ArrayDeque<Access> spares = new ArrayDeque<>(0);
     private Access next = new Access(this);
     private @Nullable AdapterLane adapter;
     private @Nullable SharedMemory neighbour;
+
+    // Copies of the description's, for the hot paths. No bytes are mapped unless it is library memory on this node.
+    private long gate = Gate.NONE;
+    private long mapped;
+    private long mappedBytes = -1;
+
     private int atomics = AccessFrames.ASK_FIRST;
     private boolean asking;
     private boolean recalled;
@@ -62,14 +74,15 @@ final class Target extends Correspondent {
 
     private boolean owesRelease;
 
-    Target(ExposedMemory exposure, Peer peer) {
-        super(exposure.engine, peer, exposure.id);
+    Target(ExposedMemory exposure, int rank) {
+        super(exposure.engine, exposure.channel.local.peer(rank), exposure.id);
+        this.rank = rank;
         this.exposure = exposure;
     }
 
     /** Throws unless the memory is still there. */
     void checkOpen() {
-        if (ending != null || peer.absence != null || (description != null && Gate.isShut(description.gate()))) {
+        if (ending != null || peer.absence != null || Gate.isShut(gate)) {
             GatunException reason = ending != null ? ending : peer.absence != null ? peer.absence : withdrawn();
             throw new GatunException(reason.kind(), String.valueOf(reason.getMessage()));
         }
@@ -80,11 +93,9 @@ final class Target extends Correspondent {
                 Kind.STATE, peer + " has closed its exposed memory; fence() before closing, so that all have finished");
     }
 
-    /** The description, if an access by loads and stores would overtake nothing. */
-    @Nullable
-    Description direct() {
-        Description known = description;
-        return known != null && known.memory() != null && queued.isEmpty() ? known : null;
+    /** Where these bytes are mapped, or {@link Frames#UNREACHABLE} if they are not, or earlier accesses wait. */
+    long addressOf(long at, long bytes) {
+        return at >= 0 && bytes <= mappedBytes - at && queued.isEmpty() ? mapped + at : Frames.UNREACHABLE;
     }
 
     /** The access to fill in for {@link #tryNow} and {@link #enqueue}. */
@@ -99,28 +110,38 @@ final class Target extends Correspondent {
             return false;
         }
         known.check(access, peer);
-        return direct() != null && (atomics == AccessFrames.CPU || !access.isAtomic()) && perform(access, known);
+        return known.memory() != null && queued.isEmpty() && perform(access, known);
     }
 
     private boolean perform(Access access, Description known) {
-        long gate = access.isAtomic() ? known.gate() : Gate.NONE;
-        if (!Gate.tryLock(gate, exposure.rank)) {
+        if (access.isAtomic() && !tryLock()) {
             return false;
         }
         try {
+            engine.exposures.orderDirect(access.hasData());
             exposure.updater.perform(access, Objects.requireNonNull(known.memory()), known.base() + access.at);
         } catch (IllegalStateException closed) {
             noteFailure(Payload.closedInFlight());
         } finally {
-            Gate.unlock(gate);
-        }
-        if (access.isAtomic() && access.hasData()) {
-            wakeOwner();
+            if (access.isAtomic()) {
+                unlock(access.hasData());
+            }
         }
         return true;
     }
 
-    private void wakeOwner() {
+    /** Returns whether this rank may now do an atomic by loads and stores. */
+    boolean tryLock() {
+        return atomics == AccessFrames.CPU && Gate.tryLock(gate, exposure.rank);
+    }
+
+    /** After a change it wakes the memory's owner, who may be waiting for a signal. */
+    void unlock(boolean changed) {
+        Gate.unlock(gate);
+        if (!changed) {
+            return;
+        }
+        engine.exposures.orderDirect(true);
         if (neighbour != null) {
             neighbour.wakePeer();
         } else {
@@ -129,12 +150,22 @@ final class Target extends Correspondent {
     }
 
     /** Takes over the access from {@link #next()}. */
-    void enqueue() {
+    void enqueue(boolean mayHold) {
         Access access = next;
         next = spare();
         access.sequence = ++started;
         queued.add(access.node);
-        advanceNow();
+        settled = false;
+        // A short write waits for a poll, so that a flush right behind it needs no frame of its own.
+        if (mayHold
+                && access.bytes <= MOST_HELD
+                && adapter == null
+                && queued.head() != null
+                && queued.head().next() == null) {
+            advanceLater();
+        } else {
+            advanceNow();
+        }
     }
 
     Access spare() {
@@ -145,7 +176,7 @@ final class Target extends Correspondent {
     void enqueueFlush() {
         if (!queued.isEmpty() || frames.isUnconfirmed() || description == null) {
             next.aim(AccessFrames.GET, 0, Datatype.BYTE, 0).result.set(MemorySegment.NULL, 0, Datatype.BYTE, 0);
-            enqueue();
+            enqueue(false);
         }
     }
 
@@ -162,6 +193,7 @@ final class Target extends Correspondent {
 
     void noteFailure(GatunException reason) {
         failure = failure == null ? reason : failure;
+        settled = false;
     }
 
     @Override
@@ -296,7 +328,13 @@ final class Target extends Correspondent {
         }
         Description read = Description.read(from, frame);
         boolean own = peer.id.equals(engine.self());
-        description = own && !read.dynamic() ? exposure.space.describeToSelf() : read;
+        Description known = own && !read.dynamic() ? exposure.space.describeToSelf() : read;
+        description = known;
+        gate = known.gate();
+        if (gate != Gate.NONE) {
+            mapped = Objects.requireNonNull(known.memory()).address() + known.base();
+            mappedBytes = known.size();
+        }
         neighbour = own ? null : from.link.sharedMemory();
         if (read.isForAdapter()) {
             adapter = new AdapterLane(this, Objects.requireNonNull(from.link.remoteMemory()), read);

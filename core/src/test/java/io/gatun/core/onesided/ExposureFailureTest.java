@@ -221,7 +221,7 @@ class ExposureFailureTest {
                 Exposure[] exposures = new Exposure[2];
                 simulation.each(world -> exposures[world.rank()] = world.expose(around.asSlice(64, 64)));
                 exposures[0].fetchAdd(1, 0, 0);
-                exposures[0].put(longs(0), 1, 0);
+                exposures[0].signal(1, 0, 0);
                 byte[] header = simulation.latestFrame(0, 1);
                 for (int i = 0; i < 4; i++) {
                     int length = 40 + 8 * random.nextInt(3);

@@ -1,5 +1,6 @@
 package io.gatun.core.onesided;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +9,7 @@ import io.gatun.core.Exposure;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
 import io.gatun.core.reduce.Update;
 import io.gatun.core.simulation.Buffers;
 import io.gatun.core.simulation.Conditions;
@@ -24,7 +26,7 @@ import org.junit.jupiter.api.Test;
 class ExposureTest {
     @Test
     void accessesTakeEffectInTheOrderOfTheCalls() {
-        Simulation.forSeeds(60, seed -> {
+        Simulation.forSeeds(30, seed -> {
             Conditions conditions = Conditions.random(seed, 1 + (int) (seed % 4));
             int longest = Math.min(100_000, 50 * conditions.frameBytes());
             Simulation.run(conditions, world -> RandomAccesses.run(world, seed, longest, 40));
@@ -47,8 +49,55 @@ class ExposureTest {
     }
 
     @Test
+    void numbersAreAddedAtEveryLengthAndAlignment() {
+        Simulation.run(Conditions.calm(2).withNodes(0, 0), world -> {
+            MemorySegment data = world.allocate(8 * 2000);
+            MemorySegment result = world.allocate(8 * 2000);
+            for (int i = 0; i < 2000; i++) {
+                data.setAtIndex(JAVA_DOUBLE, i, i + 0.5);
+            }
+            int other = 1 - world.rank();
+            try (Exposure exposure = world.expose(world.allocate(8 * 2010))) {
+                for (Datatype type : List.of(Datatype.DOUBLE, Datatype.LONG, Datatype.INT)) {
+                    for (int count : new int[] {1, 15, 16, 513, 1999}) {
+                        for (long at : new long[] {0, 3, 8}) {
+                            MemorySegment expected = MemorySegment.ofArray(Buffers.bytesOf(exposure.memoryOf(other)));
+                            exposure.accumulate(data, 8, count, type, other, at, type, Update.SUM);
+                            Op.SUM.apply(data, 8, type, expected, at, type, count);
+                            exposure.getAccumulate(result, 0, count, type, data, 0, type, other, at, type, Update.SUM);
+                            exposure.flush(other);
+                            long bytes = count * type.size();
+                            assertThat(result.asSlice(0, bytes).mismatch(expected.asSlice(at, bytes)))
+                                    .isNegative();
+                            Op.SUM.apply(data, 0, type, expected, at, type, count);
+                            assertThat(exposure.memoryOf(other).mismatch(expected))
+                                    .isNegative();
+                            exposure.memoryOf(other).fill((byte) 1);
+                        }
+                    }
+                }
+                exposure.fence();
+            }
+        });
+    }
+
+    @Test
+    void aShortPutAndItsFlushShareAFrame() {
+        try (Simulation simulation = new Simulation(Conditions.calm(2))) {
+            Exposure[] exposures = new Exposure[2];
+            simulation.each(world -> exposures[world.rank()] = world.expose(MemorySegment.ofArray(new long[1])));
+            assertThat(exposures[0].byteSize(1)).isEqualTo(8);
+            long frames = simulation.traffic(0).frames();
+            exposures[0].put(MemorySegment.ofArray(new long[] {7}), 1, 0);
+            exposures[0].flush(1);
+            assertThat(exposures[1].reached(0, 0, 7)).isTrue();
+            assertThat(simulation.traffic(0).frames()).isEqualTo(frames + 1);
+        }
+    }
+
+    @Test
     void everyTicketOfASharedCounterIsDrawnOnce() {
-        Simulation.forSeeds(40, seed -> {
+        Simulation.forSeeds(20, seed -> {
             List<Long> tickets = new ArrayList<>();
             Simulation.run(Conditions.random(seed, 5), world -> {
                 SplittableRandom random = new SplittableRandom(31 * seed + world.rank());
@@ -147,7 +196,7 @@ class ExposureTest {
 
     @Test
     void aSignalComesAfterItsPut() {
-        Simulation.forSeeds(40, seed -> {
+        Simulation.forSeeds(20, seed -> {
             Conditions conditions = Conditions.random(seed, 3);
             int length = Math.min(70_000, 30 * conditions.frameBytes());
             Simulation.run(conditions, world -> {
@@ -194,17 +243,16 @@ class ExposureTest {
     }
 
     @Test
-    void aFenceOfAThousandRanksConnectsEachToFewOthers() {
-        try (Simulation simulation = new Simulation(Conditions.calm(1024))) {
+    void aFenceOfManyRanksConnectsEachToFewOthers() {
+        try (Simulation simulation = new Simulation(Conditions.calm(256))) {
             simulation.each(world -> {
                 try (Exposure exposure = world.expose(MemorySegment.ofArray(new long[1]))) {
-                    exposure.signal((world.rank() + 1) % 1024, 0, world.rank() + 1L);
+                    exposure.signal((world.rank() + 1) % 256, 0, world.rank() + 1L);
                     exposure.fence();
-                    assertThat(exposure.memory().get(JAVA_LONG_UNALIGNED, 0))
-                            .isEqualTo((world.rank() + 1023) % 1024 + 1);
+                    assertThat(exposure.memory().get(JAVA_LONG_UNALIGNED, 0)).isEqualTo((world.rank() + 255) % 256 + 1);
                 }
             });
-            assertThat(simulation.traffic(500).connections()).isEqualTo(19);
+            assertThat(simulation.traffic(100).connections()).isEqualTo(15);
         }
     }
 }

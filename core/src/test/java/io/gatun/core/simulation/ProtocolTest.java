@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 class ProtocolTest {
     private static final Datatype EVERY_OTHER_BYTE = Datatype.BYTE.resized(0, 2);
 
+    @SuppressWarnings("ArrayRecordComponent") // Letters are never compared.
     private record Letter(int from, int to, int tag, byte[] content) {}
 
     private record Awaited(Request request, Letter letter, MemorySegment buffer, Datatype type) {
