@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Fixture;
 import io.gatun.benchmarks.rank.GatunApi;
+import io.gatun.benchmarks.rank.Timing;
 import io.gatun.benchmarks.rank.Trial;
 import io.gatun.core.Borrower;
 import io.gatun.core.Channel;
@@ -22,6 +23,8 @@ final class Loans implements Trial {
             .onlyAt(16 << 20)
             .forRanks(PointToPoint.PAIRS)
             .forApis(GatunApi.NAME::equals));
+
+    private static final long BUDGET_NANOS_PER_WARM_STEP = 50;
 
     private final Fixture f;
     private final MemorySegment data;
@@ -57,6 +60,13 @@ final class Loans implements Trial {
         borrower.release();
         turn = 1 - turn;
         lenders[turn].await();
+    }
+
+    /** A fresh JVM has had no warm-up, and one measurement is too short for the JIT to start on these paths. */
+    @Override
+    public Timing.Cost measure(Timing timing) throws Exception {
+        timing.once(this, (long) (timing.budget() / BUDGET_NANOS_PER_WARM_STEP) + 1);
+        return timing.settled(this);
     }
 
     @Override
