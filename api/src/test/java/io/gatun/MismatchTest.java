@@ -14,7 +14,9 @@ import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
 import io.gatun.core.simulation.Simulation;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -169,6 +171,31 @@ class MismatchTest {
                     world.broadcast(longs(10 + world.rank()), 0);
                 }))
                 .hasMessageContainingAll("80 bytes", "88 bytes");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "tcp"})
+    void aShortBroadcastThatIsAllowedLeavesTheRestOfEachBufferAlone(String transport) {
+        Gatun.runLocal(6, Map.of("transports", transport, "interfaces", "lo"), world -> {
+            world.allowShortBroadcasts();
+            for (int root = 0; root < world.size(); root++) {
+                long[] values = new long[world.rank() == root ? root : 32];
+                Arrays.fill(values, world.rank());
+                if (root % 2 == 0) {
+                    world.broadcast(MemorySegment.ofArray(values), root);
+                } else {
+                    world.nonblocking().broadcast(MemorySegment.ofArray(values), root).await();
+                }
+                for (int i = 0; i < values.length; i++) {
+                    assertThat(values[i]).isEqualTo(i < root ? root : world.rank());
+                }
+            }
+            assertThatThrownBy(() -> {
+                        world.broadcast(longs(world.rank() == 0 ? 9 : 8), 0);
+                        world.barrier();
+                    })
+                    .hasMessageContainingAll("72 bytes", "64 bytes");
+        });
     }
 
     @Test

@@ -126,6 +126,14 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
         return sequencer.algorithms;
     }
 
+    /**
+     * Lets this rank take a broadcast that is shorter than its buffer of at most 1 KiB, as a receive does, and leave the
+     * rest untouched. Otherwise that is a mismatch. Programs written for Open MPI send short strings this way.
+     */
+    public final void allowShortBroadcasts() {
+        sequencer.allowShortBroadcasts();
+    }
+
     public final double allReduce(double value, Op op) {
         scalars.set(JAVA_DOUBLE, 0, value);
         return reduceScalar(Collective.ALL_REDUCE, Datatype.DOUBLE, op).get(JAVA_DOUBLE, RESULT);

@@ -79,6 +79,14 @@ public final class Buffer {
         return this;
     }
 
+    /** Cuts one block down to the elements that a shorter stream holds. */
+    void shortenTo(long bytes) {
+        if (!isAbsent() && bytes % type.size() != 0) {
+            throw Signatures.mismatch("the root sent " + bytes + " bytes, which end inside an element of " + type);
+        }
+        count = isAbsent() ? 0 : bytes / type.size();
+    }
+
     boolean isAlive() {
         return isAbsent() || data.scope().isAlive();
     }

@@ -52,6 +52,12 @@ public final class Call {
         return this;
     }
 
+    void shortenTo(long length) {
+        bytes = length;
+        send.shortenTo(length);
+        receive.shortenTo(length);
+    }
+
     void release() {
         send.release();
         receive.release();

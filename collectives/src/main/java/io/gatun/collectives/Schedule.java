@@ -60,7 +60,7 @@ public final class Schedule {
     Schedule(Channel channel, Workspace workspace, Signatures signatures, Team team) {
         this.workspace = workspace;
         this.signatures = signatures;
-        transfers = new Transfers(channel, signatures);
+        transfers = new Transfers(channel, signatures, this);
         absent = new Buffer(workspace);
         current = new Call(workspace, team);
     }
@@ -208,6 +208,22 @@ public final class Schedule {
      */
     public void disagree(Call call, int rank, int stamp, long sentBytes, long expectedBytes) {
         signatures.disagree(call.team.peer(rank), stamp, sentBytes, expectedBytes);
+    }
+
+    /** If a broadcast may be as short as its root has sent, cuts the call and its remaining steps to that, and says so. */
+    public boolean shortenTo(Call call, long sentBytes, long expectedBytes) {
+        if (!signatures.acceptsShort(sentBytes, expectedBytes)) {
+            return false;
+        }
+        call.shortenTo(sentBytes);
+        for (int i = next; i < size; i++) {
+            steps[i].call.shortenTo(sentBytes);
+        }
+        return true;
+    }
+
+    boolean shortenTo(long sentBytes, long expectedBytes) {
+        return shortenTo(current, sentBytes, expectedBytes);
     }
 
     private Step add(Action action) {

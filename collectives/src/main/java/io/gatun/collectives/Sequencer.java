@@ -57,6 +57,10 @@ final class Sequencer {
         return new Arguments(new Call(workspace, team));
     }
 
+    void allowShortBroadcasts() {
+        signatures.allowsShortBroadcasts = true;
+    }
+
     void checkIdle() {
         if (closed || blocked) {
             throw new GatunException(
@@ -91,7 +95,7 @@ final class Sequencer {
 
     void enter(Call call, Algorithms.Chosen chosen, int identity) {
         algorithms.use(chosen);
-        signatures.enter(call, chosen.hash() + identity);
+        signatures.enter(call, chosen.hash() + identity, identity != 0);
     }
 
     boolean isTurnOf(long ticket) {

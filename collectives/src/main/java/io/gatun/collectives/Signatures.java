@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 final class Signatures {
     private static final long SECOND = 1_000_000_000;
     private static final long LONGEST_PAUSE = 16 * SECOND;
+
+    /** Up to here a broadcast's length does not change its algorithm. Its receivers check the length, not its stamp. */
+    static final long MOST_IN_SHORT_BROADCAST = 1024;
+
     private static final int REMEMBERED = 64;
     private static final int TOLD = 16;
 
@@ -38,6 +42,11 @@ final class Signatures {
     /** A field, because the channel holds it weakly. */
     private final Runnable noteReader = this::readNotes;
 
+    boolean allowsShortBroadcasts;
+
+    /** The length of the running call if its root may send less, else 0. */
+    private long shortenable;
+
     private long calls;
     private long hash;
     private int stamp;
@@ -53,9 +62,11 @@ final class Signatures {
         notes.onArrival(noteReader);
     }
 
-    void enter(Call call, int variant) {
+    void enter(Call call, int variant, boolean persistent) {
         long word = Signature.of(call, variant);
-        long bytes = call.team.hasRemote() ? 0 : call.bytes;
+        boolean small = call.kind == Collective.BROADCAST && call.bytes <= MOST_IN_SHORT_BROADCAST;
+        long bytes = small || call.team.hasRemote() ? 0 : call.bytes;
+        shortenable = small && allowsShortBroadcasts && !persistent && !call.team.hasRemote() ? call.bytes : 0;
         long mixed = ((hash ^ word) * 0x9e37_79b9_7f4a_7c15L + bytes + 1) * 0xbf58_476d_1ce4_e5b9L;
         hash = mixed ^ mixed >>> 32;
         stamp = (int) ((mixed >>> 33 & ~Signature.BRIEF_MASK) | (word & Signature.BRIEF_MASK));
@@ -71,6 +82,11 @@ final class Signatures {
 
     int stamp() {
         return stamp;
+    }
+
+    /** Whether a receiver that expects the whole of a broadcast may take a shorter one. */
+    boolean acceptsShort(long sent, long expected) {
+        return sent < expected && expected == shortenable;
     }
 
     /** Judges data from a rank that is not what this call expects. Throws if it shows what differs. */

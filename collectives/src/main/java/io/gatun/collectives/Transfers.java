@@ -26,6 +26,7 @@ final class Transfers {
 
     private final Channel channel;
     private final Signatures signatures;
+    private final Schedule schedule;
     private final List<Sender> senders = new ArrayList<>();
     private final IntArrayList destinations = new IntArrayList();
     private final List<Incoming> receivers = new ArrayList<>();
@@ -34,7 +35,8 @@ final class Transfers {
     private int receivesStarted;
     private int receivesDone;
 
-    Transfers(Channel channel, Signatures signatures) {
+    Transfers(Channel channel, Signatures signatures, Schedule schedule) {
+ this.schedule = schedule;
         this.channel = channel;
         this.signatures = signatures;
     }
@@ -144,7 +146,7 @@ final class Transfers {
             throw Signatures.mismatch(
                     "between ranks %d and %d, %s".formatted(incoming.source, channel.rank(), e.getMessage()));
         }
-        if (got != incoming.bytes) {
+        if (got != incoming.bytes && !schedule.shortenTo(got, incoming.bytes)) {
             throw signatures.wrongLength(incoming.source, got, incoming.bytes);
         }
         return true;

@@ -179,7 +179,7 @@ final class Board {
         }
         int stamp = memory.get(JAVA_INT_UNALIGNED, paired ? halfStamp(writer) : slot + STAMP);
         long posted = paired ? length : memory.get(JAVA_LONG_UNALIGNED, slot + LENGTH);
-        if (stamp == schedule.stamp() && posted == length) {
+        if (stamp == schedule.stamp() && (posted == length || schedule.shortenTo(call, posted, length))) {
             return true;
         }
         awaited = writer;

@@ -95,6 +95,7 @@ public final class SmallCall {
                 return false;
             }
             if (!kind.reduces() && kind != Collective.BARRIER) {
+                bytes = call.bytes(); // A broadcast may turn out shorter.
                 take(kind, next);
             }
         }
