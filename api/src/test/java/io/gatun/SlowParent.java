@@ -47,7 +47,8 @@ final class SlowParent {
             long[] in = new long[LARGE_LONGS];
             long[] round = new long[1];
             for (parent.broadcast(ofArray(round), 0); round[0] != 0; parent.broadcast(ofArray(round), 0)) {
-                MemorySegment out = outs[(int) (round[0] % 2)];
+                // An array crosses the smallest ring in a thousand pieces, which is too slow for every round.
+                MemorySegment out = outs[round[0] % 256 == 0 ? 1 : 0];
                 out.setAtIndex(JAVA_LONG, 0, WORKERS * round[0] + world.rank());
                 out.setAtIndex(JAVA_LONG, LARGE_LONGS - 1, WORKERS * round[0] + world.rank());
                 world.sendReceive(out, other, ofArray(in), other, 0);
