@@ -49,8 +49,19 @@ abstract class CommMessages {
         if (Items.isParcel(buf, datatype)) {
             return Irecv(buf, offset, count, datatype, source, tag).Wait();
         }
-        Status status = new Status();
-        var message = new io.gatun.core.Status();
+        var message = Status.scratch();
+        receive(buf, offset, count, datatype, source, tag, message);
+        return new Status().received(message, count, datatype);
+    }
+
+    private void receive(
+            @Nullable Object buf,
+            int offset,
+            int count,
+            Datatype datatype,
+            int source,
+            int tag,
+            io.gatun.core.Status message) {
         try {
             JavaMemory memory = Buffers.memory(buf, offset, count, datatype);
             long start = Buffers.start(memory, offset, datatype);
@@ -67,7 +78,6 @@ abstract class CommMessages {
         } catch (GatunException e) {
             throw new MPIException(e);
         }
-        return status.received(message, count, datatype);
     }
 
     /** Returns when a receive has matched the message. */
@@ -157,7 +167,7 @@ abstract class CommMessages {
             send.Wait();
             return status;
         }
-        var message = new io.gatun.core.Status();
+        var message = Status.scratch();
         try {
             JavaMemory out = Buffers.memory(sendbuf, sendoffset, sendcount, sendtype);
             JavaMemory in = Buffers.memory(recvbuf, recvoffset, recvcount, recvtype);
