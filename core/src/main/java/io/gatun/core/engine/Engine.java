@@ -59,6 +59,7 @@ public final class Engine implements TransportHost, AutoCloseable {
     private Transport[] transports = {};
     private @Nullable ServiceThread service;
     private boolean crowded;
+    private boolean unattended;
     private boolean released;
 
     /** Set by other threads when the owner has something to do besides polling. */
@@ -163,6 +164,25 @@ public final class Engine implements TransportHost, AutoCloseable {
         while (!tryEnter()) {
             Thread.yield();
         }
+    }
+
+    /** Whether the owner is about to sleep again, being the service thread or a parked waiter. Owner only. */
+    boolean isUnattended() {
+        return unattended;
+    }
+
+    /** Becomes the owner without counting as a caller. Pair it with {@link #exitUnattended()}. */
+    boolean tryEnterUnattended() {
+        boolean entered = lock.tryEnter();
+        if (entered) {
+            unattended = true;
+        }
+        return entered;
+    }
+
+    void exitUnattended() {
+        unattended = false;
+        lock.exit();
     }
 
     void exit() {

@@ -15,6 +15,7 @@ import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Region implements NodeRegion {
     private static final VarHandle FLAG = ValueLayout.JAVA_LONG.varHandle();
     private static final int LEADER = 0;
+    private static final long LINE_PAIR = 2L * BitUtil.CACHE_LINE_LENGTH;
     private static final long LARGEST = OFFSET_MASK;
 
     private final Engine engine;
@@ -35,6 +37,10 @@ final class Region implements NodeRegion {
     private final List<Request> exchanges = new ArrayList<>();
     private Peer[] others = {};
     private MemorySegment memory = MemorySegment.NULL;
+
+    /** A word behind the memory that is not 0 if a rank may be asleep over a flag. */
+    private MemorySegment sleepers = MemorySegment.NULL;
+
     private boolean announced;
     private boolean ready;
 
@@ -125,7 +131,7 @@ final class Region implements NodeRegion {
 
     private boolean lead() {
         if (mapping.file == null) {
-            mapping.file = engine.heap.newFile(bytes);
+            mapping.file = engine.heap.newFile(fileBytes());
         }
         Chunk file = mapping.file;
         if (!announced) {
@@ -133,7 +139,7 @@ final class Region implements NodeRegion {
                 return false;
             }
             announced = true;
-            memory = file.memory().asSlice(0, bytes);
+            use(file.memory());
             chunkId.set(ValueLayout.JAVA_INT, 0, file.id());
             for (int rank = LEADER + 1; rank < channel.size(); rank++) {
                 exchanges.add(setUp.startSend(chunkId, 0, 1, Datatype.INT, rank, 0, SendMode.STANDARD));
@@ -155,13 +161,22 @@ final class Region implements NodeRegion {
         if (memory.byteSize() == 0 && areExchangesDone()) {
             MemorySegment file =
                     sharedMemoryOf(others[LEADER]).adopt(chunkId.get(ValueLayout.JAVA_INT, 0), mapping.arena);
-            if (file == null || file.byteSize() < bytes) {
+            if (file == null || file.byteSize() < fileBytes()) {
                 throw new GatunException(Kind.RESOURCE, "cannot map the " + bytes + " bytes that rank 0 shares");
             }
-            memory = file.asSlice(0, bytes);
+            use(file);
             exchanges.add(setUp.startSend(chunkId, 0, 0, Datatype.INT, LEADER, 0, SendMode.STANDARD));
         }
         return memory.byteSize() != 0 && areExchangesDone();
+    }
+
+    private long fileBytes() {
+        return BitUtil.align(bytes, LINE_PAIR) + LINE_PAIR;
+    }
+
+    private void use(MemorySegment file) {
+        memory = file.asSlice(0, bytes);
+        sleepers = file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES);
     }
 
     private boolean areExchangesDone() {
@@ -195,8 +210,15 @@ final class Region implements NodeRegion {
 
     @Override
     public void signal(long offset, long value) {
-        runningTask();
         FLAG.setRelease(memory, offset, value);
+        if ((long) FLAG.getAcquire(sleepers, 0L) != 0) {
+            wakeAll();
+        }
+    }
+
+    private void wakeAll() {
+        runningTask();
+        FLAG.setVolatile(sleepers, 0L, 0L);
         for (Peer peer : others) {
             SharedMemory link = peer.sharedMemory();
             if (link != null) {
@@ -210,6 +232,12 @@ final class Region implements NodeRegion {
         // The engine learns of absence only between steps, so the flag that is read here is the writer's last word.
         if ((long) FLAG.getAcquire(memory, offset) >= value) {
             return true;
+        }
+        if (engine.isUnattended()) {
+            FLAG.setVolatile(sleepers, 0L, 1L);
+            if ((long) FLAG.getVolatile(memory, offset) >= value) {
+                return true;
+            }
         }
         if (writer != channel.rank()) {
             throwIfAbsent(others[writer < channel.rank() ? writer : writer - 1]);

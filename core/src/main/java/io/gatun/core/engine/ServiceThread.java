@@ -89,7 +89,7 @@ final class ServiceThread implements Runnable {
     public void run() {
         while (!stopping) {
             boolean signalled = sleep();
-            if (areCallersBusy() || !engine.lock.tryEnter()) {
+            if (areCallersBusy() || !engine.tryEnterUnattended()) {
                 engine.requestHousekeeping();
                 sleep = Sleep.TICK;
             } else {
@@ -100,7 +100,7 @@ final class ServiceThread implements Runnable {
                     engine.peers.failAll("the service thread of " + engine.self() + " failed: " + e, e);
                     sleep = Sleep.TICK;
                 } finally {
-                    engine.lock.exit();
+                    engine.exitUnattended();
                 }
             }
             engine.waiter.wakeDrivers();

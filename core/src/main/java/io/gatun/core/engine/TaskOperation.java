@@ -39,18 +39,22 @@ final class TaskOperation extends Operation implements Task, Work {
     @Override
     public void run() {
         refuseIfActive();
-        int spins = engine.waiter.spins();
-        boolean ended;
-        engine.waiter.refuseInsideSteps();
+        int spins = 0;
         engine.enter();
         try {
+            if (engine.lock.isNested()) {
+                throw Waiter.insideSteps();
+            }
             activate();
             blocking = true;
-            ended = !admit() || drive() || engine.waiter.spinOwned(this, spins);
+            if (admit() && !callSteps(-1)) {
+                spins = engine.waiter.spins();
+                engine.waiter.spinOwned(this, spins);
+            }
         } finally {
             engine.exit();
         }
-        if (!ended) {
+        if (!hasEnded()) {
             engine.waiter.awaitLong(this, false, spins);
         }
         conclude();

@@ -114,8 +114,12 @@ final class Waiter {
 
     void refuseInsideSteps() {
         if (engine.lock.isHeld()) {
-            throw new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
+            throw insideSteps();
         }
+    }
+
+    static GatunException insideSteps() {
+        return new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
     }
 
     /** Spins briefly on one link, unless the engine has other things to do. Owner only. */
@@ -242,12 +246,14 @@ final class Waiter {
 
     /** Drives the operation without counting as a caller, so that the service thread stays armed. */
     private boolean look(Operation operation, Thread sleeper) {
-        engine.lock.enter();
+        while (!engine.tryEnterUnattended()) {
+            Thread.yield();
+        }
         try {
             operation.sleeper = sleeper;
             return operation.drive();
         } finally {
-            engine.lock.exit();
+            engine.exitUnattended();
         }
     }
 
