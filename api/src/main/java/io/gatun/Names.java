@@ -76,7 +76,8 @@ public final class Names {
         if (notice == null || !notice.text().equals(port)) {
             throw new GatunException(Kind.SERVICE, "this rank has not published the name '" + name + "' for that port");
         }
-        published.remove(name).close();
+        published.remove(name);
+        notice.close();
     }
 
     /** The port that is published under a name now. */

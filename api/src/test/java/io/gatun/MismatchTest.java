@@ -184,7 +184,9 @@ class MismatchTest {
                 if (root % 2 == 0) {
                     world.broadcast(MemorySegment.ofArray(values), root);
                 } else {
-                    world.nonblocking().broadcast(MemorySegment.ofArray(values), root).await();
+                    world.nonblocking()
+                            .broadcast(MemorySegment.ofArray(values), root)
+                            .await();
                 }
                 for (int i = 0; i < values.length; i++) {
                     assertThat(values[i]).isEqualTo(i < root ? root : world.rank());

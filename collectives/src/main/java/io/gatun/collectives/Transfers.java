@@ -36,7 +36,7 @@ final class Transfers {
     private int receivesDone;
 
     Transfers(Channel channel, Signatures signatures, Schedule schedule) {
- this.schedule = schedule;
+        this.schedule = schedule;
         this.channel = channel;
         this.signatures = signatures;
     }
