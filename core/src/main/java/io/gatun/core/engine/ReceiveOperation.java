@@ -65,7 +65,19 @@ final class ReceiveOperation extends Transfer implements Receiver {
     @Override
     public void start(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
         refuseIfActive();
-        start(data, offset, type, channel().checkReceive(data, offset, count, type, from, tag), from, tag, false);
+        long room = channel().checkReceive(data, offset, count, type, from, tag);
+        long bytes = tag == Channel.ANY_TAG || reserved != null
+                ? Shortcuts.NOT_YET
+                : Shortcuts.receive(channel(), data, offset, type, room, from, tag, null, false);
+        if (bytes == Shortcuts.NOT_YET) {
+            start(data, offset, type, room, from, tag, false);
+        } else {
+            forgetOutcome();
+            rank = from;
+            messageTag = tag;
+            received = bytes;
+            cancelled = false;
+        }
     }
 
     /** Takes arguments that have been checked. */
