@@ -13,7 +13,7 @@ import java.lang.foreign.MemorySegment;
  * Operands are always taken from rank 0 upwards, so every rank gets the same bits.
  */
 final class PostedReduction {
-    private static final long CHUNK_BYTES = 16 * 1024;
+    private static final long CHUNK_BYTES = 32 * 1024;
 
     private final Board board;
     private final Schedule schedule;
