@@ -1,7 +1,5 @@
 package io.gatun.benchmarks.rank;
 
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -58,7 +56,7 @@ public record Doubles(MemorySegment segment, DoubleBuffer buffer, Object message
         if (buffer.hasArray()) {
             touch(buffer.array(), buffer.arrayOffset(), count, zero);
         } else {
-            touch(segment, count, zero);
+            touch(buffer, count, zero);
         }
     }
 
@@ -68,9 +66,11 @@ public record Doubles(MemorySegment segment, DoubleBuffer buffer, Object message
         }
     }
 
-    private static void touch(MemorySegment segment, int count, double nothing) {
-        for (long i = 0; i < count; i += LINE) {
-            segment.setAtIndex(JAVA_DOUBLE, i, segment.getAtIndex(JAVA_DOUBLE, i) + nothing);
+    /** Not through the segment, whose accessors move each double through an integer register, unlike C's loop. */
+    private static void touch(DoubleBuffer buffer, int count, double nothing) {
+        int lines = Math.ceilDiv(count, LINE);
+        for (int line = 0; line < lines; line++) {
+            buffer.put(line * LINE, buffer.get(line * LINE) + nothing);
         }
     }
 }
