@@ -195,15 +195,15 @@ class SimulatedVerbsTest {
         CyclicBarrier counted = new CyclicBarrier(2);
         run(2, rank -> {
             Channel channel = rank.channel();
-            MemorySegment[] buffers = {channel.allocate(8), array(1000), channel.allocate(100_000)};
+            MemorySegment[] buffers = {channel.allocate(8), array(1000), array(20_000), channel.allocate(100_000)};
             // The JDK makes slices that only the optimising compiler removes, and a loaded machine delays that.
             for (int round = 0; round < 30_000 && cleanRanks.size() < 2; round++) {
                 long before = threads.getCurrentThreadAllocatedBytes();
                 for (int i = 0; i < 200; i++) {
                     if (i % 2 == channel.rank()) {
-                        send(channel, buffers[i / 2 % 3], 1 - channel.rank(), 0);
+                        send(channel, buffers[i / 2 % buffers.length], 1 - channel.rank(), 0);
                     } else {
-                        receive(channel, buffers[i / 2 % 3], 1 - channel.rank(), 0);
+                        receive(channel, buffers[i / 2 % buffers.length], 1 - channel.rank(), 0);
                     }
                 }
                 if (threads.getCurrentThreadAllocatedBytes() == before) {

@@ -52,7 +52,7 @@ class BenchTest {
                 .map(Case::name)
                 .toList();
 
-        assertThat(Pattern.compile("(?m)^CASE\\((\\w+)")
+        assertThat(Pattern.compile("(?m)^(?:TYPE_)?CASE\\((\\w+)")
                         .matcher(sources)
                         .results()
                         .map(match -> match.group(1)))

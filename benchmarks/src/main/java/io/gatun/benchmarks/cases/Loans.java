@@ -40,11 +40,14 @@ final class Loans implements Trial {
     }
 
     private static Trial open(Fixture f) {
-        return f.isPaired() ? new Loans(f, ((GatunApi) f.api()).world().channel()) : Trial.REST;
+        return new Loans(f, ((GatunApi) f.api()).world().channel());
     }
 
     @Override
     public void step(int root) {
+        if (!f.isPaired()) {
+            return;
+        }
         if (f.leads()) {
             lend();
         }
@@ -71,7 +74,9 @@ final class Loans implements Trial {
 
     @Override
     public void check(int root) {
-        f.expect(0, 1, f.partner(), 0);
+        if (f.isPaired()) {
+            f.expect(0, 1, f.partner(), 0);
+        }
     }
 
     @Override
