@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
@@ -18,7 +19,7 @@ import java.util.Objects;
  * which is more than twice as fast when another core holds the line.
  *
  * <p>A test for an exact class tells the compiler the type. Without it, a program that uses several kinds of segment
- * pays virtual calls for every access and an allocation for every slice.
+ * pays virtual calls for every access.
  */
 public final class MemoryCopy {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
@@ -67,95 +68,55 @@ public final class MemoryCopy {
         }
     }
 
-    /** Linked on first use. */
+    /** Linked on first use. It makes no slice, since the compiler cannot be relied on to remove one. */
     private static final class Memmove {
         /** The collector waits for each call, and the C library goes back to a loop for pieces much longer. */
         private static final long PIECE = 256 * 1024;
 
-        private static final Class<?> BYTES = MemorySegment.ofArray(new byte[0]).getClass();
-        private static final Class<?> INTS = MemorySegment.ofArray(new int[0]).getClass();
-        private static final Class<?> LONGS = MemorySegment.ofArray(new long[0]).getClass();
-        private static final Class<?> FLOATS =
-                MemorySegment.ofArray(new float[0]).getClass();
-        private static final Class<?> DOUBLES =
-                MemorySegment.ofArray(new double[0]).getClass();
+        /** A place inside an array has no address, so arrays pass through a buffer that stays in the first cache. */
+        private static final long RELAY_BYTES = 16 * 1024;
 
-        /** The last argument is the destination again. The function ignores it; the linker keeps its arena open. */
+        private static final ThreadLocal<MemorySegment> RELAY =
+                ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(RELAY_BYTES, 64));
+
+        /** The last arguments are the two segments. The function ignores them; the linker keeps their arenas open. */
         private static final MethodHandle MEMMOVE = Linker.nativeLinker()
                 .downcallHandle(
                         Linker.nativeLinker().defaultLookup().findOrThrow("memmove"),
-                        FunctionDescriptor.ofVoid(JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS),
-                        Linker.Option.critical(true));
+                        FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, ADDRESS),
+                        Linker.Option.critical(false));
 
         static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
             Objects.checkFromIndexSize(fromOffset, bytes, from.byteSize());
             Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
-            long target = to.address() + toOffset;
-            long ahead = from.isNative() ? target - from.address() - fromOffset : 0;
-            boolean backwards = ahead > 0 && ahead < bytes;
+            if (from.isNative()) {
+                copyNative(from, from.address() + fromOffset, to, to.address() + toOffset, bytes);
+            } else if (Thread.currentThread().isVirtual()) {
+                // There may be too many of them to give each a buffer.
+                copyInJvm(from, fromOffset, to, toOffset, bytes);
+            } else {
+                MemorySegment relay = RELAY.get();
+                for (long done = 0; done < bytes; done += RELAY_BYTES) {
+                    long length = Math.min(RELAY_BYTES, bytes - done);
+                    copyInJvm(from, fromOffset + done, relay, 0, length);
+                    copyNative(relay, relay.address(), to, to.address() + toOffset + done, length);
+                }
+            }
+        }
+
+        private static void copyNative(MemorySegment from, long source, MemorySegment to, long target, long bytes) {
+            boolean backwards = target > source && target - source < bytes;
             for (long done = 0; done < bytes; done += PIECE) {
                 long length = Math.min(PIECE, bytes - done);
                 long at = backwards ? bytes - done - length : done;
                 try {
-                    copyPiece(from, fromOffset + at, to, target + at, length);
+                    MEMMOVE.invokeExact(target + at, source + at, length, to, from);
                 } catch (RuntimeException | Error e) {
                     throw e;
                 } catch (Throwable impossible) {
                     throw new AssertionError(impossible);
                 }
             }
-        }
-
-        private static void copyPiece(MemorySegment from, long offset, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            Class<?> kind = from.getClass();
-            if (kind == NATIVE) {
-                fromNative(from, offset, to, target, bytes);
-            } else if (kind == DOUBLES) {
-                fromDoubles(from, offset, to, target, bytes);
-            } else if (kind == BYTES) {
-                fromBytes(from, offset, to, target, bytes);
-            } else if (kind == LONGS) {
-                fromLongs(from, offset, to, target, bytes);
-            } else if (kind == INTS) {
-                fromInts(from, offset, to, target, bytes);
-            } else if (kind == FLOATS) {
-                fromFloats(from, offset, to, target, bytes);
-            } else {
-                MemorySegment.copy(from, offset, to, target - to.address(), bytes);
-            }
-        }
-
-        // A method for each class: in a rare branch of a shared one, the slice would not be inlined, and so allocated.
-
-        private static void fromNative(MemorySegment from, long at, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            MEMMOVE.invokeExact(target, ((MemorySegment) NATIVE.cast(from)).asSlice(at, bytes), bytes, to);
-        }
-
-        private static void fromDoubles(MemorySegment from, long at, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            MEMMOVE.invokeExact(target, ((MemorySegment) DOUBLES.cast(from)).asSlice(at, bytes), bytes, to);
-        }
-
-        private static void fromBytes(MemorySegment from, long at, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            MEMMOVE.invokeExact(target, ((MemorySegment) BYTES.cast(from)).asSlice(at, bytes), bytes, to);
-        }
-
-        private static void fromLongs(MemorySegment from, long at, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            MEMMOVE.invokeExact(target, ((MemorySegment) LONGS.cast(from)).asSlice(at, bytes), bytes, to);
-        }
-
-        private static void fromInts(MemorySegment from, long at, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            MEMMOVE.invokeExact(target, ((MemorySegment) INTS.cast(from)).asSlice(at, bytes), bytes, to);
-        }
-
-        private static void fromFloats(MemorySegment from, long at, MemorySegment to, long target, long bytes)
-                throws Throwable {
-            MEMMOVE.invokeExact(target, ((MemorySegment) FLOATS.cast(from)).asSlice(at, bytes), bytes, to);
         }
     }
 }
