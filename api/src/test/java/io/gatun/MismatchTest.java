@@ -192,12 +192,16 @@ class MismatchTest {
                     assertThat(values[i]).isEqualTo(i < root ? root : world.rank());
                 }
             }
-            assertThatThrownBy(() -> {
-                        world.broadcast(longs(world.rank() == 0 ? 9 : 8), 0);
-                        world.barrier();
-                    })
-                    .hasMessageContainingAll("72 bytes", "64 bytes");
         });
+    }
+
+    @Test
+    void aBroadcastThatIsTooLongIsStillAMismatch() {
+        assertThatThrownBy(() -> Gatun.runLocal(2, world -> {
+                    world.allowShortBroadcasts();
+                    world.broadcast(longs(world.rank() == 0 ? 9 : 8), 0);
+                }))
+                .hasMessageContainingAll("72 bytes", "64 bytes");
     }
 
     @Test
