@@ -50,8 +50,10 @@ abstract class CommMessages {
             return Irecv(buf, offset, count, datatype, source, tag).Wait();
         }
         var message = Status.scratch();
+        // Made while the message is still on its way.
+        Status status = new Status();
         receive(buf, offset, count, datatype, source, tag, message);
-        return new Status().received(message, count, datatype);
+        return status.received(message, count, datatype);
     }
 
     private void receive(

@@ -23,6 +23,7 @@ import java.util.Objects;
  */
 public final class MemoryCopy {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
+    private static final Class<?> DOUBLES = MemorySegment.ofArray(new double[0]).getClass();
     private static final long LEAST_FOR_LIBC = 2048;
 
     private static final long LEAST_OWN_FOR_LIBC = 8192;
@@ -59,6 +60,10 @@ public final class MemoryCopy {
     private static void copyInJvm(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         if (from.getClass() == NATIVE && to.getClass() == NATIVE) {
             MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
+        } else if (bytes == Long.BYTES && from.getClass() == NATIVE && to.getClass() == DOUBLES) {
+            to.set(JAVA_LONG_UNALIGNED, toOffset, from.get(JAVA_LONG_UNALIGNED, fromOffset));
+        } else if (bytes == Long.BYTES && to.getClass() == NATIVE && from.getClass() == DOUBLES) {
+            to.set(JAVA_LONG_UNALIGNED, toOffset, from.get(JAVA_LONG_UNALIGNED, fromOffset));
         } else if (from.getClass() == NATIVE) {
             MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
         } else if (to.getClass() == NATIVE) {

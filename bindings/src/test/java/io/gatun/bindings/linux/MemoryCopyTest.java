@@ -33,7 +33,7 @@ class MemoryCopyTest {
             byte[] noise = new byte[ROOM];
             random.nextBytes(noise);
             from.copyFrom(MemorySegment.ofArray(noise));
-            for (MemorySegment to : segments.subList(0, 3)) {
+            for (MemorySegment to : List.of(segments.get(0), segments.get(1), segments.get(2), segments.getLast())) {
                 for (int bytes : new int[] {0, 7, 8, 13, 16, 17, 2048, 600_001, 900_000}) {
                     int fromOffset = random.nextInt(ROOM - bytes);
                     int toOffset = random.nextInt(ROOM - bytes);
