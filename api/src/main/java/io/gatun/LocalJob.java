@@ -4,7 +4,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
-import java.security.SecureRandom;
+import io.gatun.core.bootstrap.Secrets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class LocalJob {
     private static final int MOST_RANKS = 4096;
 
-    private final long jobId;
-    private final byte[] secret = new byte[32];
+    private final long jobId = Secrets.newJobId();
+    private final byte[] secret = Secrets.newBytes(32);
     private final String[] texts;
     private final Phaser meeting;
     private final List<Gatun> members = new CopyOnWriteArrayList<>();
@@ -28,9 +28,6 @@ final class LocalJob {
         if (ranks < 1 || ranks > MOST_RANKS) {
             throw new GatunException(Kind.ARGUMENT, "a local job has 1 to " + MOST_RANKS + " ranks, not " + ranks);
         }
-        SecureRandom random = new SecureRandom();
-        jobId = random.nextLong();
-        random.nextBytes(secret);
         texts = new String[ranks];
         meeting = new Phaser(ranks);
     }

@@ -39,7 +39,7 @@ public final class Secrets {
         }
     }
 
-    static byte[] newBytes(int count) {
+    public static byte[] newBytes(int count) {
         try (InputStream random = new FileInputStream("/dev/urandom")) {
             byte[] bytes = new byte[count];
             random.readNBytes(bytes, 0, count);
