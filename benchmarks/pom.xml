@@ -58,5 +58,6 @@
         </executions>
       </plugin>
     </plugins>
+    <finalName>${project.artifactId}</finalName>
   </build>
 </project>
