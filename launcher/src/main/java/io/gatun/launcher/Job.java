@@ -1,6 +1,6 @@
 package io.gatun.launcher;
 
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.launch.Failure;
 import io.gatun.core.launch.JobIdentity;
@@ -52,7 +52,7 @@ final class Job {
      *
      * @param timeoutSeconds 0 for none
      */
-    int run(Planner planner, Function<Host, Topology> topologies, RemoteHosts remote, int timeoutSeconds)
+    int run(Planner planner, Function<Host, CpuTopology> topologies, RemoteHosts remote, int timeoutSeconds)
             throws IOException, InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "gatun-signal"));
         try {
@@ -74,7 +74,7 @@ final class Job {
         }
     }
 
-    private void start(Planner planner, Function<Host, Topology> topologies, RemoteHosts remote) throws IOException {
+    private void start(Planner planner, Function<Host, CpuTopology> topologies, RemoteHosts remote) throws IOException {
         // Every node must be known before any rank can complete an exchange.
         List<Runnable> starts = new ArrayList<>();
         for (Map.Entry<Host, List<Placement>> entry : ranksOfHost.entrySet()) {

@@ -1,6 +1,6 @@
 package io.gatun.launcher;
 
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.launcher.files.Allocation;
 import io.gatun.launcher.files.HostFile;
@@ -89,7 +89,7 @@ final class JobRequest {
         return hosts;
     }
 
-    List<Placement> map(Function<Host, Topology> topologies) {
+    List<Placement> map(Function<Host, CpuTopology> topologies) {
         Mapper mapper = new Mapper(policy, topologies);
         return rankFile.isEmpty() ? mapper.map(demands) : mapper.map(demands, rankFile);
     }

@@ -1,8 +1,8 @@
 package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.core.launch.JavaCommand;
 import io.gatun.core.launch.JobIdentity;
 import io.gatun.core.launch.RankSpec;
@@ -55,7 +55,7 @@ final class Planner {
     }
 
     /** The plans for all ranks of one host. */
-    List<RankPlan> plan(JobIdentity job, List<Placement> ranks, Topology topology) {
+    List<RankPlan> plan(JobIdentity job, List<Placement> ranks, CpuTopology topology) {
         List<CpuSet> bindings = ranks.stream().map(Placement::cpus).toList();
         CpuSet unused = topology.cpus().minus(CpuSet.unionOf(bindings));
         List<RankPlan> plans = new ArrayList<>();

@@ -2,7 +2,7 @@ package io.gatun.launcher;
 
 import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuSet;
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.launch.Daemons;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
@@ -50,8 +50,8 @@ final class RunCommand {
         try (RemoteHosts remote = new RemoteHosts()) {
             remote.connect(
                     request.hosts().stream().filter(host -> !host.isLocal()).toList(), shell);
-            Topology local = Topology.current();
-            Function<Host, Topology> topologies =
+            CpuTopology local = CpuTopology.current();
+            Function<Host, CpuTopology> topologies =
                     host -> host.isLocal() ? local : remote.node(host).topology();
             List<Placement> placements = request.map(topologies);
             if (options.has(RunOption.REPORT_BINDINGS)) {
@@ -63,10 +63,10 @@ final class RunCommand {
     }
 
     private static void printMap(JobRequest request) {
-        Topology topology = request.options
+        CpuTopology topology = request.options
                 .value(RunOption.TOPOLOGY)
                 .map(RunCommand::topology)
-                .orElseGet(Topology::current);
+                .orElseGet(CpuTopology::current);
         List<Placement> placements = request.map(_ -> topology);
         if (!request.options.has(RunOption.TOPOLOGY)
                 && !request.hosts().stream().allMatch(Host::isLocal)) {
@@ -81,18 +81,18 @@ final class RunCommand {
         System.out.print(map);
     }
 
-    private static Topology topology(String shape) {
+    private static CpuTopology topology(String shape) {
         String[] counts = (shape + "x1").split("x", -1);
         if (counts.length < 3 || counts.length > 4) {
             throw new BadInput("--topology is '" + shape + "', but must be like 2x16 or 2x16x2");
         }
-        return Topology.uniform(
+        return CpuTopology.uniform(
                 BadInput.number("the number of sockets", counts[0], 1, CpuSet.LIMIT),
                 BadInput.number("the number of cores", counts[1], 1, CpuSet.LIMIT),
                 BadInput.number("the number of threads", counts[2], 1, CpuSet.LIMIT));
     }
 
-    private static String describe(Placement rank, Topology topology) {
+    private static String describe(Placement rank, CpuTopology topology) {
         return "rank " + rank.rank() + " on " + rank.host() + ", CPUs " + rank.cpus()
                 + (rank.cpus().equals(topology.cpus()) ? " (all)" : "");
     }

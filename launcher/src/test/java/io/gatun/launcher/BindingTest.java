@@ -3,8 +3,8 @@ package io.gatun.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.programs.Threads;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
@@ -19,7 +19,7 @@ class BindingTest {
     private static final List<String> SHOW_MASK =
             List.of("sed", "-n", "s/Cpus_allowed_list:\\s*//p", "/proc/self/status");
 
-    private final Topology machine = Topology.current();
+    private final CpuTopology machine = CpuTopology.current();
 
     @TempDir
     Path folder;

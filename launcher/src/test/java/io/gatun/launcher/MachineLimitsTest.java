@@ -3,8 +3,8 @@ package io.gatun.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -52,7 +52,7 @@ class MachineLimitsTest {
                                 .assertSuccess())
                         .map(CpuSet::parse)
                         .as("%s of %s within %s", level, machine, allowed)
-                        .isEqualTo(Topology.read(root, allowed).parts(level)));
+                        .isEqualTo(CpuTopology.read(root, allowed).parts(level)));
             }
         }
     }

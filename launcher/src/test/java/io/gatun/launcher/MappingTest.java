@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.affinity.CpuSet;
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.launch.Words;
 import io.gatun.launcher.mapping.Placement;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** From a command line to a map, on made-up machines. Nothing is started or contacted. */
 class MappingTest {
-    private static final Map<String, Topology> MACHINES = new HashMap<>();
+    private static final Map<String, CpuTopology> MACHINES = new HashMap<>();
 
     @TempDir
     static Path folder;
@@ -38,7 +38,7 @@ class MappingTest {
     }
 
     private static void add(String name, Machine machine, String allowed) throws IOException {
-        MACHINES.put(name, Topology.read(machine.write(folder.resolve(name)), CpuSet.parse(allowed)));
+        MACHINES.put(name, CpuTopology.read(machine.write(folder.resolve(name)), CpuSet.parse(allowed)));
     }
 
     private static String map(

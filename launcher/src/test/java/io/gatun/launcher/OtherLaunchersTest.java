@@ -3,8 +3,8 @@ package io.gatun.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.affinity.Affinity;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.programs.Misbehave;
 import io.gatun.launcher.programs.Traffic;
 import java.nio.file.Path;
@@ -68,7 +68,7 @@ class OtherLaunchersTest {
     @ParameterizedTest
     @EnumSource(names = {"HYDRA", "OPEN_MPI_4", "OPEN_MPI_5"})
     void theLaunchersBindingIsKeptAndIsNotCrowded(Launcher launcher) {
-        List<String> cores = Topology.current().parts(Level.CORE).stream()
+        List<String> cores = CpuTopology.current().parts(Level.CORE).stream()
                 .limit(2)
                 .map(core -> core + ", crowded false")
                 .toList();

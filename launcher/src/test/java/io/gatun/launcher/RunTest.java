@@ -3,7 +3,7 @@ package io.gatun.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.affinity.Affinity;
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.launcher.programs.Rejoin;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
@@ -36,8 +36,8 @@ class RunTest {
     void messagesAndCollectivesAreRight(int ranks) {
         List<String> lines = Launch.run(ranks, Traffic.class).assertSuccess();
         assertTraffic(lines, ranks);
-        double cpus =
-                Math.clamp(Topology.current().quota(), 1, Affinity.ofProcess().size());
+        double cpus = Math.clamp(
+                CpuTopology.current().quota(), 1, Affinity.ofProcess().size());
         assertThat(lines).allMatch(line -> line.endsWith("crowded " + (ranks > cpus)));
     }
 

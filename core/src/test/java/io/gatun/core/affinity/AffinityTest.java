@@ -35,7 +35,7 @@ class AffinityTest {
     @Test
     void aThreadIsBoundAsOftenAsAskedAndABadSetChangesNothing() throws Exception {
         try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
-            for (CpuSet cpu : Topology.current().parts(Level.HARDWARE_THREAD)) {
+            for (CpuSet cpu : CpuTopology.current().parts(Level.HARDWARE_THREAD)) {
                 String status = thread.submit(() -> {
                             Affinity.bindCurrentThread(cpu);
                             Affinity.bindCurrentThread(cpu);
@@ -62,11 +62,11 @@ class AffinityTest {
 
     @Test
     void aMachineThatDescribesNothingIsFlat() {
-        Topology flat = Topology.read(root, CpuSet.parse("2-4"));
+        CpuTopology flat = CpuTopology.read(root, CpuSet.parse("2-4"));
         assertThat(flat.parts(Level.SOCKET)).containsExactly(CpuSet.parse("2-4"));
         assertThat(flat.parts(Level.CORE)).hasSize(3);
         assertThat(flat.quota()).isInfinite();
-        assertThat(Topology.parse(flat.toString())).hasToString(flat.toString());
+        assertThat(CpuTopology.parse(flat.toString())).hasToString(flat.toString());
     }
 
     @Test

@@ -5,8 +5,8 @@ import io.gatun.bindings.linux.ResourceLimit;
 import io.gatun.core.GatunException;
 import io.gatun.core.Settings;
 import io.gatun.core.affinity.Affinity;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.core.network.Interfaces;
 import io.gatun.verbs.transport.PortReport;
 import io.gatun.verbs.transport.VerbsTransport;
@@ -30,7 +30,7 @@ public final class HostCheck {
         Report report = new Report();
         HostCheck check = new HostCheck(report);
         check.platform();
-        check.cpus(Topology.current());
+        check.cpus(CpuTopology.current());
         check.openFiles(ResourceLimit.OPEN_FILES.get().hard());
         check.ownJob();
         check.networks();
@@ -46,9 +46,9 @@ public final class HostCheck {
         report.fact("Kernel", System.getProperty("os.version") + " on " + System.getProperty("os.arch"));
     }
 
-    void cpus(Topology topology) {
+    void cpus(CpuTopology topology) {
         report.fact(
-                "Topology",
+                "CpuTopology",
                 "sockets %d, NUMA nodes %d, L3 caches %d, cores %d, hardware threads %d"
                         .formatted(
                                 topology.parts(Level.SOCKET).size(),

@@ -1,8 +1,8 @@
 package io.gatun.launcher.files;
 
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.BadInput;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class SlotList {
     }
 
     /** The CPUs meant, where the level {@code cpu} says whether cores or hardware threads are counted. */
-    public CpuSet resolve(String host, Topology topology, Level cpu) {
+    public CpuSet resolve(String host, CpuTopology topology, Level cpu) {
         List<CpuSet> chosen = new ArrayList<>();
         for (Item item : items) {
             if (item.sockets == null) {

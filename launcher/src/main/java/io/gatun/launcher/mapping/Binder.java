@@ -1,8 +1,8 @@
 package io.gatun.launcher.mapping;
 
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.BadInput;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,10 +14,10 @@ final class Binder {
     private record Seat(CpuSet unit, int turn) {}
 
     private final Host host;
-    private final Topology topology;
+    private final CpuTopology topology;
     private final Policy policy;
 
-    Binder(Host host, Topology topology, Policy policy) {
+    Binder(Host host, CpuTopology topology, Policy policy) {
         this.host = host;
         this.topology = topology;
         this.policy = policy;

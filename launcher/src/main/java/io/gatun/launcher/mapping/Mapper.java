@@ -1,7 +1,7 @@
 package io.gatun.launcher.mapping;
 
 import io.gatun.core.affinity.CpuSet;
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.launcher.BadInput;
 import io.gatun.launcher.files.RankFile;
@@ -15,9 +15,9 @@ import java.util.function.Function;
 /** Decides on which host and CPUs each rank runs. It starts nothing. */
 public final class Mapper {
     private final Policy policy;
-    private final Function<Host, Topology> topologies;
+    private final Function<Host, CpuTopology> topologies;
 
-    public Mapper(Policy policy, Function<Host, Topology> topologies) {
+    public Mapper(Policy policy, Function<Host, CpuTopology> topologies) {
         this.policy = policy;
         this.topologies = topologies;
     }
@@ -59,7 +59,7 @@ public final class Mapper {
                                 .formatted(file.size() - 1, end));
             }
             for (RankFile.Entry entry : file.subList(placements.size(), end)) {
-                Topology topology = topologies.apply(entry.host());
+                CpuTopology topology = topologies.apply(entry.host());
                 CpuSet cpus = entry.line()
                         .parse(_ -> entry.slots().resolve(entry.host().name(), topology, policy.cpu));
                 placements.add(

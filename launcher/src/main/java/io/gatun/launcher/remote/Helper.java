@@ -1,6 +1,6 @@
 package io.gatun.launcher.remote;
 
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
 import io.gatun.core.bootstrap.Wire;
@@ -39,7 +39,7 @@ public final class Helper {
     }
 
     private void run() throws IOException, InterruptedException {
-        launcher.send(new Note(Kind.TOPOLOGY, Note.ALL, 0, Topology.current().toString()));
+        launcher.send(new Note(Kind.TOPOLOGY, Note.ALL, 0, CpuTopology.current().toString()));
         try {
             for (Note note = next(); note != null; note = next()) {
                 if (note.kind() == Kind.START) {

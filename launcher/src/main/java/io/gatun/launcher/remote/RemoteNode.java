@@ -1,6 +1,6 @@
 package io.gatun.launcher.remote;
 
-import io.gatun.core.affinity.Topology;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
 import io.gatun.core.bootstrap.Wire;
@@ -35,7 +35,7 @@ public final class RemoteNode implements Node {
     private final Wire helper;
     private final Thread reader;
     private final Thread complaints;
-    private final CompletableFuture<Topology> topology = new CompletableFuture<>();
+    private final CompletableFuture<CpuTopology> topology = new CompletableFuture<>();
     private final Semaphore inputWanted = new Semaphore(0);
     private volatile String lastComplaint = "";
     private volatile @Nullable Supervisor supervisor;
@@ -52,11 +52,11 @@ public final class RemoteNode implements Node {
     }
 
     /** Completes when the helper has answered, or fails with the reason why it cannot. */
-    CompletableFuture<Topology> connection() {
+    CompletableFuture<CpuTopology> connection() {
         return topology;
     }
 
-    public Topology topology() {
+    public CpuTopology topology() {
         return topology.join();
     }
 
@@ -114,7 +114,7 @@ public final class RemoteNode implements Node {
     private void read() {
         try {
             skipToGreeting(shell.getInputStream());
-            topology.complete(Topology.parse(helper.receive().text()));
+            topology.complete(CpuTopology.parse(helper.receive().text()));
             while (true) {
                 Note note = helper.receive();
                 delivering = true;

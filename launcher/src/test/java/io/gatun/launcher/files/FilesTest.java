@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.core.affinity.Topology;
 import io.gatun.launcher.BadInput;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Slots;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The grammars of host files, rank files and Slurm's lists. No name here is contacted. */
 class FilesTest {
-    private static final Topology MACHINE = Topology.uniform(4, 8, 1);
+    private static final CpuTopology MACHINE = CpuTopology.uniform(4, 8, 1);
     private static final int SEEDS = 300;
 
     private static List<Slots> hosts(String text) {

@@ -14,31 +14,31 @@ import java.util.StringJoiner;
  * The parts of a machine that a process may use. A part holds only allowed CPUs, and one with none is left out, so a
  * part's index in {@link #parts(Level)} is its logical number, as in hwloc and in rank files. Immutable.
  */
-public final class Topology {
+public final class CpuTopology {
     private final Map<Level, List<CpuSet>> parts;
     private final double quota;
 
-    private Topology(Map<Level, List<CpuSet>> parts, double quota) {
+    private CpuTopology(Map<Level, List<CpuSet>> parts, double quota) {
         this.parts = parts;
         this.quota = quota;
     }
 
     /** This machine, within the CPUs and the quota of this process. */
-    public static Topology current() {
+    public static CpuTopology current() {
         return read(Path.of("/"), Affinity.ofProcess());
     }
 
     /** The machine whose {@code sys} and {@code proc} folders are under the root, within the given CPUs. */
-    public static Topology read(Path root, CpuSet allowed) {
+    public static CpuTopology read(Path root, CpuSet allowed) {
         if (allowed.isEmpty()) {
             throw new GatunException(Kind.ARGUMENT, "a topology needs at least one allowed CPU");
         }
-        return new Topology(
+        return new CpuTopology(
                 new SysfsReader(root, allowed).parts(), CpuQuota.read(root).cpus());
     }
 
     /** A machine with one NUMA node and one L3 group for each socket, whose CPUs are numbered depth first. */
-    public static Topology uniform(int sockets, int coresPerSocket, int threadsPerCore) {
+    public static CpuTopology uniform(int sockets, int coresPerSocket, int threadsPerCore) {
         if (Math.min(sockets, Math.min(coresPerSocket, threadsPerCore)) < 1
                 || (double) sockets * coresPerSocket * threadsPerCore > CpuSet.LIMIT) {
             throw new GatunException(
@@ -59,11 +59,11 @@ public final class Topology {
             }
             parts.put(level, List.copyOf(sets));
         }
-        return new Topology(parts, Double.POSITIVE_INFINITY);
+        return new CpuTopology(parts, Double.POSITIVE_INFINITY);
     }
 
     /** Reads what {@link #toString()} wrote, such as on another host. */
-    public static Topology parse(String text) {
+    public static CpuTopology parse(String text) {
         Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
         double quota = Double.POSITIVE_INFINITY;
         for (String line : text.lines().toList()) {
@@ -76,7 +76,7 @@ public final class Topology {
                         words.stream().skip(1).map(CpuSet::parse).toList());
             }
         }
-        return new Topology(parts, quota);
+        return new CpuTopology(parts, quota);
     }
 
     /** All allowed CPUs. */
