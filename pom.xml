@@ -4,22 +4,21 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <groupId>io.gatun</groupId>
+  <parent>
+    <groupId>io.gatun</groupId>
+    <artifactId>gatun-bom</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>bom</relativePath>
+  </parent>
+
   <artifactId>gatun-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
   <packaging>pom</packaging>
 
-  <name>Gatun</name>
+  <name>Gatun parent</name>
   <description>Zero-copy message passing for Java HPC programs</description>
 
-  <licenses>
-    <license>
-      <name>Apache-2.0</name>
-      <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
-    </license>
-  </licenses>
-
   <modules>
+    <module>bom</module>
     <module>bindings</module>
     <module>core</module>
     <module>shm</module>
@@ -38,6 +37,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- ThreadPriorityCheck forbids Thread.yield, which is how a rank waits when CPUs are short. -->
     <errorprone.options>-Xep:ThreadPriorityCheck:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/(generated|generated-sources|generated-test-sources)/.*</errorprone.options>
+    <!-- A parameter needs no comment if its name explains it. JavadocTest demands one of every exported type. -->
+    <doclint>all,-missing</doclint>
     <jmh.version>1.37</jmh.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests with these tags need root or extra programs; .ci/run turns them on. -->
@@ -48,60 +49,10 @@
     <dependencies>
       <dependency>
         <groupId>io.gatun</groupId>
-        <artifactId>gatun-bindings</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-core</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
         <artifactId>gatun-core</artifactId>
         <version>${project.version}</version>
         <type>test-jar</type>
         <scope>test</scope>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-shm</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-verbs</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-tcp</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-collectives</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-mpi</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-mpj</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.gatun</groupId>
-        <artifactId>gatun-launcher</artifactId>
-        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>org.agrona</groupId>
@@ -166,6 +117,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+          <configuration>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -226,7 +184,7 @@
   </build>
 
   <profiles>
-    <!-- The formatter, the linter and the nullness checker. -Dquick leaves them out. -->
+    <!-- The formatter, the linters and the nullness checker. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -276,6 +234,8 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
+                    <arg>-Xdoclint:${doclint}</arg>
+                    <arg>-Xdoclint/package:-io.gatun.bindings.generated,-io.gatun.bindings.generated.*</arg>
                     <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.gatun,mpi -XepOpt:NullAway:UnannotatedSubPackages=io.gatun.bindings.generated -XepOpt:NullAway:JSpecifyMode=true</arg>
                   </compilerArgs>
                 </configuration>
@@ -287,6 +247,49 @@
                     <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
                   </compilerArgs>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Jars of sources and of Javadoc, and the archive. -->
+    <profile>
+      <id>release</id>
+      <modules>
+        <module>archive</module>
+      </modules>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- Given only the module, javadoc leaves out the packages that it exports to its siblings alone. -->
+              <sourceFileIncludes>module-info.java</sourceFileIncludes>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <bottom>Licensed under Apache-2.0.</bottom>
+              <additionalOptions>--no-fonts</additionalOptions>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

@@ -11,7 +11,8 @@
   </parent>
 
   <artifactId>gatun</artifactId>
-  <description>The Gatun API</description>
+  <name>Gatun</name>
+  <description>Zero-copy message passing for Java HPC programs, over shared memory, RDMA and TCP</description>
 
   <dependencies>
     <dependency>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-benchmarks</artifactId>
+  <name>Gatun benchmarks</name>
   <description>JMH and side-by-side benchmarks</description>
 
   <dependencies>
@@ -32,6 +33,12 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <properties>
+    <!-- It is released in the archive, not as a library. -->
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
 
   <build>
     <plugins>

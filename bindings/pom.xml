@@ -11,5 +11,6 @@
   </parent>
 
   <artifactId>gatun-bindings</artifactId>
+  <name>Gatun bindings</name>
   <description>Foreign function bindings to libc, libibverbs and librdmacm</description>
 </project>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-collectives</artifactId>
+  <name>Gatun collectives</name>
   <description>Collective algorithms on the public primitives of core</description>
 
   <dependencies>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-core</artifactId>
+  <name>Gatun core</name>
   <description>Memory, datatypes, matching, protocols, progress, bootstrap and affinity</description>
 
   <dependencies>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-launcher</artifactId>
+  <name>Gatun launcher</name>
   <description>The gatun command</description>
 
   <dependencies>
@@ -35,12 +36,16 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+      <scope>runtime</scope>
     </dependency>
   </dependencies>
 
   <properties>
     <!-- An installation: bin/ and lib/, as an archive has them. bin/gatun of a clone runs from it. -->
     <installation>${project.build.directory}/gatun</installation>
+    <!-- It is released in the archive, not as a library. -->
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
   </properties>
 
   <build>

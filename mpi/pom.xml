@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-mpi</artifactId>
+  <name>Gatun for Open MPI programs</name>
   <description>The API of Open MPI's Java bindings on Gatun</description>
 
   <dependencies>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-mpj</artifactId>
+  <name>Gatun for MPJ Express programs</name>
   <description>The API of MPJ Express and mpiJava 1.2 on Gatun</description>
 
   <dependencies>

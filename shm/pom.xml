@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-shm</artifactId>
+  <name>Gatun shared memory</name>
   <description>The shared-memory transport</description>
 
   <dependencies>

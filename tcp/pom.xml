@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-tcp</artifactId>
+  <name>Gatun TCP</name>
   <description>The TCP transport</description>
 
   <dependencies>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>gatun-verbs</artifactId>
+  <name>Gatun verbs</name>
   <description>A safe RDMA verbs API and the transport built on it</description>
 
   <dependencies>
