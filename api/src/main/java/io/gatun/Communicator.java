@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A buffer is a whole segment of any kind, or {@code count} elements of {@code type} at a byte {@code offset} in one.
  * Two messages from one sender that both match a receive arrive in the order sent.
  *
+ * <p>A blocking call is done with its buffer when it returns. A non-blocking one owns it until its request ends: do not
+ * write to it, or read one that is being received into.
+ *
  * <p>An intercommunicator joins two groups: its sources and destinations are ranks of the other group.
  */
 public final class Communicator extends BlockingCollectives {

@@ -23,7 +23,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's membership of a job. Any thread may call. One JVM may hold several.
+ * This process's membership of a job. Any thread may call. One JVM may hold several. Whoever joins closes it, which
+ * ends its communicators, ports and threads.
  *
  * {@snippet :
  * try (Gatun job = Gatun.init()) {
@@ -32,7 +33,10 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Gatun implements AutoCloseable {
-    /** What each rank of {@link #runLocal} runs. */
+    /**
+     * What each rank of {@link #runLocal} runs. All ranks call it at once, each on a thread of its own. The job is
+     * closed for it afterwards.
+     */
     @FunctionalInterface
     public interface RankBody {
         void run(Communicator world) throws Exception;

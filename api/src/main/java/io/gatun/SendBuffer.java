@@ -13,7 +13,10 @@ import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.Queue;
 
-/** Sends that never wait: each copies its message, within a budget for the copies still in flight. Thread-safe. */
+/**
+ * Sends that never wait: each copies its message, within a budget for the copies still in flight. Thread-safe. The
+ * caller's buffer is free again as soon as a send returns.
+ */
 public final class SendBuffer {
     private record Pending(Request request, long bytes) {}
 

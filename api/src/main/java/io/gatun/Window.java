@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
  * Exposed memory with MPI's three ways to take turns at it: fences, locks, and post-start-complete-wait. Puts, gets and
  * atomics are those of {@link #access()}, and are allowed at any time.
  *
- * <p>All ranks make a window in the same order, and it then needs its communicator no more. Any thread may access or lock
- * it; fences come from one thread at a time, and so do the calls of each side of post-start-complete-wait. Waiting for a
- * lock ignores interrupts.
+ * <p>All ranks make a window in the same order, and it then needs its communicator no more. Any thread may access or
+ * lock it; fences come from one thread at a time, and so do the calls of each side of post-start-complete-wait. Waiting
+ * for a lock ignores interrupts. Memory from {@link #allocate} is the window's; any other stays the caller's, and must
+ * outlive it.
  */
 public final class Window implements AutoCloseable {
     /** How a lock is held. */

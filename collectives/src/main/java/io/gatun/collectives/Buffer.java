@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An algorithm's view of memory: one block of elements, or a block for each rank. A position counts bytes of the packed
  * stream of all blocks. Views are recycled when their collective ends, so making one allocates nothing, and only that
- * collective's algorithm may use it.
+ * collective's algorithm may use it. One thread at a time does: the one that plans or runs it.
  */
 // Storing an unchanged reference would cost the collector's write barrier.
 @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})

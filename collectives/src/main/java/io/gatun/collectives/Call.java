@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One collective as an {@link Algorithm} sees it: checked, and with "in place" resolved. The buffers of a reduction are
  * packed, and may be the same memory except in a reduce-scatter. The send buffer of a gather or allgather may be the
- * rank's own block of the receive buffer. Valid until the collective ends.
+ * rank's own block of the receive buffer. Valid until the collective ends. Only for the thread that is planning or
+ * running it.
  */
 public final class Call {
     Team team;

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How a {@link Team} is spread over nodes. Nodes count from 0 in the order of their lowest ranks, which lead them. Only
- * for use while planning or running a collective.
+ * for use while planning or running a collective. The thread that does so must not pass it on.
  */
 public final class NodeLayout {
     private final Team team;

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * The steps of one rank in one collective, which an {@link Algorithm} writes down and which then run in that order.
  * Sends and receives only start; {@link #await()} waits for all that have, and so does the end of each algorithm.
  * Messages between two ranks match in order, and both must agree on their length. Ranks are those of the call's team.
+ * Only for the thread that is planning or running the collective. Scratch memory is the schedule's, and is taken back
+ * when the collective ends.
  */
 @SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
 public final class Schedule {

@@ -2,7 +2,10 @@ package io.gatun.collectives;
 
 import io.gatun.core.Channel;
 
-/** A step of a {@link Schedule} that is a state machine of its own, such as one on shared memory. */
+/**
+ * A step of a {@link Schedule} that is a state machine of its own, such as one on shared memory. It may run on any
+ * thread, but never beside other steps of the same rank. It must not block, or use the call after its end.
+ */
 public interface Stage {
     /** Runs when the schedule gets here. */
     void begin(Call call);

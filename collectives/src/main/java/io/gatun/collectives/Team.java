@@ -8,8 +8,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ranks that take part in a {@link Call}: a communicator's, or a part of them such as one node's. They count from 0.
- * Only for use while planning or running a collective.
+ * The ranks that take part in a {@link Call}: a communicator's, or a part of them such as one node's. They count from
+ * 0. Only for use while planning or running a collective. The thread that does so must not pass it on.
  */
 public final class Team {
     private final Channels channels;

@@ -2,7 +2,10 @@ package io.gatun.core;
 
 import java.lang.foreign.MemorySegment;
 
-/** Takes what a {@link Lender} lends, one buffer at a time. As a request it ends when the buffer is there. One thread at a time. */
+/**
+ * Takes what a {@link Lender} lends, one buffer at a time. As a request it ends when the buffer is there. One thread at
+ * a time. The memory stays the lender's, and may be read until it is released.
+ */
 public interface Borrower extends Request, AutoCloseable {
     /** Starts to wait for a loan. The previous one must have been released. */
     void start(int from, int tag);

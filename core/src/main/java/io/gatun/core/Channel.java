@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * A group of ranks with a tag space of its own: the primitives that communicators and collectives are made of. Any
  * thread may call at any time. Two messages from one sender that both match a receive arrive in the order sent.
  *
- * <p>A buffer is {@code count} elements of {@code type}, starting {@code offset} bytes into any segment.
+ * <p>A buffer is {@code count} elements of {@code type}, starting {@code offset} bytes into any segment. A blocking
+ * call is done with its buffer when it returns; a non-blocking one owns it until its request ends.
  */
 public interface Channel extends AutoCloseable {
     int ANY_SOURCE = -1;

@@ -2,7 +2,10 @@ package io.gatun.core;
 
 import org.jspecify.annotations.Nullable;
 
-/** Any failure of a Gatun call. The message names the values involved; {@link #kind()} is for programs. */
+/**
+ * Any failure of a Gatun call. The message names the values involved; {@link #kind()} is for programs. Any thread may
+ * read it.
+ */
 public class GatunException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

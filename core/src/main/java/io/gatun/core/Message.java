@@ -3,7 +3,10 @@ package io.gatun.core;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 
-/** A message that a probe has taken out of matching, so that no other receive can get it. Receive it once. */
+/**
+ * A message that a probe has taken out of matching, so that no other receive can get it. Receive it once. One thread at
+ * a time.
+ */
 public interface Message {
     Status status();
 

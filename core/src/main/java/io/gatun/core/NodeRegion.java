@@ -4,7 +4,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Zeroed, page-aligned memory that all ranks of a one-node {@link Channel} map. Apart from {@link #close()}, use it
- * only inside {@link Steps#advance()}. A flag is an aligned long that one rank writes and that only grows.
+ * only inside {@link Steps#advance()}. A flag is an aligned long that one rank writes and that only grows. Steps take
+ * turns, whichever thread runs them, so it needs no lock. Its memory is valid until it or its channel closes.
  */
 public interface NodeRegion extends AutoCloseable {
     /** What {@link #lend} returns for memory that peers cannot map. */

@@ -1,6 +1,6 @@
 package io.gatun.core;
 
-/** Names one process for ever: the job that it started in, and its rank there. */
+/** Names one process for ever: the job that it started in, and its rank there. Immutable. */
 public record ProcessId(long job, int rank) implements Comparable<ProcessId> {
     @Override
     public int compareTo(ProcessId other) {

@@ -2,7 +2,8 @@ package io.gatun.core;
 
 /**
  * A resumable state machine, which a {@link Task} turns into a request. Its methods never run at the same time as each
- * other or as any other steps of the same rank, so steps need no locks among themselves.
+ * other or as any other steps of the same rank, so steps need no locks among themselves. Any thread may run them,
+ * unless {@link Task#run()} does.
  */
 @FunctionalInterface
 public interface Steps {

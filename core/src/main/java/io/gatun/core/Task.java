@@ -2,7 +2,8 @@ package io.gatun.core;
 
 /**
  * Drives {@link Steps} as a reusable request. It counts as done until started, and it fails if its channel is revoked
- * or one of the channel's ranks dies.
+ * or one of the channel's ranks dies. One thread at a time starts it and waits for it. What the steps use is theirs
+ * until it ends.
  */
 public interface Task extends Request {
     /**

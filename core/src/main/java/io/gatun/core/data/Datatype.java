@@ -32,7 +32,7 @@ public final class Datatype {
     public static final Datatype FLOAT_INT = pair(Basic.FLOAT_INT, FLOAT);
     public static final Datatype DOUBLE_INT = pair(Basic.DOUBLE_INT, DOUBLE);
 
-    /** Receives the pieces of memory that a stretch of a packed stream lies in. */
+    /** Receives the pieces of memory that a stretch of a packed stream lies in. It runs on the caller's thread. */
     @FunctionalInterface
     public interface RunVisitor {
         void visit(long offset, long bytes);

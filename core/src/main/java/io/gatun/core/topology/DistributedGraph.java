@@ -6,7 +6,7 @@ import java.util.List;
 
 /** The edges of a directed graph that start or end at one rank, which is all that this rank knows. Immutable. */
 public final class DistributedGraph implements Topology {
-    /** An edge from one rank to another. The weight is a hint, and 1 in a graph without weights. */
+    /** An edge from one rank to another. The weight is a hint, and 1 in a graph without weights. Immutable. */
     public record Edge(int from, int to, int weight) {
         /** Returns this edge if it can be part of a graph of {@code size} ranks. */
         public Edge checkedFor(int size) {

@@ -1,0 +1,2 @@
+/** Jobs and communicators. Start at {@link io.gatun.Gatun}. */
+package io.gatun;

@@ -1,0 +1,2 @@
+/** Grids and graphs of ranks. */
+package io.gatun.core.topology;
