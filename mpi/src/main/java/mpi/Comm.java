@@ -96,7 +96,7 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
     public Comm dup() throws MPIException {
         Comm copy = errors.call(() -> wrap(communicator().duplicate()));
         copy.attributes.copyFrom(attributes);
-        copy.hints.putAll(hints);
+        copy.hints.putAll(Info.snapshot(hints));
         copy.setTopology(topology);
         return copy;
     }

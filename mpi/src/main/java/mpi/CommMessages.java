@@ -333,7 +333,8 @@ abstract class CommMessages extends CommHandle {
     /** A persistent request reports a short buffer when it is made, and outlives its datatype's handle. */
     private static io.gatun.core.data.Datatype fitting(@Nullable Object buf, int count, Datatype type) {
         var layout = Datatype.committed(type);
-        layout.checkFits(Buffers.of(buf, count, layout).segment(), 0, count);
+        JavaMemory memory = Buffers.of(buf, count, layout);
+        memory.view(layout).checkFits(memory.segment(), 0, count);
         return layout;
     }
 }

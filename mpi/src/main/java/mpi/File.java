@@ -1,5 +1,6 @@
 package mpi;
 
+import io.gatun.core.GatunException;
 import io.gatun.file.Aggregation;
 import io.gatun.file.ParallelFile;
 import io.gatun.file.View;
@@ -29,8 +30,16 @@ public final class File extends FileTransfers {
                 throw new Failure(MPI.ERR_COMM, "an intercommunicator cannot open a file");
             }
             Aggregation how = FileArguments.aggregation(Info.hints(info), Aggregation.DEFAULT);
-            file = ParallelFile.open(comm.communicator(), FileArguments.path(filename), FileArguments.modes(amode));
-            file().setAggregation(how);
+            ParallelFile opened =
+                    ParallelFile.open(comm.communicator(), FileArguments.path(filename), FileArguments.modes(amode));
+            try {
+                opened.setAggregation(how);
+            } catch (GatunException e) {
+                try (opened) {
+                    throw e;
+                }
+            }
+            file = opened;
         });
     }
 

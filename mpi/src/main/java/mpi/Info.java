@@ -26,13 +26,20 @@ public final class Info implements Freeable, Cloneable {
     }
 
     static Info copyOf(Map<String, String> hints) {
-        Map<String, String> copy = new LinkedHashMap<>(hints);
+        Map<String, String> copy = snapshot(hints);
         return new Info(() -> copy);
     }
 
     /** A copy of the entries of an argument; null and the null handle have none. */
     static Map<String, String> hints(@Nullable Info info) {
-        return info == null || info.isNull() ? Map.of() : new LinkedHashMap<>(info.entries());
+        return info == null || info.isNull() ? Map.of() : snapshot(info.entries());
+    }
+
+    /** A synchronized map is safe to iterate only under its own lock. */
+    static Map<String, String> snapshot(Map<String, String> hints) {
+        synchronized (hints) {
+            return new LinkedHashMap<>(hints);
+        }
     }
 
     private synchronized Map<String, String> entries() {

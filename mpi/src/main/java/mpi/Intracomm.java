@@ -127,7 +127,7 @@ public class Intracomm extends Comm {
     }
 
     public static void unpublishName(String service, Info info, String port) throws MPIException {
-        Errors.WORLD.run(() -> Job.gatun().names().withdraw(service, port));
+        Errors.WORLD.run(() -> OtherJobs.withdraw(service, port));
     }
 
     public static String lookupName(String service) throws MPIException {

@@ -38,15 +38,26 @@ final class Job {
         running = gatun;
     }
 
+    /** Leaves the job even if it throws, since no later call could. */
     static synchronized void finish() throws MPIException {
-        Errors.WORLD.run(() -> {
-            Gatun gatun = gatun();
-            ATTACHED.sends().flush();
-            gatun.world().barrier();
-            gatun.close();
-        });
-        ended = true;
-        running = null;
+        checkRunning();
+        try {
+            Errors.WORLD.run(() -> {
+                ATTACHED.sends().flush();
+                gatun().world().barrier();
+            });
+        } finally {
+            leave();
+        }
+    }
+
+    private static void leave() throws MPIException {
+        try {
+            Errors.WORLD.run(gatun()::close);
+        } finally {
+            ended = true;
+            running = null;
+        }
     }
 
     static void abort(int status, String reason) {

@@ -63,6 +63,14 @@ final class OtherJobs {
                         Failure.required(port, MPI.ERR_ARG, "the port"));
     }
 
+    static void withdraw(String service, String port) {
+        Job.gatun()
+                .names()
+                .withdraw(
+                        Failure.required(service, MPI.ERR_ARG, "the name"),
+                        Failure.required(port, MPI.ERR_ARG, "the port"));
+    }
+
     static String lookUp(String service) {
         return Job.gatun()
                 .names()

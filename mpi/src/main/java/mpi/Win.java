@@ -498,6 +498,9 @@ public final class Win implements Freeable {
     @Override
     public void free() throws MPIException {
         errors.run(() -> {
+            if (state == null) {
+                return;
+            }
             try (Window window = window()) {
                 state = null;
                 attached.clear();

@@ -34,6 +34,7 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread ma
 
     static synchronized void finish() {
         try (Gatun gatun = running().gatun) {
+            BufferedSends.detach();
             gatun.world().barrier();
         } finally {
             running = null;

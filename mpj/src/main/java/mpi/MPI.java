@@ -134,7 +134,6 @@ public class MPI {
 
     /** Waits for all ranks, and leaves the job. */
     public static void Finalize() {
-        Buffer_detach();
         try {
             Job.finish();
         } catch (GatunException e) {

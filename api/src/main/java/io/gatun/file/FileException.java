@@ -15,7 +15,7 @@ public final class FileException extends GatunException {
     public enum Reason {
         NO_SUCH_FILE,
         EXISTS,
-        /** The name is too long, or names a folder. */
+        /** The name is too long, names a folder, or is not in the default file system. */
         BAD_NAME,
         /** Permission is denied, or the file was opened for writing only. */
         ACCESS,

@@ -103,7 +103,7 @@ public final class ParallelFile implements AutoCloseable {
     /** Removes a file. Unlike the JDK's methods, it fails with a {@link FileException}. */
     public static void delete(Path path) {
         try {
-            DiskFile.delete(path.toString());
+            DiskFile.delete(Storage.nameOf(path));
         } catch (ErrnoException e) {
             throw new FileException(path, e);
         }

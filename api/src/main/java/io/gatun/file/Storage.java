@@ -6,6 +6,7 @@ import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.file.FileException.Reason;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
@@ -39,13 +40,21 @@ final class Storage {
         scratch = new Scratch(ranks.channel().newArena());
     }
 
+    /** The kernel would take the name of an entry in a zip file, say, for that of a file on disk. */
+    static String nameOf(Path path) {
+        if (!path.getFileSystem().equals(FileSystems.getDefault())) {
+            throw new FileException(Reason.BAD_NAME, path.toUri() + " is not in the default file system");
+        }
+        return path.toString();
+    }
+
     void open(Set<OpenMode> modes, boolean first) {
         int flags = OpenMode.flags(modes, first);
         if (Files.isDirectory(path)) {
             throw new FileException(Reason.BAD_NAME, "'" + path + "' is a folder");
         }
         try {
-            file = new DiskFile(path.toString(), flags);
+            file = new DiskFile(nameOf(path), flags);
         } catch (ErrnoException e) {
             throw new FileException(path, e);
         }

@@ -26,6 +26,8 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -226,5 +228,16 @@ class ParallelFileTest {
             }
         });
         assertThat(path).hasContent("b");
+    }
+
+    @Test
+    void aPathOfAnotherFileSystemIsNotTakenForOneOnDisk() throws IOException {
+        Files.writeString(path, "kept");
+        try (FileSystem zip = FileSystems.newFileSystem(folder.resolve("a.zip"), Map.of("create", "true"))) {
+            Path namesake = zip.getPath(path.toString());
+            assertFails(Reason.BAD_NAME, () -> ParallelFile.delete(namesake));
+            Gatun.runLocal(2, world -> assertFails(Reason.BAD_NAME, () -> ParallelFile.open(world, namesake, WRITE)));
+        }
+        assertThat(path).hasContent("kept");
     }
 }

@@ -8,6 +8,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import mpi.Comm;
 import mpi.Group;
 import mpi.Info;
@@ -142,5 +143,22 @@ final class CommunicatorChecks extends Checks {
         assertThat(merged.getRank()).isEqualTo(rank / 2 + (side == 0 ? size / 2 : 0));
         inter.disconnect();
         assertThat(inter.isNull()).isTrue();
+    }
+
+    public void hintsCanBeCopiedWhileAnotherThreadChangesThem() throws Exception {
+        Info info = new Info();
+        info.set("kept", "yes");
+        var changes = new FutureTask<>(() -> {
+            for (int i = 0; i < 20_000; i++) {
+                info.set("passing", "yes");
+                info.delete("passing");
+            }
+            return info.size();
+        });
+        Thread.ofPlatform().start(changes);
+        while (!changes.isDone()) {
+            assertThat(info.dup().get("kept")).isEqualTo("yes");
+        }
+        assertThat(changes.get()).isOne();
     }
 }

@@ -9,6 +9,7 @@ import mpi.Count;
 import mpi.Datatype;
 import mpi.MPI;
 import mpi.MPIException;
+import mpi.Prequest;
 import mpi.Status;
 import mpi.Struct;
 
@@ -72,6 +73,12 @@ final class DatatypeChecks extends Checks {
         world.sendRecv(from, 1, backwards, next, 0, got, 3, MPI.INT, previous, 0);
         world.sendRecv(new int[] {8, 9}, 2, MPI.INT, next, 0, MPI.slice(got, 4), 1, backwards, previous, 0);
         assertThat(got).containsExactly(3, 2, 1, 9, 8);
+        Prequest[] both = {
+            world.sendInit(from, 1, backwards, next, 0), world.recvInit(MPI.slice(got, 4), 1, backwards, previous, 0)
+        };
+        Prequest.startAll(both);
+        Prequest.waitAll(both);
+        assertThat(got).containsExactly(3, 2, 1, 2, 3);
         assertFails(MPI.ERR_BUFFER, () -> world.send(MPI.slice(got, 1), 1, backwards, next, 0), "-4");
     }
 

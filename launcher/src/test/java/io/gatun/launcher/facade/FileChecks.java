@@ -173,4 +173,13 @@ final class FileChecks extends Checks {
         file.close();
         assertFails(MPI.ERR_FILE, file::getSize);
     }
+
+    public void aRefusedHintLeavesNoFileOpen() throws MPIException {
+        if (size > 1) {
+            Info hints = new Info();
+            hints.set("cb_nodes", Integer.toString(rank));
+            assertFails(MPI.ERR_NOT_SAME, () -> new File(world, name, SCRATCH, hints), "aggregation");
+            assertThat(Path.of(name)).as("a file that is deleted on closing").doesNotExist();
+        }
+    }
 }

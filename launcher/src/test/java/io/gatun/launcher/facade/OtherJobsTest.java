@@ -74,6 +74,14 @@ class OtherJobsTest {
     }
 
     @Test
+    void aFinalizeThatThrowsStillEndsTheJob() {
+        assertThat(Launch.gatun("run", "-n", 1, JAVA, FailingChild.class.getName())
+                        .run()
+                        .assertSuccess())
+                .containsExactly("finalized: true");
+    }
+
+    @Test
     @Tag("cluster")
     void jobsOnSeveralHostsFindANameAndJoin() {
         String script =
@@ -140,6 +148,7 @@ class OtherJobsTest {
             MPI.COMM_SELF.setErrhandler(MPI.ERRORS_RETURN);
             assertFails(MPI.ERR_SPAWN, () -> MPI.COMM_SELF.spawn("java", null, 1, elsewhere, 0, null), "root's host");
             assertFails(MPI.ERR_NAME, () -> Intracomm.lookupName("nobody"), "nobody");
+            assertFails(MPI.ERR_ARG, () -> Intracomm.unpublishName(null, "port"), "null");
             assertFails(MPI.ERR_PORT, () -> world.accept("not a port", 0));
             assertFails(MPI.ERR_PORT, () -> Intracomm.closePort("not a port"));
 
@@ -178,6 +187,21 @@ class OtherJobsTest {
             String place = "in " + Path.of("").toAbsolutePath() + " with " + System.getenv("SECOND");
             System.out.println(world.getRank() + " of " + world.getSize() + ": " + List.of(args) + " "
                     + (world.getAttr(MPI.APPNUM).equals(0) ? place : "last"));
+        }
+    }
+
+    static final class FailingChild {
+        public static void main(String[] args) throws MPIException {
+            MPI.Init(args);
+            if (!Intercomm.getParent().isNull()) {
+                Intercomm.getParent().disconnect();
+                System.exit(7);
+            }
+            MPI.COMM_WORLD.setErrhandler(MPI.ERRORS_RETURN);
+            String[] words = {FailingChild.class.getName()};
+            MPI.COMM_WORLD.spawn("java", words, 1, MPI.INFO_NULL, 0, null).disconnect();
+            assertFails(MPI.ERR_SPAWN, MPI::Finalize);
+            System.out.println("finalized: " + MPI.isFinalized());
         }
     }
 }

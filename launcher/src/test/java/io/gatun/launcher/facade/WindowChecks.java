@@ -127,6 +127,7 @@ final class WindowChecks extends Checks {
         assertThat(win.getInfo().get("no_locks")).isEqualTo("true");
         assertFails(MPI.ERR_RMA_SYNC, () -> win.lockAll(0), "no_locks");
         win.free();
+        win.free();
         assertFails(MPI.ERR_WIN, () -> win.fence(0));
         assertFails(MPI.ERR_SIZE, () -> new Win(two, -1, 1, MPI.INFO_NULL, world));
     }
