@@ -1,15 +1,12 @@
 package mpi;
 
-import io.gatun.SendBuffer;
+import io.gatun.facade.SendBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The room for buffered sends. The attached array only gives the budget; each message gets memory of its own. */
 final class AttachedBuffer {
-    /** Open MPI sends short messages without the attached buffer, so programs that attach too little still work. */
-    private static final int SPARE_BYTES = 64 * 1024;
-
     private byte @Nullable [] array;
-    private final SendBuffer sends = new SendBuffer(SPARE_BYTES);
+    private final SendBuffer sends = new SendBuffer();
 
     SendBuffer sends() {
         return sends;
@@ -20,7 +17,7 @@ final class AttachedBuffer {
             throw new Failure(MPI.ERR_BUFFER, "a buffer of " + array.length + " bytes is attached already");
         }
         array = Failure.required(buffer, MPI.ERR_BUFFER, "the buffer");
-        sends.setCapacity((long) array.length + SPARE_BYTES);
+        sends.attach(array.length);
     }
 
     synchronized byte[] detach() {
@@ -28,8 +25,7 @@ final class AttachedBuffer {
         if (attached == null) {
             throw new Failure(MPI.ERR_BUFFER, "no buffer is attached");
         }
-        sends.flush();
-        sends.setCapacity(SPARE_BYTES);
+        sends.detach();
         array = null;
         return attached;
     }

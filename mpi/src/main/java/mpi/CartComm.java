@@ -4,7 +4,7 @@ import io.gatun.Communicator;
 import io.gatun.Topologies;
 import io.gatun.core.GatunException;
 import io.gatun.core.topology.Cartesian;
-import java.util.Arrays;
+import io.gatun.facade.Arguments;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator whose ranks form a grid, in row-major order. See {@link Comm} for the rules on threads. */
@@ -39,12 +39,7 @@ public final class CartComm extends Intracomm {
     }
 
     static Cartesian grid(int[] dims, boolean[] periods) {
-        return new Cartesian(dims, flags(periods, Arguments.given(dims, "dimensions").length, "periods"));
-    }
-
-    private static boolean[] flags(boolean[] given, int dimensions, String what) {
-        Arguments.checkLength(Arguments.given(given, what).length, dimensions, what);
-        return Arrays.copyOf(given, dimensions);
+        return new Cartesian(dims, Arguments.first(periods, Arguments.given(dims, "dimensions").length, "periods"));
     }
 
     private Cartesian grid() {
@@ -73,7 +68,7 @@ public final class CartComm extends Intracomm {
     /** Splits the grid into grids of the dimensions that remain. */
     public CartComm sub(boolean[] remainDims) throws MPIException {
         return errors.call(() -> {
-            boolean[] keep = flags(remainDims, grid().lengths().length, "flags");
+            boolean[] keep = Arguments.first(remainDims, grid().lengths().length, "flags");
             return shaped(wrap(Topologies.subGrid(communicator(), grid(), keep)), grid().sub(keep));
         });
     }

@@ -11,6 +11,7 @@ import io.gatun.collectives.Blocks;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
 import io.gatun.core.GatunException;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.JavaMemory;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;

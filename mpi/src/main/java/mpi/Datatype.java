@@ -2,7 +2,7 @@ package mpi;
 
 import static mpi.Errors.WORLD;
 
-import io.gatun.facade.BlocksCache;
+import io.gatun.facade.Arguments;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -174,7 +174,7 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     private static long[] widen(int[] values, int[] blockLengths, String what) {
-        return BlocksCache.widen(Arguments.first(values, Arguments.given(blockLengths, "block lengths").length, what));
+        return Arguments.widen(Arguments.first(values, Arguments.given(blockLengths, "block lengths").length, what));
     }
 
     public void setName(String name) throws MPIException {

@@ -12,7 +12,7 @@ public final class DoubleInt extends Struct {
         return new Data();
     }
 
-    /** One pair in a buffer. */
+    /** One pair in a buffer, and as thread-safe as that. */
     public final class Data extends Struct.Data {
         public double getValue() {
             return getDouble(value);

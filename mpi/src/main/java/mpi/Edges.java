@@ -3,6 +3,7 @@ package mpi;
 import io.gatun.core.Channel;
 import io.gatun.core.topology.DistributedGraph;
 import io.gatun.core.topology.DistributedGraph.Edge;
+import io.gatun.facade.Arguments;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -3,6 +3,7 @@ package mpi;
 import io.gatun.Communicator;
 import io.gatun.core.topology.DistributedGraph;
 import io.gatun.core.topology.Graph;
+import io.gatun.facade.Arguments;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator with a graph or a distributed graph as its topology. See {@link Comm} for the rules on threads. */

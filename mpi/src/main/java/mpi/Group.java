@@ -2,6 +2,7 @@ package mpi;
 
 import static mpi.Errors.WORLD;
 
+import io.gatun.facade.Arguments;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

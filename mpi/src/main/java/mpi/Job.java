@@ -1,6 +1,5 @@
 package mpi;
 
-import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.GatunException;
 import io.gatun.facade.ThisProcess;
@@ -31,10 +30,8 @@ final class Job {
         threadLevel = level;
         mainThread = Thread.currentThread().threadId();
         startNanos = System.nanoTime();
-        Communicator world = gatun.world();
-        MPI.COMM_WORLD.predefine(world, "MPI_COMM_WORLD");
-        MPI.COMM_SELF.predefine(
-                world.createGroup(world.group().include(world.rank()), 0).orElseThrow(), "MPI_COMM_SELF");
+        MPI.COMM_WORLD.predefine(gatun.world(), "MPI_COMM_WORLD");
+        MPI.COMM_SELF.predefine(ThisProcess.alone(gatun), "MPI_COMM_SELF");
         running = gatun;
     }
 

@@ -12,7 +12,7 @@ public final class LongInt extends Struct {
         return new Data();
     }
 
-    /** One pair in a buffer. */
+    /** One pair in a buffer, and as thread-safe as that. */
     public final class Data extends Struct.Data {
         public long getValue() {
             return getLong(value);

@@ -4,6 +4,7 @@ import io.gatun.Communicator;
 import io.gatun.Port;
 import io.gatun.Program;
 import io.gatun.core.GatunException;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.ThisProcess;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;

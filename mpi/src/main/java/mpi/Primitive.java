@@ -30,9 +30,6 @@ enum Primitive {
     /** A new array with the contents of {@code memory}. */
     Object toArray(MemorySegment memory) {
         Object array = Array.newInstance(type, Math.toIntExact(Math.ceilDiv(memory.byteSize(), bytes)));
-        JavaMemory view = JavaMemory.of(array);
-        view.segment().copyFrom(memory);
-        view.copyBack();
-        return array;
+        return JavaMemory.filled(array, memory);
     }
 }

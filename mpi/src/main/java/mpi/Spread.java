@@ -1,6 +1,7 @@
 package mpi;
 
 import io.gatun.collectives.Blocks;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
 import org.jspecify.annotations.Nullable;

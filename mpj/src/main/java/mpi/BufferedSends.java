@@ -1,27 +1,23 @@
 package mpi;
 
-import io.gatun.SendBuffer;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.SendBuffer;
 import java.lang.foreign.MemorySegment;
 
 /** The attached buffer only gives a budget; each message gets memory of its own. */
 final class BufferedSends {
-    /** For the slips of parcels, whose bodies MPJ Express does not count either. */
-    private static final int SPARE_BYTES = 64 * 1024;
-
-    private static final SendBuffer SENDS = new SendBuffer(SPARE_BYTES);
+    private static final SendBuffer SENDS = new SendBuffer();
 
     private BufferedSends() {}
 
     static void attach(int bytes) {
-        SENDS.setCapacity((long) bytes + SPARE_BYTES);
+        SENDS.attach(bytes);
     }
 
     static void detach() {
-        SENDS.flush();
-        attach(0);
+        SENDS.detach();
     }
 
     static Transfer send(Channel channel, Items items, int dest, int tag) {

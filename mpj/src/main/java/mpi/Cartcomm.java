@@ -1,12 +1,11 @@
 package mpi;
 
-import static mpi.MPIException.ifNull;
 import static mpi.MPIException.wrapping;
 
 import io.gatun.Communicator;
 import io.gatun.Topologies;
 import io.gatun.core.topology.Cartesian;
-import java.util.Arrays;
+import io.gatun.facade.Arguments;
 
 /** A communicator whose ranks form a grid, in row-major order. See {@link Comm} for the rules on threads. */
 public final class Cartcomm extends Intracomm {
@@ -18,12 +17,8 @@ public final class Cartcomm extends Intracomm {
     }
 
     static Cartesian grid(int[] dims, boolean[] periods) {
-        return wrapping(() -> new Cartesian(dims, first(periods, ifNull(dims, "the array of dimensions").length)));
-    }
-
-    /** Drops what is more than the grid needs; the grid itself refuses too few. */
-    private static boolean[] first(boolean[] flags, int dimensions) {
-        return Arrays.copyOf(flags, Math.min(ifNull(flags, "the array of flags").length, dimensions));
+        return wrapping(() ->
+                new Cartesian(dims, Arguments.first(periods, Arguments.given(dims, "dimensions").length, "periods")));
     }
 
     @Override
@@ -42,7 +37,7 @@ public final class Cartcomm extends Intracomm {
 
     /** The rank at these coordinates, which wrap around in periodic dimensions. */
     public int Rank(int[] coords) {
-        return wrapping(() -> grid.rankAt(Side.first(coords, grid.lengths().length, "coordinates")));
+        return wrapping(() -> grid.rankAt(Arguments.first(coords, grid.lengths().length, "coordinates")));
     }
 
     public int[] Coords(int rank) {
@@ -60,7 +55,7 @@ public final class Cartcomm extends Intracomm {
 
     /** Splits the grid into grids of the dimensions that remain. */
     public Cartcomm Sub(boolean[] remain_dims) {
-        boolean[] keep = first(remain_dims, grid.lengths().length);
+        boolean[] keep = wrapping(() -> Arguments.first(remain_dims, grid.lengths().length, "flags"));
         return wrapping(() -> new Cartcomm(Topologies.subGrid(communicator(), grid, keep), grid.sub(keep)));
     }
 
@@ -71,7 +66,7 @@ public final class Cartcomm extends Intracomm {
 
     /** Replaces the zeros in {@code dims} so that the grid has {@code nnodes} ranks and is as square as possible. */
     public static void Dims_create(int nnodes, int[] dims) {
-        int[] shape = wrapping(() -> Cartesian.shapeFor(nnodes, ifNull(dims, "the array of dimensions")));
+        int[] shape = wrapping(() -> Cartesian.shapeFor(nnodes, Arguments.given(dims, "dimensions")));
         System.arraycopy(shape, 0, dims, 0, shape.length);
     }
 }

@@ -3,6 +3,7 @@ package mpi;
 import io.gatun.Communicator;
 import io.gatun.collectives.Blocks;
 import io.gatun.core.GatunException;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
 import io.gatun.mpj.Element;
@@ -75,10 +76,10 @@ abstract class IntracommReductions extends IntracommExchanges {
             int[] recvcounts,
             Datatype datatype,
             Op op) {
-        int[] counts = Side.first(recvcounts, Size(), "counts");
-        int count = counts[Rank()];
         var builtIn = MPIException.ifNull(op, "the operation").builtIn;
         try {
+            int[] counts = Arguments.first(recvcounts, communicator().size(), "counts");
+            int count = counts[Rank()];
             if (Datatype.given(datatype).element == Element.OBJECT) {
                 new ParcelCollectives(communicator())
                         .reduceScatter(

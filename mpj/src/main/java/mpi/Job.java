@@ -4,6 +4,7 @@ import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.Channel;
 import io.gatun.core.ProcessId;
+import io.gatun.facade.ThisProcess;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,7 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread ma
         }
         Gatun gatun = Gatun.init();
         Communicator world = gatun.world();
-        Communicator self =
-                world.createGroup(world.group().include(world.rank()), 0).orElseThrow();
+        Communicator self = ThisProcess.alone(gatun);
         Channel own = self.channel().duplicate();
         Job job = new Job(gatun, own, world.channel().duplicate(), new CopyPool(own), Thread.currentThread());
         MPI.COMM_WORLD.bind(world);

@@ -1,7 +1,6 @@
 package mpi;
 
 import io.gatun.facade.JavaMemory;
-import io.gatun.mpj.Element;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -72,17 +71,9 @@ public class Op {
     private static void combine(User_function work, MemorySegment left, MemorySegment right, int count, Datatype type) {
         int origin = type.reachBelow(count);
         int length = origin + type.reachAbove(count);
-        Object out = toArray(right, type.element, length);
-        work.Call(toArray(left, type.element, length), origin, out, origin, count, type);
+        Object out = JavaMemory.filled(type.element.newArray(length), right);
+        work.Call(JavaMemory.filled(type.element.newArray(length), left), origin, out, origin, count, type);
         right.copyFrom(JavaMemory.of(out).segment());
-    }
-
-    private static Object toArray(MemorySegment data, Element element, int length) {
-        Object array = element.newArray(length);
-        JavaMemory memory = JavaMemory.of(array);
-        memory.segment().copyFrom(data.asSlice(0, memory.segment().byteSize()));
-        memory.copyBack();
-        return array;
     }
 
     /** Does nothing: the collector frees an operation. */

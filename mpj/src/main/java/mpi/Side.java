@@ -1,10 +1,10 @@
 package mpi;
 
 import io.gatun.collectives.Blocks;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** What a collective sends, or what it receives. A communicator reuses its two, so that a call allocates nothing. */
@@ -99,25 +99,18 @@ final class Side {
     Blocks blocks() {
         return used
                 ? cache.of(
-                        first(counts, blockCount, "counts"),
-                        first(displacements, blockCount, "displacements"),
+                        Arguments.first(counts, blockCount, "counts"),
+                        Arguments.first(displacements, blockCount, "displacements"),
                         layout())
                 : cache.of(NO_BLOCKS, NO_BLOCKS, layout());
-    }
-
-    /** Programs pass arrays that are long enough for any job. */
-    static int[] first(int @Nullable [] values, int wanted, String name) {
-        if (values == null || values.length < wanted) {
-            throw new MPIException("the call needs " + wanted + " " + name + ", but got " + Arrays.toString(values));
-        }
-        return values.length == wanted ? values : Arrays.copyOf(values, wanted);
     }
 
     Items block(int rank) {
         Items all = new Items(buffer, offset, count, type());
         return uneven
                 ? all.block(
-                        first(displacements, rank + 1, "displacements")[rank], first(counts, rank + 1, "counts")[rank])
+                        Arguments.first(displacements, rank + 1, "displacements")[rank],
+                        Arguments.first(counts, rank + 1, "counts")[rank])
                 : all.block((long) rank * count, count);
     }
 

@@ -1,5 +1,7 @@
 package io.gatun.facade;
 
+import static io.gatun.facade.Arguments.widen;
+
 import io.gatun.collectives.Blocks;
 import io.gatun.core.data.Datatype;
 import java.util.Arrays;
@@ -55,13 +57,5 @@ public final class BlocksCache {
             spareTypes = new Datatype[length];
         }
         return spareTypes;
-    }
-
-    public static long[] widen(int[] values) {
-        long[] wide = new long[values.length];
-        for (int i = 0; i < values.length; i++) {
-            wide[i] = values[i];
-        }
-        return wide;
     }
 }

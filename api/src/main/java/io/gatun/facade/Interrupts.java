@@ -9,7 +9,7 @@ import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 
-/** Waits as MPI does: an interrupt does not end the call, and is still pending after it. */
+/** Waits as MPI does: an interrupt does not end the call, and is still pending after it. Any thread may call. */
 public final class Interrupts {
     private Interrupts() {}
 

@@ -91,6 +91,14 @@ public final class JavaMemory {
         return new JavaMemory(flags, MemorySegment.ofArray(copy.bytes), false, copy);
     }
 
+    /** Fills an array of any primitive from the start of {@code data}, as far as both reach, and returns it. */
+    public static Object filled(Object array, MemorySegment data) {
+        JavaMemory memory = of(array);
+        MemorySegment.copy(data, 0, memory.segment, 0, Math.min(data.byteSize(), memory.segment.byteSize()));
+        memory.copyBack();
+        return array;
+    }
+
     // Not a pattern switch, which would take milliseconds to link.
     @SuppressWarnings("IfChainToSwitch")
     private static MemorySegment segmentOf(Object source) {

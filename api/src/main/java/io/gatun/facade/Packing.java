@@ -5,7 +5,7 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 
-/** Packs whole buffers, checked, into and out of the streams that programs assemble themselves. */
+/** Packs whole buffers, checked, into and out of the streams that programs assemble themselves. Any thread may call. */
 public final class Packing {
     private Packing() {}
 

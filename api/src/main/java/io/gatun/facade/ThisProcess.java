@@ -1,5 +1,6 @@
 package io.gatun.facade;
 
+import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -18,6 +19,12 @@ public final class ThisProcess {
         } catch (IOException e) {
             throw new GatunException(Kind.RESOURCE, "cannot read the name of this host: " + e, e);
         }
+    }
+
+    /** A new communicator of this rank alone. */
+    public static Communicator alone(Gatun job) {
+        Communicator world = job.world();
+        return world.createGroup(world.group().include(world.rank()), 0).orElseThrow();
     }
 
     /** Ends every rank, and this JVM without its shutdown hooks, which might wait for the ranks. */

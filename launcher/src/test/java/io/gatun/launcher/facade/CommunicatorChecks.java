@@ -147,7 +147,9 @@ final class CommunicatorChecks extends Checks {
 
     public void hintsCanBeCopiedWhileAnotherThreadChangesThem() throws Exception {
         Info info = new Info();
-        info.set("kept", "yes");
+        for (int i = 0; i < 200; i++) {
+            info.set("key " + i, "kept");
+        }
         var changes = new FutureTask<>(() -> {
             for (int i = 0; i < 20_000; i++) {
                 info.set("passing", "yes");
@@ -157,8 +159,8 @@ final class CommunicatorChecks extends Checks {
         });
         Thread.ofPlatform().start(changes);
         while (!changes.isDone()) {
-            assertThat(info.dup().get("kept")).isEqualTo("yes");
+            assertThat(info.dup().get("key 199")).isEqualTo("kept");
         }
-        assertThat(changes.get()).isOne();
+        assertThat(changes.get()).isEqualTo(200);
     }
 }

@@ -75,10 +75,10 @@ class OtherJobsTest {
 
     @Test
     void aFinalizeThatThrowsStillEndsTheJob() {
-        assertThat(Launch.gatun("run", "-n", 1, JAVA, FailingChild.class.getName())
-                        .run()
-                        .assertSuccess())
-                .containsExactly("finalized: true");
+        Launch.Result result =
+                Launch.gatun("run", "-n", 1, JAVA, FailingChild.class.getName()).run();
+        assertThat(result.out()).as(result.err()).isEqualTo("finalized: true\n");
+        assertThat(result.status()).isZero();
     }
 
     @Test

@@ -1,13 +1,12 @@
-package io.gatun;
+package io.gatun.facade;
 
+import io.gatun.Requests;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
-import io.gatun.facade.Interrupts;
-import io.gatun.facade.Packing;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Iterator;
@@ -20,16 +19,22 @@ import java.util.Queue;
 public final class SendBuffer {
     private record Pending(Request request, long bytes) {}
 
-    private long capacity;
+    /** Other MPIs send short messages without the attached buffer, so programs that attach too little still work. */
+    private static final int SPARE_BYTES = 64 * 1024;
+
+    private long capacity = SPARE_BYTES;
     private final Queue<Pending> pending = new ArrayDeque<>();
     private long used;
 
-    public SendBuffer(long capacity) {
-        this.capacity = capacity;
+    /** Sets the budget from the size of the program's buffer. */
+    public synchronized void attach(int bytes) {
+        capacity = (long) bytes + SPARE_BYTES;
     }
 
-    public synchronized void setCapacity(long bytes) {
-        capacity = bytes;
+    /** Waits as {@link #flush()} does, and takes the budget away. */
+    public synchronized void detach() {
+        flush();
+        attach(0);
     }
 
     /** Copies the message and starts to send it. Throws if it does not fit, or if an earlier message has failed. */
