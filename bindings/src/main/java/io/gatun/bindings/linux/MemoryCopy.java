@@ -49,7 +49,8 @@ public final class MemoryCopy {
             long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
             to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
             to.set(JAVA_LONG_UNALIGNED, toOffset, head);
-        } else if (bytes >= leastForLibc && to.isNative() && !to.isReadOnly()) {
+        } else if (bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly() && !from.isMapped()) {
+            // No mapped file on either side: where the JVM throws for one that was cut short, C gets SIGBUS.
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             copyInJvm(from, fromOffset, to, toOffset, bytes);

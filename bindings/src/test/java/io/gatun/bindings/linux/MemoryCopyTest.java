@@ -1,16 +1,24 @@
 package io.gatun.bindings.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -60,5 +68,23 @@ class MemoryCopyTest {
         arena.close();
         assertThatIllegalStateException().isThrownBy(() -> MemoryCopy.copy(from, 0, to, 0, bytes));
         assertThatIllegalStateException().isThrownBy(() -> MemoryCopy.copy(to, 0, from, 0, bytes));
+    }
+
+    /** In the C library the fault would end the JVM. */
+    @Test
+    void aMappedFileThatWasCutShortThrowsAsInTheJdksCopy(@TempDir Path folder) throws IOException {
+        MemorySegment plain = Arena.ofAuto().allocate(ROOM);
+        try (FileChannel file = FileChannel.open(folder.resolve("data"), CREATE, READ, WRITE)) {
+            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, ROOM, Arena.ofAuto());
+            file.truncate(0);
+            assertThatThrownBy(() -> copyAndYield(mapped, plain)).isInstanceOf(InternalError.class);
+            assertThatThrownBy(() -> copyAndYield(plain, mapped)).isInstanceOf(InternalError.class);
+        }
+    }
+
+    /** The JVM may put the error off until the thread next calls into it. */
+    private static void copyAndYield(MemorySegment from, MemorySegment to) {
+        MemoryCopy.copy(from, 0, to, 0, ROOM);
+        Thread.yield();
     }
 }

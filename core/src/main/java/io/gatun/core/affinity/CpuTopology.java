@@ -66,15 +66,22 @@ public final class CpuTopology {
     public static CpuTopology parse(String text) {
         Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
         double quota = Double.POSITIVE_INFINITY;
-        for (String line : text.lines().toList()) {
-            List<String> words = List.of(line.split(" ", -1));
-            if (words.getFirst().equals("QUOTA")) {
-                quota = Double.parseDouble(words.getLast());
-            } else {
-                parts.put(
-                        Level.valueOf(words.getFirst()),
-                        words.stream().skip(1).map(CpuSet::parse).toList());
+        try {
+            for (String line : text.lines().toList()) {
+                List<String> words = List.of(line.split(" ", -1));
+                if (words.getFirst().equals("QUOTA")) {
+                    quota = Double.parseDouble(words.getLast());
+                } else {
+                    parts.put(
+                            Level.valueOf(words.getFirst()),
+                            words.stream().skip(1).map(CpuSet::parse).toList());
+                }
             }
+        } catch (IllegalArgumentException e) {
+            throw new GatunException(Kind.ARGUMENT, "'" + text + "' does not describe a machine's CPUs", e);
+        }
+        if (parts.size() < Level.values().length) {
+            throw new GatunException(Kind.ARGUMENT, "'" + text + "' describes only the levels " + parts.keySet());
         }
         return new CpuTopology(parts, quota);
     }

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedHeap implements AutoCloseable {
     private static final long PAGE = 4096;
     private static final long CHUNK_STEP = 2L << 20;
+    private static final int SIZES_PER_DOUBLING = 8;
 
     /** An adapter pins a whole chunk, so chunks for small blocks stop doubling. */
     private static final long LARGEST_COMMON_CHUNK = 128L << 20;
@@ -144,7 +145,9 @@ public final class SharedHeap implements AutoCloseable {
 
     private Space grow(long needed) {
         long common = Math.clamp(mappedBytes, CHUNK_STEP, LARGEST_COMMON_CHUNK);
-        Chunk chunk = newFile(BitUtil.align(Math.max(needed, common), CHUNK_STEP));
+        // Chunks last as long as the job, so a large buffer that keeps growing must seldom need a new one.
+        long step = Math.max(CHUNK_STEP, Long.highestOneBit(needed) / SIZES_PER_DOUBLING);
+        Chunk chunk = newFile(BitUtil.align(Math.max(needed, common), step));
         Space space = new Space(chunk, new FreeList(chunk.address(), chunk.bytes()));
         Space[] grown = Arrays.copyOf(spaces, spaces.length + 1);
         grown[spaces.length] = space;

@@ -3,6 +3,7 @@ package io.gatun.core.affinity;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gatun.core.GatunException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AffinityTest {
     @TempDir
@@ -86,5 +89,13 @@ class AffinityTest {
         assertThat(CpuQuota.read(root).cpus()).isInfinite();
         write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000");
         assertThat(CpuQuota.read(root).cpus()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "Welcome to this host", "SOCKET 0-3", "QUOTA none"})
+    void textThatIsNoWholeTopologyIsRefused(String text) {
+        assertThatThrownBy(() -> CpuTopology.parse(text))
+                .isInstanceOf(GatunException.class)
+                .hasMessageContaining("'" + text + "'");
     }
 }

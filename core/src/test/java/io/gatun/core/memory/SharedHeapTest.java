@@ -76,4 +76,15 @@ class SharedHeapTest {
             assertThatExceptionOfType(GatunException.class).isThrownBy(() -> arena.allocate(1));
         }
     }
+
+    @Test
+    void aBufferThatKeepsGrowingSeldomNeedsANewChunk() {
+        Set<Chunk> chunks = new HashSet<>();
+        for (long mebibytes = 128; mebibytes <= 1024; mebibytes += 2) {
+            try (Arena arena = heap.newArena()) {
+                chunks.add(heap.chunkOf(arena.allocate(mebibytes << 20), 0));
+            }
+        }
+        assertThat(chunks).hasSizeLessThan(30);
+    }
 }
