@@ -24,6 +24,7 @@ final class Inbox {
     private final long start;
     private final long end;
     private final IoVector vector;
+    private final Bulk bulk = new Bulk();
     private long head;
     private long tail;
     private int readAhead = LEAST_READ_AHEAD;
@@ -32,10 +33,6 @@ final class Inbox {
 
     /** The bulk data that is still in the stream, without its verdict. */
     private long bulkLeft = NO_BULK;
-
-    private @Nullable Completion completion;
-    /** Null if the data is unwanted, or its memory has gone. */
-    private @Nullable MemorySegment data;
 
     private long dataOffset;
     private long wanted;
@@ -77,12 +74,11 @@ final class Inbox {
 
     void releaseInto(MemorySegment data, long offset, long bytes, Completion completion) {
         release();
-        this.completion = completion;
+        bulk.start(data, completion);
         if (bulkLeft < bytes) {
             abort("it sent less than the " + bytes + " bytes that it announced");
             return;
         }
-        this.data = data;
         dataOffset = offset;
         wanted = bytes;
     }
@@ -149,37 +145,24 @@ final class Inbox {
         boolean moved = head != tail;
         takeBuffered();
         if (head == tail && ending == null) {
-            MemorySegment target = data;
+            MemorySegment target = bulk.data;
             moved |= (target != null && wanted > 0) ? scatter(target) : fill();
             takeBuffered();
         }
         if (bulkLeft == 0 && head != tail) {
             boolean intact = ALL.get(JAVA_BYTE, head++) == Wire.INTACT;
             bulkLeft = NO_BULK;
-            if (data == null) {
-                complete("the receive buffer was closed or unmapped while it was being filled");
+            if (bulk.data == null) {
+                bulk.complete("the receive buffer was closed or unmapped while it was being filled");
             } else {
-                complete(intact ? null : "the sender's buffer was closed or unmapped while it was being sent");
+                bulk.complete(intact ? null : "the sender's buffer was closed or unmapped while it was being sent");
             }
         }
         return moved;
     }
 
     void abandonBulk(String reason) {
-        Completion waiting = completion;
-        completion = null;
-        if (waiting != null) {
-            waiting.linkEnded(reason);
-        }
-    }
-
-    private void complete(@Nullable String failure) {
-        Completion waiting = completion;
-        completion = null;
-        data = null;
-        if (waiting != null) {
-            waiting.transferred(failure);
-        }
+        bulk.abandon(reason);
     }
 
     private long missingBytes() {
@@ -198,7 +181,7 @@ final class Inbox {
 
     private void takeBuffered() {
         long bytes = Math.min(tail - head, bulkLeft);
-        MemorySegment target = data;
+        MemorySegment target = bulk.data;
         if (target != null && Math.min(bytes, wanted) > 0) {
             long kept = Math.min(bytes, wanted);
             try {
@@ -206,7 +189,7 @@ final class Inbox {
                 dataOffset += kept;
                 wanted -= kept;
             } catch (IllegalStateException closed) {
-                data = null;
+                bulk.data = null;
             }
         }
         head += bytes;
@@ -226,7 +209,7 @@ final class Inbox {
             result = -IoVector.EFAULT;
         }
         if (result == -IoVector.EFAULT) {
-            data = null;
+            bulk.data = null;
             return true;
         }
         long count = counted(result);

@@ -12,7 +12,6 @@ import io.gatun.core.transport.Completion;
 import io.gatun.core.transport.Link;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 
 /** The outgoing half of a link: frames that the socket has yet to take, and at most one bulk transfer behind them. */
 final class Outbox {
@@ -22,15 +21,12 @@ final class Outbox {
     private final long start;
     private final long verdict;
     private final IoVector vector;
+    private final Bulk bulk = new Bulk();
     private long head;
     private long tail;
     private int claimed;
     private boolean stalled;
     private long error;
-
-    private @Nullable Completion completion;
-    /** Null once the sender's memory has gone. */
-    private @Nullable MemorySegment data;
 
     private long dataAddress;
     /** Counts the verdict too. */
@@ -50,7 +46,7 @@ final class Outbox {
             head = start;
             tail = start;
         }
-        if (completion != null || error != 0 || (!fits(bytes) && !makeRoom(bytes))) {
+        if (bulk.isAwaited() || error != 0 || (!fits(bytes) && !makeRoom(bytes))) {
             return Link.NO_FRAME;
         }
         claimed = bytes;
@@ -67,8 +63,7 @@ final class Outbox {
         ALL.set(Wire.SIZE, tail + HEADER_BYTES + claimed, bytes);
         ALL.set(JAVA_BYTE, verdict, Wire.INTACT);
         tail += HEADER_BYTES + claimed + SIZE_BYTES;
-        this.data = data;
-        this.completion = completion;
+        bulk.start(data, completion);
         dataAddress = data.address() + offset;
         bulkLeft = bytes + 1;
     }
@@ -83,7 +78,7 @@ final class Outbox {
     }
 
     boolean isEmpty() {
-        return head == tail && completion == null;
+        return head == tail && !bulk.isAwaited();
     }
 
     /** The {@code -errno} with which a write failed, or 0. Nothing is written after that. */
@@ -96,7 +91,7 @@ final class Outbox {
         if (isEmpty() || error != 0) {
             return false;
         }
-        long result = completion == null ? socket.send(head, tail - head) : sendWithBulk();
+        long result = bulk.isAwaited() ? sendWithBulk() : socket.send(head, tail - head);
         if (result < 0 && result != -Errno.EAGAIN) {
             error = result;
             stalled = false;
@@ -108,31 +103,18 @@ final class Outbox {
         dataAddress += sent - framed;
         bulkLeft -= sent - framed;
         stalled = head != tail || bulkLeft > 0;
-        if (bulkLeft == 0 && completion != null) {
-            complete(data == null ? "the send buffer was closed or unmapped while it was being sent" : null);
+        if (bulkLeft == 0 && bulk.isAwaited()) {
+            bulk.complete(bulk.data == null ? "the send buffer was closed or unmapped while it was being sent" : null);
         }
         return sent > 0;
     }
 
     void abandonBulk(String reason) {
-        Completion waiting = completion;
-        completion = null;
-        if (waiting != null) {
-            waiting.linkEnded(reason);
-        }
-    }
-
-    private void complete(@Nullable String failure) {
-        Completion waiting = completion;
-        completion = null;
-        data = null;
-        if (waiting != null) {
-            waiting.transferred(failure);
-        }
+        bulk.abandon(reason);
     }
 
     private long sendWithBulk() {
-        MemorySegment source = data;
+        MemorySegment source = bulk.data;
         if (bulkLeft == 1 || source == null) {
             // With only the verdict left, the data has gone out whole, whatever becomes of its memory.
             return gather(ZEROS, ZEROS.address(), ZEROS.byteSize());
@@ -147,7 +129,7 @@ final class Outbox {
     }
 
     private long spoil() {
-        data = null;
+        bulk.data = null;
         ALL.set(JAVA_BYTE, verdict, Wire.SPOILED);
         return sendWithBulk();
     }

@@ -51,7 +51,7 @@ public final class TcpTransport implements Transport {
     public TcpTransport(TransportHost host, Membership membership) {
         this.host = host;
         pulseCheckedAt = host.nanoTime();
-        board = new Switchboard(NAME, host, membership, new byte[0], new Switchboard.Handler() {
+        board = new Switchboard(NAME, host, membership, new Switchboard.Handler() {
             @Override
             public void connected(Connection connection) {
                 add(connection);

@@ -40,7 +40,7 @@ class StreamFuzzTest implements Switchboard.Handler {
         Set<String> endings = new HashSet<>();
         try (End victim = new End(0, "127.0.0.1");
                 End rogue = new End(1, "127.0.0.1");
-                Switchboard board = new Switchboard(TcpTransport.NAME, rogue, rogue, new byte[0], this);
+                Switchboard board = new Switchboard(TcpTransport.NAME, rogue, rogue, this);
                 Arena arena = Arena.ofShared()) {
             MemorySegment guarded = arena.allocate(3 * TARGET_BYTES);
             for (int seed = 0; seed < 500; seed++) {

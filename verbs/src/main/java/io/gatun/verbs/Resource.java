@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
 import java.util.function.Supplier;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +64,7 @@ public abstract sealed class Resource implements AutoCloseable
             enter();
             state = CLOSED;
             try {
-                closeAll(new ArrayList<>(dependents.reversed()));
+                CloseHelper.closeAll(new ArrayList<>(dependents.reversed()));
             } finally {
                 supports.forEach(support -> support.dependents.remove(this));
                 destroyOrThrow();
@@ -155,24 +156,6 @@ public abstract sealed class Resource implements AutoCloseable
             destroy();
         } catch (ErrnoException e) {
             throw new VerbsException(e, where());
-        }
-    }
-
-    private static void closeAll(List<Resource> resources) {
-        RuntimeException failure = null;
-        for (Resource resource : resources) {
-            try {
-                resource.close();
-            } catch (RuntimeException e) {
-                if (failure == null) {
-                    failure = e;
-                } else {
-                    failure.addSuppressed(e);
-                }
-            }
-        }
-        if (failure != null) {
-            throw failure;
         }
     }
 }

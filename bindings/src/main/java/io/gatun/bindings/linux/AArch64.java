@@ -3,11 +3,6 @@ package io.gatun.bindings.linux;
 /** System calls have the numbers of {@code asm-generic/unistd.h}, and {@code epoll_event} is not packed. */
 final class AArch64 implements Architecture {
     @Override
-    public int gettidNumber() {
-        return 178;
-    }
-
-    @Override
     public int membarrierNumber() {
         return 283;
     }

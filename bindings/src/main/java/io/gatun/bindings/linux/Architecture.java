@@ -15,8 +15,6 @@ sealed interface Architecture permits X86_64, AArch64 {
                 "Gatun runs on Linux on x86-64 or AArch64, not on " + system + " on " + processor);
     }
 
-    int gettidNumber();
-
     int membarrierNumber();
 
     long epollEventBytes();

@@ -37,14 +37,6 @@ public final class Descriptors {
         }
     }
 
-    /** Writes a prefix of any segment. Returns its length, {@link #WOULD_BLOCK} or {@link #END_OF_STREAM}. */
-    public static int write(int descriptor, MemorySegment bytes) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment buffer = arena.allocate(bytes.byteSize()).copyFrom(bytes);
-            return outcome(WRITE, WRITE.attempt(descriptor, buffer.address(), buffer.byteSize()));
-        }
-    }
-
     public static void setNonBlocking(int descriptor) {
         FCNTL.call(descriptor, Libc.F_SETFL(), FCNTL.call(descriptor, Libc.F_GETFL(), 0) | Libc.O_NONBLOCK());
     }

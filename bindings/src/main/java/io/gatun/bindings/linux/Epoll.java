@@ -15,8 +15,6 @@ import java.lang.ref.Reference;
 public final class Epoll implements AutoCloseable {
     public static final int READABLE = Libc.EPOLLIN();
     public static final int WRITABLE = Libc.EPOLLOUT();
-    /** The other end has shut down, or the descriptor has failed. A failure is reported without being asked for. */
-    public static final int HUNG_UP = Libc.EPOLLRDHUP() | Libc.EPOLLHUP() | Libc.EPOLLERR();
 
     private static final long EVENT_BYTES = Architecture.CURRENT.epollEventBytes();
     private static final long KEY_OFFSET = Architecture.CURRENT.epollDataOffset();

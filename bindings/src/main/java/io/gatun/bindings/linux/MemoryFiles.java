@@ -5,23 +5,6 @@ import java.lang.foreign.Arena;
 
 /** Anonymous files of fixed size that processes share. Any thread may call; callers own what they get. */
 public final class MemoryFiles {
-    /** A hint about a mapping. */
-    public enum Advice {
-        /** Back it with huge pages where the system allows. */
-        HUGE_PAGES(Libc.MADV_HUGEPAGE()),
-        /** Fault its pages in now. */
-        POPULATE(Libc.MADV_POPULATE_WRITE()),
-        /** Leave it out of core dumps. */
-        DONT_DUMP(Libc.MADV_DONTDUMP()),
-        /** Leave it out of child processes. */
-        DONT_FORK(Libc.MADV_DONTFORK());
-
-        private final int code;
-
-        Advice(int code) {
-            this.code = code;
-        }
-    }
 
     private static final int SEALS = Libc.F_SEAL_SHRINK() | Libc.F_SEAL_GROW() | Libc.F_SEAL_SEAL();
     private static final CFunction MEMFD_CREATE = CFunction.returningInt("memfd_create");
@@ -30,7 +13,6 @@ public final class MemoryFiles {
     private static final CFunction MMAP = CFunction.returningLong("mmap");
     private static final CFunction MUNMAP = CFunction.returningInt("munmap");
     private static final CFunction FALLOCATE = CFunction.returningInt("fallocate");
-    private static final CFunction MADVISE = CFunction.returningInt("madvise");
 
     private MemoryFiles() {}
 
@@ -76,10 +58,5 @@ public final class MemoryFiles {
     /** Zeroes a range and gives its whole pages back to the system. */
     public static void punchHole(int file, long offset, long bytes) {
         FALLOCATE.call(file, Libc.FALLOC_FL_PUNCH_HOLE() | Libc.FALLOC_FL_KEEP_SIZE(), offset, bytes, 0, 0);
-    }
-
-    /** Returns whether the kernel took the hint. {@code address} is at the start of a page. */
-    public static boolean advise(long address, long bytes, Advice advice) {
-        return MADVISE.attempt(address, bytes, advice.code) == 0;
     }
 }

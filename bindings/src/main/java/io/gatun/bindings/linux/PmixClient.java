@@ -12,7 +12,6 @@ import java.lang.foreign.ValueLayout;
 
 /** This process's connection to the PMIx server that started it. One thread uses it at a time. */
 public final class PmixClient {
-    private static final CFunction FREE = CFunction.returningInt("free");
 
     private final SymbolLookup library;
     private final MemorySegment self = pmix_proc.allocate(Arena.ofAuto());
@@ -36,7 +35,7 @@ public final class PmixClient {
         MemorySegment value =
                 fetch(Pmix.PMIX_RANK_WILDCARD(), Pmix.PMIX_JOB_SIZE().getString(0));
         int size = pmix_value.data.uint32(pmix_value.data(value));
-        free(value.address());
+        Malloc.free(value.address());
         return size;
     }
 
@@ -71,8 +70,8 @@ public final class PmixClient {
         }
         long string = pmix_value.data.string(pmix_value.data(value)).address();
         String text = RawMemory.ALL.getString(string);
-        free(string);
-        free(value.address());
+        Malloc.free(string);
+        Malloc.free(value.address());
         return text;
     }
 
@@ -102,10 +101,6 @@ public final class PmixClient {
         MemorySegment process = pmix_proc.allocate(arena).copyFrom(self);
         pmix_proc.rank(process, rank);
         return process;
-    }
-
-    private static void free(long address) {
-        FREE.invoke(address, 0, 0, 0, 0, 0);
     }
 
     private void call(CFunction function, long a, long b, long c, long d, long e) throws IOException {

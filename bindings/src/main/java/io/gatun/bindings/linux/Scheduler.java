@@ -19,11 +19,6 @@ public final class Scheduler {
 
     private Scheduler() {}
 
-    /** The kernel's id of the calling thread, or of a virtual thread's carrier. */
-    public static int threadId() {
-        return (int) SYSCALL.call(Architecture.CURRENT.gettidNumber(), 0, 0);
-    }
-
     /** The CPUs that a thread may run on. A thread that has ended gives {@link Errno#ESRCH}. */
     public static BitSet affinity(int threadId) {
         // The kernel refuses a mask that is shorter than its own, whose length it does not tell.

@@ -1,5 +1,8 @@
 package io.gatun.bindings.linux;
 
+import static io.gatun.bindings.linux.Sockets.ACCEPT;
+import static io.gatun.bindings.linux.Sockets.CONNECT;
+import static io.gatun.bindings.linux.Sockets.GETSOCKOPT;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -22,16 +25,9 @@ public final class TcpSocket implements AutoCloseable {
     /** The error of a connection that the kernel gave up on. */
     public static final int ETIMEDOUT = Tcp.ETIMEDOUT();
 
-    private static final int FLAGS = Libc.SOCK_NONBLOCK() | Libc.SOCK_CLOEXEC();
     private static final int ALGORITHM_BYTES = 16;
     private static final int INFO_BYTES = Tcp.TCP_INFO_SEGS_IN_OFFSET() + Integer.BYTES;
-    private static final CFunction SOCKET = CFunction.returningInt("socket");
-    private static final CFunction BIND = CFunction.returningInt("bind");
-    private static final CFunction LISTEN = CFunction.returningInt("listen");
-    private static final CFunction ACCEPT = CFunction.returningInt("accept4");
-    private static final CFunction CONNECT = CFunction.returningInt("connect");
     private static final CFunction GETSOCKNAME = CFunction.returningInt("getsockname");
-    private static final CFunction GETSOCKOPT = CFunction.returningInt("getsockopt");
     private static final CFunction SETSOCKOPT = CFunction.returningInt("setsockopt");
     private static final CFunction IOCTL = CFunction.returningInt("ioctl");
     private static final CFunction SEND = CFunction.returningLong("send");
@@ -49,14 +45,8 @@ public final class TcpSocket implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment name = SocketAddresses.encode(new InetSocketAddress(address, 0), arena);
             TcpSocket socket = open(name);
-            try {
-                BIND.call(socket.descriptor, name.address(), name.byteSize());
-                LISTEN.call(socket.descriptor, Libc.SOMAXCONN(), 0);
-                return socket;
-            } catch (ErrnoException e) {
-                socket.close();
-                throw e;
-            }
+            Sockets.listen(socket.descriptor, name);
+            return socket;
         }
     }
 
@@ -76,8 +66,8 @@ public final class TcpSocket implements AutoCloseable {
 
     /** The next connection to this listener, or null. */
     public @Nullable TcpSocket accept() {
-        long result = ACCEPT.attempt(descriptor, 0, 0, FLAGS, 0, 0);
-        return result == -Errno.EAGAIN || result == -Libc.ECONNABORTED() ? null : new TcpSocket(ACCEPT.check(result));
+        long result = Sockets.accept(descriptor);
+        return result == -Errno.EAGAIN ? null : new TcpSocket(ACCEPT.check(result));
     }
 
     /** Negative once closed. */
@@ -167,7 +157,7 @@ public final class TcpSocket implements AutoCloseable {
     }
 
     private static TcpSocket open(MemorySegment name) {
-        TcpSocket socket = new TcpSocket(SOCKET.call(name.get(JAVA_SHORT, 0), Tcp.SOCK_STREAM() | FLAGS, 0));
+        TcpSocket socket = new TcpSocket(Sockets.open(name.get(JAVA_SHORT, 0), Tcp.SOCK_STREAM()));
         socket.avoidPacing();
         return socket;
     }

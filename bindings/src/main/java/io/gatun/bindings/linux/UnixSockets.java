@@ -1,5 +1,8 @@
 package io.gatun.bindings.linux;
 
+import static io.gatun.bindings.linux.Sockets.ACCEPT;
+import static io.gatun.bindings.linux.Sockets.CONNECT;
+import static io.gatun.bindings.linux.Sockets.GETSOCKOPT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -25,13 +28,6 @@ public final class UnixSockets {
     /** Who was at the other end when a connection was made. The process id is 0 if it is in another namespace. */
     public record Credentials(int pid, int uid) {}
 
-    private static final int FLAGS = Libc.SOCK_NONBLOCK() | Libc.SOCK_CLOEXEC();
-    private static final CFunction SOCKET = CFunction.returningInt("socket");
-    private static final CFunction BIND = CFunction.returningInt("bind");
-    private static final CFunction LISTEN = CFunction.returningInt("listen");
-    private static final CFunction ACCEPT = CFunction.returningInt("accept4");
-    private static final CFunction CONNECT = CFunction.returningInt("connect");
-    private static final CFunction GETSOCKOPT = CFunction.returningInt("getsockopt");
     private static final CFunction GETEUID = CFunction.returningInt("geteuid");
     private static final CFunction SENDMSG = CFunction.returningLong("sendmsg");
     private static final CFunction RECVMSG = CFunction.returningLong("recvmsg");
@@ -43,21 +39,14 @@ public final class UnixSockets {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment address = address(arena, name);
             int socket = open();
-            try {
-                BIND.call(socket, address.address(), address.byteSize());
-                LISTEN.call(socket, Libc.SOMAXCONN(), 0);
-                return socket;
-            } catch (ErrnoException e) {
-                Descriptors.close(socket);
-                throw e;
-            }
+            Sockets.listen(socket, address);
+            return socket;
         }
     }
 
     /** Returns the next connection, or {@link Descriptors#WOULD_BLOCK}. */
     public static int accept(int listener) {
-        long result = ACCEPT.attempt(listener, 0, 0, FLAGS, 0, 0);
-        return result == -Libc.ECONNABORTED() ? Descriptors.WOULD_BLOCK : Descriptors.outcome(ACCEPT, result);
+        return Descriptors.outcome(ACCEPT, Sockets.accept(listener));
     }
 
     /** Returns a connected socket, {@link #REFUSED}, or {@link Descriptors#WOULD_BLOCK} if the backlog is full. */
@@ -159,7 +148,7 @@ public final class UnixSockets {
     }
 
     private static int open() {
-        return (int) SOCKET.call(Libc.AF_UNIX(), Libc.SOCK_SEQPACKET() | FLAGS, 0);
+        return Sockets.open(Libc.AF_UNIX(), Libc.SOCK_SEQPACKET());
     }
 
     /** An abstract name starts with a zero byte and ends where the address does. */

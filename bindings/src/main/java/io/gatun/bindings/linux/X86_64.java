@@ -6,11 +6,6 @@ import io.gatun.bindings.generated.libc.epoll_event;
 /** The processor that the bindings are generated on. */
 final class X86_64 implements Architecture {
     @Override
-    public int gettidNumber() {
-        return Libc.SYS_gettid();
-    }
-
-    @Override
     public int membarrierNumber() {
         return Libc.SYS_membarrier();
     }

@@ -78,7 +78,6 @@ public final class WorkLayout {
         public static final int FETCH_ADD = Ibverbs.IBV_WC_FETCH_ADD();
         public static final int COMPARE_SWAP = Ibverbs.IBV_WC_COMP_SWAP();
         public static final int RECEIVE = Ibverbs.IBV_WC_RECV();
-        public static final int RECEIVE_OF_WRITE = Ibverbs.IBV_WC_RECV_RDMA_WITH_IMM();
 
         public static final int HAS_IMMEDIATE = Ibverbs.IBV_WC_WITH_IMM();
 

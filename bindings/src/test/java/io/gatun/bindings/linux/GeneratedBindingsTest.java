@@ -56,9 +56,7 @@ class GeneratedBindingsTest {
     @Test
     void aarch64UsesTheGenericSystemCallNumbers() throws Exception {
         Architecture arm = Architecture.of("Linux", "aarch64");
-        compare(
-                "#include <asm-generic/unistd.h>\n",
-                Map.of("__NR_gettid", (long) arm.gettidNumber(), "__NR_membarrier", (long) arm.membarrierNumber()));
+        compare("#include <asm-generic/unistd.h>\n", Map.of("__NR_membarrier", (long) arm.membarrierNumber()));
     }
 
     private void compareWithCompiler(String library) throws Exception {

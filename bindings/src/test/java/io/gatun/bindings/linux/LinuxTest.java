@@ -42,10 +42,6 @@ class LinuxTest {
         assertThat(RawMemory.ALL.get(JAVA_LONG, tail)).isEqualTo(42);
         MemoryFiles.punchHole(file, bytes - 65536, 65536);
         assertThat(RawMemory.ALL.get(JAVA_LONG, tail)).isZero();
-        assertThat(MemoryFiles.advise(tail, 65536, MemoryFiles.Advice.DONT_DUMP))
-                .isTrue();
-        assertThat(MemoryFiles.advise(tail + 1, 1, MemoryFiles.Advice.DONT_DUMP))
-                .isFalse();
 
         AtomicBoolean cleaned = new AtomicBoolean();
         try (Arena arena = Arena.ofConfined()) {
@@ -121,7 +117,7 @@ class LinuxTest {
         UnixSockets.send(client, into, file, file);
         assertThatThrownBy(() -> UnixSockets.receive(server, into, new int[1])).hasMessageContaining("errno 90");
 
-        assertThat(Descriptors.write(client, into)).isEqualTo(4);
+        assertThat(UnixSockets.send(client, into)).isEqualTo(4);
         assertThat(Descriptors.read(server, into)).isEqualTo(4);
         assertThat(Descriptors.read(server, into)).isEqualTo(WOULD_BLOCK);
 
@@ -149,9 +145,10 @@ class LinuxTest {
     }
 
     @Test
-    void affinityReadsBackAsSet() {
-        int thread = Scheduler.threadId();
-        assertThat(Path.of("/proc/self/task/" + thread)).exists();
+    void affinityReadsBackAsSet() throws IOException {
+        int thread = Integer.parseInt(Files.readSymbolicLink(Path.of("/proc/thread-self"))
+                .getFileName()
+                .toString());
         BitSet allowed = Scheduler.affinity(Scheduler.CURRENT_THREAD);
         BitSet one = new BitSet();
         one.set(allowed.length() - 1);

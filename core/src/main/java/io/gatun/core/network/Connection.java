@@ -33,11 +33,6 @@ public final class Connection implements AutoCloseable {
         return dialed;
     }
 
-    /** What the peer's transport gave to its switchboard, padded with zeros. */
-    public ByteBuffer peerOffer() {
-        return call.handshake().peerTerms().offer().asReadOnlyBuffer();
-    }
-
     /** 16 bytes that only the two ends know, by which they can recognise each other on another path. */
     public byte[] token() {
         return token.clone();

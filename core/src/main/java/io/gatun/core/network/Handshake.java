@@ -4,7 +4,6 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.bootstrap.Secrets;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.SecureRandom;
 import java.util.Arrays;
 
 /**
@@ -12,10 +11,8 @@ import java.util.Arrays;
  *
  * <pre>
  * greeting, from the listener:  magic(8) version(4) nonce(16)
- * hello, from the dialer:       magic(8) version(4) nonce(16) from(12) to(12) terms proof(32)
- * answer, from the listener:    verdict(4) terms proof(32)
- *
- * terms:                        timeout(4) offer(64)
+ * hello, from the dialer:       magic(8) version(4) nonce(16) from(12) to(12) timeout(4) proof(32)
+ * answer, from the listener:    verdict(4) timeout(4) proof(32)
  * </pre>
  *
  * A proof is the HMAC-SHA256 of the transport's name and of every byte exchanged before it. Every message has a fixed
@@ -23,25 +20,20 @@ import java.util.Arrays;
  */
 final class Handshake {
     static final int VERSION = 1;
-    static final int OFFER_BYTES = 64;
 
     private static final long MAGIC = 0x8947_6174_756e_0d0aL;
     private static final int NONCE_BYTES = 16;
     private static final int PROOF_BYTES = 32;
     private static final int ID_BYTES = Long.BYTES + Integer.BYTES;
-    private static final int TERMS_BYTES = Integer.BYTES + OFFER_BYTES;
-    private static final SecureRandom RANDOM = new SecureRandom();
+    private static final int TIMEOUT_BYTES = Integer.BYTES;
 
     static final int PREAMBLE_BYTES = Long.BYTES + Integer.BYTES;
     static final int GREETING_BYTES = PREAMBLE_BYTES + NONCE_BYTES;
-    static final int HELLO_BYTES = GREETING_BYTES + 2 * ID_BYTES + TERMS_BYTES + PROOF_BYTES;
-    static final int ANSWER_BYTES = Integer.BYTES + TERMS_BYTES + PROOF_BYTES;
+    static final int HELLO_BYTES = GREETING_BYTES + 2 * ID_BYTES + TIMEOUT_BYTES + PROOF_BYTES;
+    static final int ANSWER_BYTES = Integer.BYTES + TIMEOUT_BYTES + PROOF_BYTES;
 
     private static final int WELCOME = 0;
     private static final int NOT_WELCOME = 1;
-
-    /** What each end tells the other: its deadline for a cut link, and its transport's own limits. */
-    record Terms(int timeoutSeconds, ByteBuffer offer) {}
 
     /** The other end is not who it should be. */
     static final class Refusal extends Exception {
@@ -62,18 +54,17 @@ final class Handshake {
     private final String transport;
     private final ProcessId self;
     private final Membership membership;
-    private final Terms terms;
+    private final int timeoutSeconds;
     private final ByteBuffer transcript = ByteBuffer.allocate(GREETING_BYTES + HELLO_BYTES + ANSWER_BYTES);
     private ProcessId peer;
-    private Terms peerTerms;
+    private int peerTimeoutSeconds;
 
-    Handshake(String transport, ProcessId self, Membership membership, Terms terms) {
+    Handshake(String transport, ProcessId self, Membership membership, int timeoutSeconds) {
         this.transport = transport;
         this.self = self;
         this.membership = membership;
-        this.terms = terms;
+        this.timeoutSeconds = timeoutSeconds;
         this.peer = self;
-        this.peerTerms = terms;
     }
 
     ByteBuffer greeting() {
@@ -87,7 +78,7 @@ final class Handshake {
         transcript.put(greeting);
         putOpening();
         transcript.putLong(self.job()).putInt(self.rank()).putLong(peer.job()).putInt(peer.rank());
-        putTermsAndProof();
+        putTimeoutAndProof();
         return since(GREETING_BYTES);
     }
 
@@ -99,12 +90,12 @@ final class Handshake {
         if (!wanted.equals(self) || peer.equals(self) || peer.rank() < 0) {
             throw new Refusal("it asked for another process");
         }
-        checkProofAndTerms(hello);
+        checkProofAndTimeout(hello);
     }
 
     ByteBuffer welcome() throws Refusal {
         transcript.putInt(WELCOME);
-        putTermsAndProof();
+        putTimeoutAndProof();
         return since(GREETING_BYTES + HELLO_BYTES);
     }
 
@@ -117,7 +108,7 @@ final class Handshake {
         if (answer.getInt(0) != WELCOME) {
             throw new Refusal("another process listens there, or it has another job secret");
         }
-        checkProofAndTerms(answer);
+        checkProofAndTimeout(answer);
     }
 
     /** Needs only the first {@link #PREAMBLE_BYTES}, which no version may change. */
@@ -135,8 +126,9 @@ final class Handshake {
         return peer;
     }
 
-    Terms peerTerms() {
-        return peerTerms;
+    /** The other end's deadline for a cut link. */
+    int peerTimeoutSeconds() {
+        return peerTimeoutSeconds;
     }
 
     /** After the answer: a value that both ends know, and that nobody who listened in does. */
@@ -145,17 +137,15 @@ final class Handshake {
     }
 
     private void putOpening() {
-        byte[] nonce = new byte[NONCE_BYTES];
-        RANDOM.nextBytes(nonce);
-        transcript.putLong(MAGIC).putInt(VERSION).put(nonce);
+        transcript.putLong(MAGIC).putInt(VERSION).put(Secrets.newBytes(NONCE_BYTES));
     }
 
-    private void putTermsAndProof() throws Refusal {
-        transcript.putInt(terms.timeoutSeconds()).put(terms.offer().duplicate());
+    private void putTimeoutAndProof() throws Refusal {
+        transcript.putInt(timeoutSeconds);
         transcript.put(proof());
     }
 
-    private void checkProofAndTerms(ByteBuffer message) throws Refusal {
+    private void checkProofAndTimeout(ByteBuffer message) throws Refusal {
         int proofAt = message.limit() - PROOF_BYTES;
         byte[] claimed = new byte[PROOF_BYTES];
         message.get(proofAt, claimed);
@@ -164,7 +154,7 @@ final class Handshake {
             throw new Refusal("it did not prove the job secret");
         }
         transcript.put(claimed);
-        peerTerms = new Terms(message.getInt(proofAt - TERMS_BYTES), message.slice(proofAt - OFFER_BYTES, OFFER_BYTES));
+        peerTimeoutSeconds = message.getInt(proofAt - TIMEOUT_BYTES);
     }
 
     private byte[] proof() throws Refusal {

@@ -10,7 +10,6 @@ import io.gatun.core.Setting;
 import io.gatun.core.network.Handshake.Refusal;
 import io.gatun.core.transport.TransportHost;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +44,7 @@ public final class Switchboard implements AutoCloseable {
     private final TransportHost host;
     private final Membership membership;
     private final Handler handler;
-    private final Handshake.Terms terms;
+    private final int timeoutSeconds;
     private final Interfaces interfaces;
     private final Epoll epoll;
     private final Reception reception;
@@ -55,24 +54,19 @@ public final class Switchboard implements AutoCloseable {
     private final Map<ProcessId, Connection> connections = new HashMap<>();
     private long checkedAt;
 
-    /**
-     * Starts to listen, or throws a GatunException that says why it cannot.
-     *
-     * @param offer at most 64 bytes for every peer's {@link Connection#peerOffer()}
-     */
-    public Switchboard(String transport, TransportHost host, Membership membership, byte[] offer, Handler handler) {
+    /** Starts to listen, or throws a GatunException that says why it cannot. */
+    public Switchboard(String transport, TransportHost host, Membership membership, Handler handler) {
         this.transport = transport;
         this.host = host;
         this.membership = membership;
         this.handler = handler;
-        int timeout = (int) host.settings().number(TIMEOUT, 3, MAX_TIMEOUT_SECONDS);
-        terms = new Handshake.Terms(
-                timeout, ByteBuffer.allocate(Handshake.OFFER_BYTES).put(0, offer));
+        timeoutSeconds = (int) host.settings().number(TIMEOUT, 3, MAX_TIMEOUT_SECONDS);
+
         interfaces = Interfaces.of(host.settings());
         List<Interfaces.Address> addresses = interfaces.toListenOn(membership.spansHosts());
         String hostKey = HostKey.local();
         checkedAt = host.nanoTime();
-        reception = new Reception(this, host.jobSize() + SPARE_STRANGERS, SECONDS.toNanos(timeout));
+        reception = new Reception(this, host.jobSize() + SPARE_STRANGERS, SECONDS.toNanos(timeoutSeconds));
         epoll = new Epoll(EVENTS_PER_TURN);
         try {
             endpoints = new Endpoints(hostKey, reception.listen(addresses));
@@ -147,8 +141,8 @@ public final class Switchboard implements AutoCloseable {
     }
 
     Call newCall(TcpSocket socket) {
-        Handshake handshake = new Handshake(transport, host.self(), membership, terms);
-        return new Call(this, socket, handshake, terms.timeoutSeconds(), now());
+        Handshake handshake = new Handshake(transport, host.self(), membership, timeoutSeconds);
+        return new Call(this, socket, handshake, timeoutSeconds, now());
     }
 
     void whenReadable(TcpSocket socket, Runnable reader) {
@@ -199,8 +193,8 @@ public final class Switchboard implements AutoCloseable {
         }
         ignore(call.socket());
         // Each end listens for the other's probes, so they must keep the same pace.
-        int peerTimeout = Math.min(call.handshake().peerTerms().timeoutSeconds(), MAX_TIMEOUT_SECONDS);
-        call.pulse().setTimeout(Math.max(terms.timeoutSeconds(), peerTimeout));
+        int peerTimeout = Math.min(call.handshake().peerTimeoutSeconds(), MAX_TIMEOUT_SECONDS);
+        call.pulse().setTimeout(Math.max(timeoutSeconds, peerTimeout));
         connections.put(connection.peer(), connection);
         handler.connected(connection);
     }

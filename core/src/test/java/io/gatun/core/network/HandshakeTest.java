@@ -19,8 +19,8 @@ class HandshakeTest {
     private static final int ALL_BYTES = Handshake.GREETING_BYTES + Handshake.HELLO_BYTES + Handshake.ANSWER_BYTES;
 
     private static Handshake end(ProcessId self, String transport, Map<Long, String> secrets) {
-        ByteBuffer offer = ByteBuffer.allocate(Handshake.OFFER_BYTES).putInt(0, 100 + self.rank());
-        return new Handshake(transport, self, new Members(secrets), new Handshake.Terms(20 + self.rank(), offer));
+
+        return new Handshake(transport, self, new Members(secrets), 20 + self.rank());
     }
 
     private static Handshake member(ProcessId self) {
@@ -37,7 +37,7 @@ class HandshakeTest {
     }
 
     @Test
-    void membersLearnEachOthersTermsAndShareATokenWhileNeitherSecretCrossesTheWire() throws Refusal {
+    void membersLearnEachOthersTimeoutAndShareATokenWhileNeitherSecretCrossesTheWire() throws Refusal {
         Handshake dialer = member(DIALER);
         Handshake listener = member(LISTENER);
         StringBuilder heard = new StringBuilder();
@@ -47,9 +47,8 @@ class HandshakeTest {
         });
 
         assertThat(listener.peer()).isEqualTo(DIALER);
-        assertThat(listener.peerTerms().offer().getInt(0)).isEqualTo(100);
-        assertThat(dialer.peerTerms().offer().getInt(0)).isEqualTo(101);
-        assertThat(dialer.peerTerms().timeoutSeconds()).isEqualTo(21);
+        assertThat(listener.peerTimeoutSeconds()).isEqualTo(20);
+        assertThat(dialer.peerTimeoutSeconds()).isEqualTo(21);
         assertThat(dialer.token()).isEqualTo(listener.token());
         assertThat(heard).hasSize(ALL_BYTES).doesNotContain(SECRET, new String(dialer.token(), ISO_8859_1));
     }

@@ -40,8 +40,7 @@ class SwitchboardTest {
 
         Rank(int rank) {
             id = new ProcessId(7, rank);
-            board = own(
-                    new Switchboard("test", this, new Members(Map.of(7L, "secret")), new byte[] {(byte) rank}, this));
+            board = own(new Switchboard("test", this, new Members(Map.of(7L, "secret")), this));
         }
 
         InetSocketAddress endpoint() {
@@ -136,7 +135,6 @@ class SwitchboardTest {
                 .isEqualTo(b.connections.getFirst().token());
         assertThat(a.connections.getFirst().dialed())
                 .isNotEqualTo(b.connections.getFirst().dialed());
-        assertThat(a.connections.getFirst().peerOffer().get(0)).isEqualTo((byte) b.id.rank());
     }
 
     private static InetSocketAddress endpointOf(ServerSocket server) {

@@ -95,7 +95,7 @@ public final class VerbsTransport implements Transport {
                 addresses.add(events.listen(new InetSocketAddress(address.address(), 0))
                         .localAddress());
             }
-            board = new Switchboard(NAME, host, membership, new byte[0], new ControlConnections());
+            board = new Switchboard(NAME, host, membership, new ControlConnections());
         } catch (RuntimeException e) {
             CloseHelper.quietClose(rdma);
             throw e;

@@ -104,15 +104,6 @@ public class Ibverbs extends Ibverbs$shared {
     public static int IBV_WC_RECV() {
         return IBV_WC_RECV;
     }
-    private static final int IBV_WC_RECV_RDMA_WITH_IMM = (int)129L;
-    /**
-     * {@snippet lang=c :
-     * enum ibv_wc_opcode.IBV_WC_RECV_RDMA_WITH_IMM = 129
-     * }
-     */
-    public static int IBV_WC_RECV_RDMA_WITH_IMM() {
-        return IBV_WC_RECV_RDMA_WITH_IMM;
-    }
     private static final int IBV_WC_WITH_IMM = (int)2L;
     /**
      * {@snippet lang=c :

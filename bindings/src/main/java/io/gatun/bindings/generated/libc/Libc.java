@@ -356,42 +356,6 @@ public class Libc extends Libc$shared {
     public static int MAP_SHARED() {
         return MAP_SHARED;
     }
-    private static final int MADV_DONTFORK = (int)10L;
-    /**
-     * {@snippet lang=c :
-     * #define MADV_DONTFORK 10
-     * }
-     */
-    public static int MADV_DONTFORK() {
-        return MADV_DONTFORK;
-    }
-    private static final int MADV_HUGEPAGE = (int)14L;
-    /**
-     * {@snippet lang=c :
-     * #define MADV_HUGEPAGE 14
-     * }
-     */
-    public static int MADV_HUGEPAGE() {
-        return MADV_HUGEPAGE;
-    }
-    private static final int MADV_DONTDUMP = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * #define MADV_DONTDUMP 16
-     * }
-     */
-    public static int MADV_DONTDUMP() {
-        return MADV_DONTDUMP;
-    }
-    private static final int MADV_POPULATE_WRITE = (int)23L;
-    /**
-     * {@snippet lang=c :
-     * #define MADV_POPULATE_WRITE 23
-     * }
-     */
-    public static int MADV_POPULATE_WRITE() {
-        return MADV_POPULATE_WRITE;
-    }
 
     private static class fallocate {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
@@ -1760,33 +1724,6 @@ public class Libc extends Libc$shared {
     public static int EPOLLOUT() {
         return EPOLLOUT;
     }
-    private static final int EPOLLERR = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum EPOLL_EVENTS.EPOLLERR = 8
-     * }
-     */
-    public static int EPOLLERR() {
-        return EPOLLERR;
-    }
-    private static final int EPOLLHUP = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum EPOLL_EVENTS.EPOLLHUP = 16
-     * }
-     */
-    public static int EPOLLHUP() {
-        return EPOLLHUP;
-    }
-    private static final int EPOLLRDHUP = (int)8192L;
-    /**
-     * {@snippet lang=c :
-     * enum EPOLL_EVENTS.EPOLLRDHUP = 8192
-     * }
-     */
-    public static int EPOLLRDHUP() {
-        return EPOLLRDHUP;
-    }
 
     private static class epoll_create1 {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
@@ -2306,68 +2243,6 @@ public class Libc extends Libc$shared {
                 traceDowncall("munmap", __addr, __len);
             }
             return (int)mh$.invokeExact(__addr, __len);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class madvise {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Libc.C_INT,
-            Libc.C_POINTER,
-            Libc.C_LONG,
-            Libc.C_INT
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("madvise");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern int madvise(void *__addr, size_t __len, int __advice)
-     * }
-     */
-    public static FunctionDescriptor madvise$descriptor() {
-        return madvise.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern int madvise(void *__addr, size_t __len, int __advice)
-     * }
-     */
-    public static MethodHandle madvise$handle() {
-        return madvise.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern int madvise(void *__addr, size_t __len, int __advice)
-     * }
-     */
-    public static MemorySegment madvise$address() {
-        return madvise.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern int madvise(void *__addr, size_t __len, int __advice)
-     * }
-     */
-    public static int madvise(MemorySegment __addr, long __len, int __advice) {
-        var mh$ = madvise.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("madvise", __addr, __len, __advice);
-            }
-            return (int)mh$.invokeExact(__addr, __len, __advice);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -2995,15 +2870,6 @@ public class Libc extends Libc$shared {
      */
     public static int RLIMIT_MEMLOCK() {
         return RLIMIT_MEMLOCK;
-    }
-    private static final int SYS_gettid = (int)186L;
-    /**
-     * {@snippet lang=c :
-     * #define SYS_gettid 186
-     * }
-     */
-    public static int SYS_gettid() {
-        return SYS_gettid;
     }
     private static final int SYS_membarrier = (int)324L;
     /**
