@@ -17,7 +17,8 @@ module io.gatun.core {
     exports io.gatun.core.topology;
     exports io.gatun.core.bootstrap to
             io.gatun,
-            io.gatun.launcher;
+            io.gatun.launcher,
+            io.gatun.shm;
     exports io.gatun.core.engine to
             io.gatun,
             io.gatun.benchmarks;

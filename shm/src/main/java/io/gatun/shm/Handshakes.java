@@ -8,9 +8,10 @@ import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.MemoryFiles;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.ProcessId;
+import io.gatun.core.bootstrap.Secrets;
 import io.gatun.core.transport.TransportHost;
 import java.lang.foreign.MemorySegment;
-import java.security.SecureRandom;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -57,9 +58,9 @@ final class Handshakes implements AutoCloseable {
         this.host = host;
         this.sockets = sockets;
         this.ringBytes = ringBytes;
-        SecureRandom random = new SecureRandom();
-        name = "gatun-" + HexFormat.of().toHexDigits(random.nextLong());
-        token = new long[] {random.nextLong(), random.nextLong()};
+        ByteBuffer random = ByteBuffer.wrap(Secrets.newBytes(3 * Long.BYTES));
+        name = "gatun-" + HexFormat.of().toHexDigits(random.getLong());
+        token = new long[] {random.getLong(), random.getLong()};
         listener = UnixSockets.listen(name);
         sockets.add(listener, Epoll.READABLE, listener);
     }

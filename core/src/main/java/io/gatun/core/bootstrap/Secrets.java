@@ -10,10 +10,14 @@ import java.security.GeneralSecurityException;
 import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** Makes and proves secrets. Random bytes come straight from the kernel: SecureRandom takes tens of milliseconds to start. */
 public final class Secrets {
     private static final String ALGORITHM = "HmacSHA256";
+
+    /** It stays open, so that a handshake still gets its nonce when the process is out of descriptors. */
+    private static @Nullable InputStream random;
 
     private Secrets() {}
 
@@ -39,8 +43,11 @@ public final class Secrets {
         }
     }
 
-    public static byte[] newBytes(int count) {
-        try (InputStream random = new FileInputStream("/dev/urandom")) {
+    public static synchronized byte[] newBytes(int count) {
+        try {
+            if (random == null) {
+                random = new FileInputStream("/dev/urandom");
+            }
             byte[] bytes = new byte[count];
             random.readNBytes(bytes, 0, count);
             return bytes;
