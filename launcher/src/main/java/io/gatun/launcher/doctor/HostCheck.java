@@ -48,7 +48,7 @@ public final class HostCheck {
 
     void cpus(CpuTopology topology) {
         report.fact(
-                "CpuTopology",
+                "Topology",
                 "sockets %d, NUMA nodes %d, L3 caches %d, cores %d, hardware threads %d"
                         .formatted(
                                 topology.parts(Level.SOCKET).size(),
