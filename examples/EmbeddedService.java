@@ -41,6 +41,10 @@ public final class EmbeddedService {
                 .timeout(Duration.ofMinutes(5))
                 .join()) {
             Communicator replicas = job.world();
+            long known = countPrimes(replicas, 1000);
+            if (known != 168) {
+                throw new AssertionError("the replicas count " + known + " primes below 1000, so they must not serve");
+            }
             if (replicas.rank() == 0) {
                 serve(replicas, Integer.parseInt(args[3]));
                 replicas.broadcast(STOP, 0);

@@ -36,6 +36,11 @@ public class MpjMatrix {
         }
         world.Gather(product, first, rows, MPI.DOUBLE, product, 0, rows, MPI.DOUBLE, 0);
         if (world.Rank() == 0) {
+            for (int i = 0; i < n; i++) {
+                if (product[i] != i + 1) { // Row i has that many ones.
+                    throw new AssertionError("element " + i + " of the product is " + product[i]);
+                }
+            }
             System.out.println("the " + n + " elements of the product add up to "
                     + (long) Arrays.stream(product).sum());
         }

@@ -16,6 +16,7 @@ import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
 
 /**
  * An echo server and its client on raw RDMA, with no job and no launcher. ADDRESS is the server's, on its RDMA port.
@@ -86,6 +87,9 @@ public final class RdmaEcho {
         echo.pair.post(send.signalled(false));
         byte[] answer = memory.asSlice(0, echo.next().bytes(0)).toArray(ValueLayout.JAVA_BYTE);
         server.disconnect();
+        if (!Arrays.equals(answer, bytes)) {
+            throw new AssertionError("the echo is not what was sent: " + Arrays.toString(answer));
+        }
         return new String(answer, StandardCharsets.UTF_8);
     }
 

@@ -4,72 +4,102 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.Setting;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.lang.reflect.Field;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.tools.JavaFileObject;
+import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** Keeps the manual true. */
 class ManualTest {
-    private static final Pattern SNIPPET = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
-    private static final Pattern LOCAL_LINK = Pattern.compile("]\\(([^):#]+)[)#]");
+    private static final Pattern LOCAL_LINK = Pattern.compile("]\\(([^):#]*)(?:#([^)]+))?\\)");
     private static final String SOURCES = "/src/main/java/";
+    private static final String TABLE_RULE = "|---|---|---|\n";
 
     private static List<Path> pages() throws IOException {
-        try (Stream<Path> top = Files.list(Launch.ROOT);
-                Stream<Path> docs = Files.list(Launch.ROOT.resolve("docs"))) {
-            return Stream.concat(top, docs)
-                    .filter(file -> file.toString().endsWith(".md"))
-                    .toList();
+        List<Path> pages = new ArrayList<>();
+        for (String folder : List.of("", "docs", "examples")) {
+            try (DirectoryStream<Path> files = Files.newDirectoryStream(Launch.ROOT.resolve(folder), "*.md")) {
+                files.forEach(pages::add);
+            }
         }
+        return pages;
     }
 
-    private static List<String> find(Pattern pattern, Path page) throws IOException {
-        return pattern.matcher(Files.readString(page))
-                .results()
-                .map((MatchResult match) -> match.group(1))
-                .toList();
+    private static List<Snippet> snippets() throws IOException {
+        List<Snippet> snippets = new ArrayList<>();
+        for (Path page : pages()) {
+            snippets.addAll(Snippet.allOn(page));
+        }
+        return snippets;
+    }
+
+    @Test
+    void allItsJavaCompiles(@TempDir Path folder) throws IOException {
+        List<JavaFileObject> sources = snippets().stream().map(Snippet::source).toList();
+        String simulation = Launch.ROOT.resolve("core/target/test-classes").toString();
+        List<String> options =
+                List.of("-proc:none", "-d", folder.toString(), "-cp", Launch.CLASS_PATH + ":" + simulation);
+        StringWriter messages = new StringWriter();
+        boolean compiled = ToolProvider.getSystemJavaCompiler()
+                .getTask(messages, null, null, options, null, sources)
+                .call();
+        assertThat(compiled).as("%s", messages).isTrue();
     }
 
     @Test
     void itsCompleteProgramsRun(@TempDir Path folder) throws IOException {
-        List<String> programs = new ArrayList<>();
-        for (Path page : pages()) {
-            programs.addAll(find(SNIPPET, page));
-        }
-        programs.removeIf(code -> !code.contains("\nvoid main()"));
+        List<Snippet> programs = snippets().stream().filter(Snippet::isProgram).toList();
         assertThat(programs).isNotEmpty();
-        for (String program : programs) {
-            Path source = Files.writeString(folder.resolve("Snippet.java"), program);
+        for (Snippet program : programs) {
+            Path source = Files.writeString(folder.resolve("Snippet.java"), program.code());
             Launch.gatun("run", "-n", 2, source).run().assertSuccess();
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({"Ring, The token passed 3 ranks", "SampleSort, Sorted 3000000 keys"})
-    void itsExamplesRun(String name, String output) {
-        Launch.Result result =
-                Launch.gatun("run", "-n", 3, "examples/" + name + ".java").run();
-        assertThat(result.assertSuccess()).singleElement().asString().startsWith(output);
+    @Test
+    void itsLinksLeadToFilesAndHeadings() throws IOException {
+        for (Path page : pages()) {
+            for (MatchResult link :
+                    LOCAL_LINK.matcher(Files.readString(page)).results().toList()) {
+                Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+                assertThat(target).as("a link in %s", page).exists();
+                if (link.group(2) != null) {
+                    assertThat(anchors(target)).as("a link in %s", page).contains(link.group(2));
+                }
+            }
+        }
+    }
+
+    private static List<String> anchors(Path page) throws IOException {
+        return Files.readAllLines(page).stream()
+                .filter(line -> line.startsWith("#"))
+                .map(line -> line.replaceAll("[^\\w -]", "")
+                        .strip()
+                        .replace(' ', '-')
+                        .toLowerCase(Locale.ROOT))
+                .toList();
     }
 
     @Test
-    void itsLinksLeadToFiles() throws IOException {
-        for (Path page : pages()) {
-            for (String target : find(LOCAL_LINK, page)) {
-                assertThat(page.resolveSibling(target)).as("a link in %s", page).exists();
-            }
-        }
+    void theReadmeListsEveryPage() throws IOException {
+        assertThat(Files.readString(Launch.ROOT.resolve("README.md")))
+                .contains(pages().stream()
+                        .filter(page -> page.getParent().endsWith("docs"))
+                        .map(page -> "(docs/" + page.getFileName() + ")")
+                        .toList());
     }
 
     @Test
@@ -84,8 +114,15 @@ class ManualTest {
                 }
             }
         }
-        assertThat(Files.readString(Launch.ROOT.resolve("docs/settings.md")))
-                .endsWith("|---|\n" + String.join("", rows));
+        Path page = Launch.ROOT.resolve("docs/settings.md");
+        String text = Files.readString(page);
+        String current = text.substring(0, text.lastIndexOf(TABLE_RULE)) + TABLE_RULE + String.join("", rows);
+        if (Boolean.getBoolean("manual.update")) {
+            Files.writeString(page, current);
+        }
+        assertThat(Files.readString(page))
+                .as("settings.md, which -Dmanual.update rewrites")
+                .isEqualTo(current);
     }
 
     private static String row(Setting setting) {
