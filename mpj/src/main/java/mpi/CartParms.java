@@ -1,6 +1,6 @@
 package mpi;
 
-/** A grid, and this process's place in it. The arrays belong to the caller. */
+/** A grid, and this process's place in it. The arrays belong to the caller; not thread-safe. */
 public final class CartParms {
     public int[] dims;
     public boolean[] periods;

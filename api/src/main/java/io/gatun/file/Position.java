@@ -16,7 +16,7 @@ public sealed interface Position {
         return new Offset(units);
     }
 
-    /** See {@link #at}. */
+    /** See {@link #at}. Immutable. */
     record Offset(long units) implements Position {}
 
     /** See {@link Position#OWN} and {@link Position#SHARED}. */

@@ -28,6 +28,14 @@ public final class Installation {
         return Path.of(home);
     }
 
+    static String version() {
+        return "Gatun %s on JDK %s in %s"
+                .formatted(
+                        Installation.class.getPackage().getImplementationVersion(),
+                        Runtime.version(),
+                        System.getProperty("java.home"));
+    }
+
     /** What a rank that uses the given facade runs on. */
     static JavaRuntime runtime(String api) {
         File lib = home().resolve("lib").toFile();

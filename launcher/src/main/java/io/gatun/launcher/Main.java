@@ -17,7 +17,7 @@ public final class Main {
               classpath  Print the jars to compile against
               bench      Measure latency, bandwidth and collectives
 
-            gatun run --help and gatun bench --help list the options.
+            gatun run --help and gatun bench --help list the options. gatun --version prints the version.
             """;
 
     private Main() {}
@@ -47,6 +47,7 @@ public final class Main {
             }
             case "classpath" -> System.out.println(Installation.classPath(api(arguments)));
             case Helper.COMMAND -> Helper.serve();
+            case "--version", "-V" -> System.out.println(Installation.version());
             case "help", "--help", "-h" -> System.out.print(USAGE);
             default -> throw new BadInput("unknown command '" + command + "'\n" + USAGE.stripTrailing());
         }

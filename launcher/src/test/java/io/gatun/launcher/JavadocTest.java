@@ -63,9 +63,10 @@ class JavadocTest {
     }
 
     private static void addPublicTypes(TreePath parent, List<? extends Tree> members, List<TreePath> types) {
+        boolean allPublic = parent.getLeaf().getKind() == Tree.Kind.INTERFACE;
         for (Tree member : members) {
             if (member instanceof ClassTree type
-                    && type.getModifiers().getFlags().contains(Modifier.PUBLIC)) {
+                    && (allPublic || type.getModifiers().getFlags().contains(Modifier.PUBLIC))) {
                 TreePath path = new TreePath(parent, type);
                 types.add(path);
                 addPublicTypes(path, type.getMembers(), types);
