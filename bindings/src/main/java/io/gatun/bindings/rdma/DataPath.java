@@ -2,7 +2,8 @@ package io.gatun.bindings.rdma;
 
 /**
  * The inline functions of one device context. They take C addresses, return what the provider returned, and allocate
- * nothing. A post that fails stores the address of the first request that it did not take at {@code refused}.
+ * nothing. A post that fails stores the address of the first request that it did not take at {@code refused}. One
+ * thread at a time may use each queue.
  */
 public interface DataPath {
     int postSend(long queuePair, long request, long refused);

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of libibverbs. Objects are passed by their C address, and nothing checks that they still exist. A failure
- * throws {@link ErrnoException}, whichever way the C function reports it. No call waits for an event.
+ * throws {@link ErrnoException}, whichever way the C function reports it. No call waits for an event. Any
+ * thread may call, and the caller destroys what it makes.
  */
 public interface IbVerbs {
     int LOCAL_WRITE = Ibverbs.IBV_ACCESS_LOCAL_WRITE();

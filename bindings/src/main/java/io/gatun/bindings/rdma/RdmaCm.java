@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of librdmacm, for reliable connections. Objects are passed by their C address, and nothing checks that
- * they still exist. A failure throws {@link ErrnoException}. No call waits for an event.
+ * they still exist. A failure throws {@link ErrnoException}. No call waits for an event. Any thread may call, and the
+ * caller destroys what it makes.
  */
 public interface RdmaCm {
     /** Where an id is bound. The context is 0, and an address null, until that is known. */

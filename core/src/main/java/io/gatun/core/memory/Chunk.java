@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * A sealed memory file that this process made and mapped. Its id is never used again by its heap. A place in it travels
- * as a handle: the id above the offset.
+ * as a handle: the id above the offset. Any thread may call. The heap closes its own chunks.
  */
 public final class Chunk implements AutoCloseable {
     static final int OFFSET_BITS = Long.bitCount(NodeRegion.OFFSET_MASK);

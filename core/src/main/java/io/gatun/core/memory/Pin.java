@@ -3,7 +3,7 @@ package io.gatun.core.memory;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A range of library memory that something reaches by address. Reusable; its {@link SharedHeap} guards the fields. */
+/** A range of library memory that something reaches by address. One thread at a time may pin and unpin it. */
 public final class Pin {
     /** Null unless pinned. Holding it also keeps the collector from freeing the memory. */
     @Nullable

@@ -6,11 +6,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Tells hosts apart where their names cannot: a host is one network namespace of one running kernel. */
+/** Tells hosts apart where their names cannot: a host is one network namespace of one running kernel. Any thread may call. */
 public final class HostKey {
     private HostKey() {}
 
-    /** Text without spaces or commas that is equal in processes that share a loopback interface. Any thread. */
+    /** Text without spaces or commas that is equal in processes that share a loopback interface.  */
     public static String local() {
         try {
             return kernel() + "/" + Files.readSymbolicLink(Path.of("/proc/thread-self/ns/net"));
@@ -19,7 +19,7 @@ public final class HostKey {
         }
     }
 
-    /** Text without spaces or commas that is equal in processes that share CPUs. Any thread. */
+    /** Text without spaces or commas that is equal in processes that share CPUs.  */
     public static String kernel() {
         try {
             return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();

@@ -27,7 +27,7 @@ public final class Switchboard implements AutoCloseable {
     public static final Setting TIMEOUT = new Setting(
             "network.timeout", "20", "Seconds without a packet from a peer's host after which its link counts as cut");
 
-    /** Hears how dials end, and of members who dial in. */
+    /** Hears how dials end, and of members who dial in, on the thread that calls {@link #service()}. */
     public interface Handler {
         /** Hands over a connection, which the handler must close in the end. */
         void connected(Connection connection);

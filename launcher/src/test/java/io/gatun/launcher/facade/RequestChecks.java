@@ -3,6 +3,7 @@ package io.gatun.launcher.facade;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.IntBuffer;
+import java.util.concurrent.TimeUnit;
 import mpi.Datatype;
 import mpi.MPI;
 import mpi.MPIException;
@@ -110,9 +111,11 @@ final class RequestChecks extends Checks {
         boolean[] got = new boolean[1];
         world.iRecv(got, 1, MPI.BOOLEAN, previous, 0).free();
         world.send(new boolean[] {true}, 1, MPI.BOOLEAN, next, 0);
-        while (!got[0]) {
+        long start = System.nanoTime();
+        while (!got[0] && System.nanoTime() - start < TimeUnit.MINUTES.toNanos(1)) {
             world.iProbe(previous, 1);
             Thread.yield();
         }
+        assertThat(got).containsExactly(true);
     }
 }
