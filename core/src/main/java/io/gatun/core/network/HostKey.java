@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Tells hosts apart where their names cannot: a host is one network namespace of one running kernel. Any thread may call. */
+/**
+ * Tells hosts apart where their names cannot: a host is one network namespace of one running kernel. Any thread may
+ * call.
+ */
 public final class HostKey {
     private HostKey() {}
 

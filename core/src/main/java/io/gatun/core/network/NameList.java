@@ -3,7 +3,10 @@ package io.gatun.core.network;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A setting such as {@code ib0,eth0} or {@code ^docker0,virbr0}. As in Open MPI, ^ excludes all that follows it. Immutable. */
+/**
+ * A setting such as {@code ib0,eth0} or {@code ^docker0,virbr0}. As in Open MPI, ^ excludes all that follows it.
+ * Immutable.
+ */
 public record NameList(List<String> included, List<String> excluded) {
     public static NameList parse(String text) {
         int caret = text.indexOf('^');

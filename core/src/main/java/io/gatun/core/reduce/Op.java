@@ -148,6 +148,9 @@ public final class Op {
         if (rightType.checkFits(right, rightOffset, count) != bytes || leftType.basic() != rightType.basic()) {
             throw new GatunException(Kind.TYPE, leftType + " cannot be combined with " + rightType);
         }
+        if (bytes > 0 && right.isReadOnly()) {
+            throw new GatunException(Kind.BUFFER, "the result cannot go to a read-only buffer");
+        }
         Reducer reducer = new Reducer().select(this, rightType);
         long chunk = Math.min(bytes, reducer.chunkBytes());
         MemorySegment packed = MemorySegment.ofArray(new long[Math.toIntExact(Math.ceilDiv(chunk, 4))]);

@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gatun.core.GatunException;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -107,5 +108,13 @@ class ReducerTest {
     void anOperationRefusesATypeThatItDoesNotSuit() {
         assertThatThrownBy(() -> new Reducer().select(Op.MIN, Datatype.DOUBLE_COMPLEX))
                 .hasMessageContainingAll("MIN", "DOUBLE_COMPLEX");
+    }
+
+    @Test
+    void aReadOnlyResultIsRefused() {
+        MemorySegment data = MemorySegment.ofArray(new int[2]);
+        assertThatThrownBy(() -> combine(Op.SUM, Datatype.INT, data, data.asReadOnly()))
+                .isInstanceOf(GatunException.class)
+                .hasMessageContaining("read-only");
     }
 }
