@@ -130,12 +130,17 @@ public final class TcpSocket implements AutoCloseable {
         setOption(Tcp.IPPROTO_TCP(), Tcp.TCP_QUICKACK(), 1);
     }
 
-    /** How many packets have come from the peer's kernel, probes and bare acknowledgements included. Wraps around. */
-    public int packetsReceived() {
+    /**
+     * How many packets have come from the peer's kernel, probes and bare acknowledgements included. Wraps around. It is
+     * -1 where the kernel does not tell, as under qemu-user.
+     */
+    public long packetsReceived() {
         scratch.set(JAVA_INT, 0, INFO_BYTES);
         long length = scratch.address();
         GETSOCKOPT.call(descriptor, Tcp.IPPROTO_TCP(), Tcp.TCP_INFO(), length + Long.BYTES, length, 0);
-        return scratch.get(JAVA_INT, Long.BYTES + Tcp.TCP_INFO_SEGS_IN_OFFSET());
+        return scratch.get(JAVA_INT, 0) < INFO_BYTES
+                ? -1
+                : Integer.toUnsignedLong(scratch.get(JAVA_INT, Long.BYTES + Tcp.TCP_INFO_SEGS_IN_OFFSET()));
     }
 
     /** Bytes that have arrived and wait to be read. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The kernel ends an idle connection itself when its keepalive probes go unanswered. With data waiting it sends
  * none, and retries for a quarter of an hour. TCP_USER_TIMEOUT would shorten that, but would also end a connection to a
  * paused peer whose buffers are full. Such a peer's kernel keeps sending its own probes, so we count packets instead.
+ * Where they cannot be counted, only the kernel ends a link.
  */
 final class Pulse {
     private static final int PROBES_PER_TIMEOUT = 5;
@@ -19,7 +20,7 @@ final class Pulse {
 
     private final TcpSocket socket;
     private int timeoutSeconds;
-    private int packets;
+    private long packets;
     private long lookedAt;
     private long silentNanos;
     private long watchedNanos;
@@ -42,10 +43,10 @@ final class Pulse {
         long step = Math.min(now - lookedAt, LONGEST_STEP);
         lookedAt = now;
         watchedNanos += step;
-        int before = packets;
+        long before = packets;
         packets = socket.packetsReceived();
         // While we leave data unread the peer may have data waiting too, and then neither kernel probes often.
-        silentNanos = packets != before || socket.unreadBytes() > 0 ? 0 : silentNanos + step;
+        silentNanos = packets < 0 || packets != before || socket.unreadBytes() > 0 ? 0 : silentNanos + step;
         return silentNanos < SECONDS.toNanos(timeoutSeconds) ? null : silence();
     }
 
