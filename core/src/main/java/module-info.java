@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("module") // The modules that the qualified exports name are built later.
 module io.gatun.core {
     requires static transitive org.jspecify;
+    requires static jdk.jfr;
     requires io.gatun.bindings;
     requires org.agrona;
     requires org.jctools.core.jdk11;
@@ -35,6 +36,12 @@ module io.gatun.core {
             io.gatun.launcher,
             io.gatun.tcp,
             io.gatun.verbs;
+    exports io.gatun.core.trace to
+            io.gatun,
+            io.gatun.launcher;
+    exports io.gatun.core.watch to
+            io.gatun,
+            io.gatun.launcher;
     exports io.gatun.core.transport to
             io.gatun,
             io.gatun.shm,

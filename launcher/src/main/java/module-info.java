@@ -7,6 +7,7 @@ module io.gatun.launcher {
     requires io.gatun;
     requires io.gatun.bindings;
     requires io.gatun.verbs;
+    requires com.fasterxml.jackson.core;
     requires info.picocli;
     requires java.compiler;
 }

@@ -27,6 +27,9 @@ final class Job {
         } catch (GatunException e) {
             throw new MPIException(Failure.classOf(e), "cannot join the job: " + e.getMessage(), e);
         }
+        if (level <= MPI.THREAD_FUNNELED) {
+            gatun.declareFunneled();
+        }
         threadLevel = level;
         mainThread = Thread.currentThread().threadId();
         startNanos = System.nanoTime();

@@ -1,11 +1,13 @@
 package mpi;
 
+import io.gatun.Gatun;
 import io.gatun.core.GatunException;
 import io.gatun.facade.ThisProcess;
 import io.gatun.mpj.Element;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The constants of MPJ Express, and the calls that start and end a job. Any thread may call. */
@@ -102,8 +104,14 @@ public class MPI {
 
     /** Joins the job. Returns the arguments without the rank, size and device that the launcher puts first. */
     public static String[] Init(String @Nullable [] args) {
+        // MPJ Express lets any thread call after a plain Init.
+        return start(args, Gatun::declareFunneledWhileAlone);
+    }
+
+    private static String[] start(String @Nullable [] args, Consumer<Gatun> declaration) {
         try {
             Job.start();
+            declaration.accept(Job.running().gatun());
         } catch (GatunException e) {
             throw new MPIException(e);
         }
@@ -114,9 +122,13 @@ public class MPI {
         return Arrays.copyOfRange(args, prefixed ? 3 : 0, args.length);
     }
 
-    /** As {@link #Init}: every level is provided. */
+    /** As {@link #Init}: every level is provided. Up to {@link #THREAD_FUNNELED}, a deadlock ends the job. */
     public static String[] initThread(int required, int provided, String @Nullable [] args) {
-        return Init(args);
+        return start(args, gatun -> {
+            if (required <= THREAD_FUNNELED) {
+                gatun.declareFunneled();
+            }
+        });
     }
 
     public static int queryThread() {

@@ -11,8 +11,11 @@ import io.gatun.core.launch.Failure;
 import io.gatun.core.launch.JobIdentity;
 import io.gatun.core.launch.LinePrinter;
 import io.gatun.core.launch.LocalNode;
+import io.gatun.core.launch.Lookout;
 import io.gatun.core.launch.RankSpec;
 import io.gatun.core.launch.Supervisor;
+import io.gatun.core.trace.TraceStream;
+import io.gatun.core.watch.DeadlockWatch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -48,6 +51,7 @@ final class ChildJob {
         door = Door.toThisHost();
         try {
             Map<String, String> variables = new HashMap<>(inherited);
+            variables.put(TraceStream.WANTED.variable(), "");
             // The launcher's part adds one to the id for each time that the ranks join.
             variables.put(Gatun.PARENT.variable(), (identity.id() + 1) + " " + door.name());
             List<RankSpec> ranks = plan(programs, variables, cpus, identity.size());
@@ -98,6 +102,7 @@ final class ChildJob {
         Optional<Failure> verdict = Optional.of(new Failure(1, "its supervisor failed"));
         try {
             ranks.forEach(rank -> start(node, rank));
+            Daemons.start("gatun-watch", () -> new Lookout(supervisor).watch(title(ranks), this::judge));
             if (!supervisor.awaitEnd(patience) && !joined) {
                 stop("it did not join within " + patience.toSeconds() + " s (GATUN_START_TIMEOUT)");
             }
@@ -109,6 +114,17 @@ final class ChildJob {
         } finally {
             door.close(verdict.map(Failure::message).orElse("it ended without calling Gatun.init or MPI.Init"));
             end.complete(verdict);
+        }
+    }
+
+    private static String title(List<RankSpec> ranks) {
+        return "spawned job of " + ranks.size() + " ranks";
+    }
+
+    /** Workers that wait for their parent are the rule, so only what is proved is told. */
+    private void judge(DeadlockWatch.Finding finding) {
+        if (finding.proved()) {
+            stop(finding.text());
         }
     }
 

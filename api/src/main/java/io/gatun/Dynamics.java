@@ -162,6 +162,10 @@ final class Dynamics {
         }
     }
 
+    boolean hasPorts() {
+        return !ports.isEmpty();
+    }
+
     void closePorts() {
         ports.forEach(Port::close);
     }

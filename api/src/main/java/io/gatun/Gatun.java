@@ -101,6 +101,8 @@ public final class Gatun implements AutoCloseable {
 
     static final Setting PARENT = new Setting("parent", "", "Set by spawn: the new job's id, and its parent's port");
 
+    final Oversight oversight;
+
     private final Bootstrap bootstrap;
     private final Engine engine;
     private final Transports transports;
@@ -123,11 +125,18 @@ public final class Gatun implements AutoCloseable {
                 // Other hosts may ask for names before this rank does.
                 names = new Names(world, transports.otherHosts());
             }
+            oversight = new Oversight(world, bootstrap, this::hasPorts);
+        } catch (RuntimeException | Error e) {
+            engine.abort();
+            throw e;
+        }
+        try {
             parent = settings.text(PARENT).isEmpty()
                     ? Optional.empty()
                     : dynamics().joinParent(world, settings.text(PARENT));
         } catch (RuntimeException | Error e) {
             engine.abort();
+            oversight.close();
             throw e;
         }
     }
@@ -148,7 +157,8 @@ public final class Gatun implements AutoCloseable {
 
     /**
      * Runs a job whose ranks are threads of this JVM, as unit tests want, and returns when all have ended. If one throws,
-     * the others are stopped and this call throws what it threw; a checked exception is wrapped.
+     * the others are stopped and this call throws what it threw; a checked exception is wrapped. A deadlock is logged, or
+     * thrown if all ranks have called {@link #declareFunneled()}. After an interrupt, the exception says where each rank was.
      */
     public static void runLocal(int ranks, RankBody body) {
         runLocal(ranks, Map.of(), body);
@@ -162,6 +172,25 @@ public final class Gatun implements AutoCloseable {
     /** All ranks of the job. */
     public Communicator world() {
         return world;
+    }
+
+    /**
+     * Promises that only the thread that joined the job calls this rank, and that no thread interrupts its waits. If all
+     * ranks have promised that, a deadlock ends the job; otherwise it is only reported. Should another thread call after
+     * all, the call works and the promise is void.
+     */
+    public void declareFunneled() {
+        oversight.promise = Oversight.Promise.FUNNELED;
+    }
+
+    /** As {@link #declareFunneled()}, but it holds only while the program has no other thread at all. */
+    public void declareFunneledWhileAlone() {
+        oversight.promise = Oversight.Promise.ALONE;
+    }
+
+    private boolean hasPorts() {
+        Dynamics dealings = dynamics;
+        return dealings != null && dealings.hasPorts();
     }
 
     /** The intercommunicator to the group that {@linkplain Communicator#spawn spawned} this job, if one did. */
@@ -236,6 +265,7 @@ public final class Gatun implements AutoCloseable {
     public void abort(int status, String reason) {
         if (!closed.getAndSet(true)) {
             try {
+                oversight.endTrace();
                 bootstrap.abort(status, reason);
             } finally {
                 stop();
@@ -250,7 +280,8 @@ public final class Gatun implements AutoCloseable {
     @Override
     public void close() {
         if (!closed.getAndSet(true)) {
-            try (bootstrap) {
+            try (bootstrap;
+                    oversight) {
                 withdraw();
                 engine.close();
             }
@@ -275,6 +306,7 @@ public final class Gatun implements AutoCloseable {
     /** Stops at once, even if {@link #close()} is waiting. */
     void stop() {
         engine.abort();
+        oversight.close();
         withdraw();
         Dynamics dealings = dynamics;
         if (dealings != null) {

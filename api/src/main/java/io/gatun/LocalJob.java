@@ -5,22 +5,28 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.launch.Daemons;
+import io.gatun.core.watch.DeadlockWatch;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** A job whose ranks are threads of this JVM. The first failure stops them all. */
 final class LocalJob {
+    /** A place in a local job, which watches its ranks itself. */
+    interface Seat extends Bootstrap {}
+
     private static final int MOST_RANKS = 4096;
 
     private final long jobId = Secrets.newJobId();
     private final byte[] secret = Secrets.newBytes(32);
     private final String[] texts;
     private final Phaser meeting;
-    private final List<Gatun> members = new CopyOnWriteArrayList<>();
+    private final Map<Integer, Gatun> members = new ConcurrentHashMap<>();
     private final List<Thread> threads = new ArrayList<>();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
@@ -41,14 +47,7 @@ final class LocalJob {
                     .unstarted(() -> runRank(bootstrap, settings, body)));
         }
         threads.forEach(Thread::start);
-        try {
-            for (Thread thread : threads) {
-                thread.join();
-            }
-        } catch (InterruptedException e) {
-            fail(new GatunException(Kind.INTERRUPTED, "interrupted while the local job ran", e));
-            Thread.currentThread().interrupt();
-        }
+        awaitRanks();
         switch (failure.get()) {
             case null -> {}
             case RuntimeException unchecked -> throw unchecked;
@@ -57,10 +56,30 @@ final class LocalJob {
         }
     }
 
+    private void awaitRanks() {
+        LocalWatch watch = new LocalWatch(texts.length, members::get);
+        Thread watcher = null;
+        try {
+            for (Thread thread : threads) {
+                while (!thread.join(DeadlockWatch.PERIOD)) {
+                    watcher = watcher != null ? watcher : Daemons.start("gatun-watch", () -> watch.watch(this::fail));
+                }
+            }
+        } catch (InterruptedException e) {
+            fail(new GatunException(Kind.INTERRUPTED, "interrupted while the local job ran:" + watch.view(), e));
+            Thread.currentThread().interrupt();
+        } finally {
+            if (watcher != null) {
+                watcher.interrupt();
+                Daemons.awaitEnd(watcher);
+            }
+        }
+    }
+
     private void runRank(Bootstrap bootstrap, Settings settings, Gatun.RankBody body) {
         try {
             Gatun member = new Gatun(bootstrap, settings);
-            members.add(member);
+            members.put(bootstrap.rank(), member);
             if (failure.get() == null) {
                 body.run(member.world());
             }
@@ -73,13 +92,13 @@ final class LocalJob {
     private void fail(Throwable cause) {
         if (failure.compareAndSet(null, cause)) {
             meeting.forceTermination();
-            members.forEach(Gatun::stop);
+            members.values().forEach(Gatun::stop);
             threads.forEach(Thread::interrupt);
         }
     }
 
     Bootstrap bootstrap(int rank) {
-        return new Bootstrap() {
+        return new Seat() {
             @Override
             public int rank() {
                 return rank;

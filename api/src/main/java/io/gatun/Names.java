@@ -8,6 +8,7 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.engine.Inspector;
 import io.gatun.core.launch.Daemons;
 import io.gatun.facade.Interrupts;
 import io.gatun.internal.Texts;
@@ -73,7 +74,7 @@ public final class Names {
     /** Throws unless this rank has published the name for this port. */
     public synchronized void withdraw(String name, String port) {
         Notice notice = published.get(name);
-        if (notice == null || !notice.text().equals(port)) {
+        if (notice == null || !Notice.read(scope, name).equals(Optional.of(port))) {
             throw new GatunException(Kind.SERVICE, "this rank has not published the name '" + name + "' for that port");
         }
         published.remove(name);
@@ -107,7 +108,7 @@ public final class Names {
             Message question;
             while ((question = desk.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
                 Message taken = question;
-                Daemons.start("gatun-names", () -> answer(taken));
+                Daemons.start("gatun-names", Inspector.of(desk.channel()).errand(() -> answer(taken)));
             }
         } catch (GatunException closedOrBroken) {
             // It is only thrown when no question is left.

@@ -2,6 +2,7 @@ package io.gatun;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.Request;
+import io.gatun.core.watch.AnyOf;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -68,8 +69,19 @@ public final class Requests {
         if (ended != NONE || isEmpty(requests)) {
             return ended;
         }
-        job.world().channel().awaitUntil(() -> firstEnded(requests, 0) != NONE);
+        job.world().channel().awaitUntil(new OneHasEnded(requests));
         return firstEnded(requests, 0);
+    }
+
+    private static final class OneHasEnded extends AnyOf {
+        OneHasEnded(@Nullable Request[] requests) {
+            super(requests);
+        }
+
+        @Override
+        public boolean getAsBoolean() {
+            return firstEnded(requests(), 0) != NONE;
+        }
     }
 
     /** Whether all entries are null. */

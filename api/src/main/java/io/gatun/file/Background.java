@@ -4,6 +4,8 @@ import io.gatun.core.Channel;
 import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
+import io.gatun.core.engine.Inspector;
+import io.gatun.core.watch.LibraryThread;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -44,10 +46,10 @@ final class Background implements AutoCloseable {
                     IDLE_SECONDS,
                     TimeUnit.SECONDS,
                     new LinkedBlockingQueue<>(),
-                    Thread.ofPlatform().name("gatun-file").daemon().factory());
+                    task -> new LibraryThread("gatun-file", task));
         }
         Pending pending = new Pending(access);
-        last = CompletableFuture.runAsync(() -> pending.run(work), worker);
+        last = CompletableFuture.runAsync(Inspector.of(channel).errand(() -> pending.run(work)), worker);
         return pending;
     }
 

@@ -1,5 +1,6 @@
 package io.gatun.collectives;
 
+import io.gatun.core.Channel;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +48,16 @@ class Execution implements Steps {
     @Override
     public final String name() {
         return arguments.call.kind.toString();
+    }
+
+    @Override
+    public final int awaited() {
+        return planned ? sequencer.awaited() : Channel.NO_RANK;
+    }
+
+    @Override
+    public final long bytes() {
+        return arguments.call.bytes;
     }
 
     @Override

@@ -154,6 +154,16 @@ final class Shortcut implements Steps {
     }
 
     @Override
+    public int awaited() {
+        return small.awaited();
+    }
+
+    @Override
+    public long bytes() {
+        return call.bytes;
+    }
+
+    @Override
     public String name() {
         return call.kind.toString();
     }

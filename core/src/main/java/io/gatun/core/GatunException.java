@@ -34,6 +34,8 @@ public class GatunException extends RuntimeException {
         /** A rank that the call needs has died, has closed, or cannot be reached. */
         PEER,
         REVOKED,
+        /** Every rank waits, and none can go on. The message says where each is. */
+        DEADLOCK,
         /** The job, communicator or request is closed or otherwise in the wrong state for the call. */
         STATE,
         INTERRUPTED,

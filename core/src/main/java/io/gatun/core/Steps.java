@@ -7,6 +7,9 @@ package io.gatun.core;
  */
 @FunctionalInterface
 public interface Steps {
+    /** The default {@link #name()}. */
+    String UNNAMED = "a task";
+
     /**
      * Does what can be done without waiting and returns true at the end. It may start sends, receives and other tasks
      * and ask {@link Request#isDone()}, but must not block. An exception ends the task and abandons what it started.
@@ -19,8 +22,18 @@ public interface Steps {
     /** Runs a few times a second while a thread waits for the task in vain. The rules of {@link #advance()} apply. */
     default void stalled(long waitedNanos) {}
 
+    /** The rank that the steps wait for just now, if there is one to name in a hang report. */
+    default int awaited() {
+        return Channel.NO_RANK;
+    }
+
+    /** The size that a trace shows for the operation. */
+    default long bytes() {
+        return 0;
+    }
+
     /** What error messages call the operation, such as "allreduce". */
     default String name() {
-        return "a task";
+        return UNNAMED;
     }
 }

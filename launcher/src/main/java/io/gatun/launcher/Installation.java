@@ -16,7 +16,7 @@ public final class Installation {
     /** Each is in lib/gatun-NAME.jar. They all define package mpi, so a class path has only one. */
     private static final Set<String> FACADES = Set.of("mpi", "mpj");
 
-    private static final Set<String> LAUNCHER_ONLY = Set.of("gatun-launcher.jar", "picocli.jar");
+    private static final Set<String> LAUNCHER_ONLY = Set.of("gatun-launcher.jar", "jackson-core.jar", "picocli.jar");
 
     private Installation() {}
 

@@ -2,16 +2,21 @@ package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Note;
+import io.gatun.core.launch.Daemons;
 import io.gatun.core.launch.Failure;
 import io.gatun.core.launch.JobIdentity;
 import io.gatun.core.launch.LocalNode;
+import io.gatun.core.launch.Lookout;
 import io.gatun.core.launch.Supervisor;
+import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
 import io.gatun.launcher.remote.RemoteHosts;
 import io.gatun.launcher.remote.RemoteNode;
+import io.gatun.launcher.trace.TraceFile;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -21,6 +26,7 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A job from the start of its ranks to its last line of output. */
 final class Job {
@@ -29,6 +35,10 @@ final class Job {
 
     private static final int INTERRUPTED = 130;
     private static final int BROKEN_PIPE = 141;
+
+    /** EDEADLK, as 110 is ETIMEDOUT. */
+    private static final int DEADLOCKED = 35;
+
     private static final long SIGNAL_PATIENCE_SECONDS = 5;
 
     private final Map<Host, List<Placement>> ranksOfHost = new LinkedHashMap<>();
@@ -37,7 +47,16 @@ final class Job {
     private final Supervisor supervisor;
     private final CountDownLatch ended = new CountDownLatch(1);
 
-    Job(List<Placement> placements, Section options) throws IOException {
+    private final JobRequest request;
+    private final Lookout lookout;
+    private final @Nullable TraceFile trace;
+
+    /** Where the ranks were before the launcher ended them. It is printed last, after what they say as they end. */
+    private volatile List<String> lastView = List.of();
+
+    Job(List<Placement> placements, JobRequest request) throws IOException {
+        this.request = request;
+        Section options = request.options;
         for (Placement rank : placements) {
             ranksOfHost.computeIfAbsent(rank.host(), _ -> new ArrayList<>()).add(rank);
         }
@@ -45,6 +64,9 @@ final class Job {
         output = new JobOutput(options);
         List<String> hosts = placements.stream().map(rank -> rank.host().name()).toList();
         supervisor = new Supervisor(hosts, options.has(RunOption.RECOVERY), this::print);
+        lookout = new Lookout(supervisor);
+        Optional<String> traceFile = options.value(RunOption.TRACE);
+        trace = traceFile.isEmpty() ? null : new TraceFile(Path.of(traceFile.get()), hosts);
     }
 
     /**
@@ -57,7 +79,9 @@ final class Job {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "gatun-signal"));
         try {
             start(planner, topologies, remote);
+            Daemons.start("gatun-watch", this::watch);
             if (timeoutSeconds > 0 && !supervisor.awaitEnd(Duration.ofSeconds(timeoutSeconds))) {
+                lastView = lookout.view();
                 supervisor.fail(
                         new Failure(TIMED_OUT, "the job ran longer than its timeout of " + timeoutSeconds + " s"));
             }
@@ -65,10 +89,12 @@ final class Job {
             if (failure.isEmpty() || failure.get().status() != BROKEN_PIPE) {
                 output.flush();
             }
+            boolean traceIsWhole = finishTrace();
             if (failure.isPresent()) {
+                say(lastView);
                 output.say(planner.explain(failure.get().message()));
             }
-            return failure.map(Failure::status).orElse(0);
+            return failure.map(Failure::status).orElse(traceIsWhole ? 0 : 1);
         } finally {
             ended.countDown();
         }
@@ -94,11 +120,56 @@ final class Job {
         starts.forEach(Runnable::run);
     }
 
+    private void watch() {
+        String command = String.join(" ", request.programs.getFirst().command());
+        lookout.watch(command + " (ranks: " + identity.size() + ")", this::judge);
+    }
+
+    private void judge(DeadlockWatch.Finding finding) {
+        if (finding.proved()) {
+            lastView = finding.lines();
+            supervisor.fail(new Failure(DEADLOCKED, finding.headline()));
+            return;
+        }
+        try {
+            output.say(finding.headline());
+            say(finding.lines());
+        } catch (IOException e) {
+            cannotWrite(e);
+        }
+    }
+
+    private boolean finishTrace() throws IOException {
+        if (trace != null) {
+            try {
+                say(trace.finish());
+            } catch (IOException e) {
+                output.say(String.valueOf(e.getMessage()));
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void say(List<String> lines) throws IOException {
+        for (String line : lines) {
+            output.say(line);
+        }
+    }
+
+    private void cannotWrite(IOException cause) {
+        supervisor.fail(new Failure(BROKEN_PIPE, "cannot write the job's output: " + cause.getMessage()));
+    }
+
     private void print(Note piece) {
         try {
-            output.print(piece);
+            if (piece.kind() != Note.Kind.TRACE) {
+                output.print(piece);
+            } else if (trace != null) {
+                trace.add(piece);
+            }
         } catch (IOException e) {
-            supervisor.fail(new Failure(BROKEN_PIPE, "cannot write the job's output: " + e.getMessage()));
+            cannotWrite(e);
         }
     }
 

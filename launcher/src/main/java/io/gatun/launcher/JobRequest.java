@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.trace.TraceStream;
 import io.gatun.launcher.files.Allocation;
 import io.gatun.launcher.files.HostFile;
 import io.gatun.launcher.files.Line;
@@ -143,6 +144,9 @@ final class JobRequest {
             }
         });
         variables.putAll(mca.variables);
+        if (options.has(RunOption.TRACE)) {
+            variables.put(TraceStream.WANTED.variable(), "on");
+        }
         options.value(RunOption.TRANSPORTS).ifPresent(list -> variables.put(McaSettings.TRANSPORTS, list));
         options.value(RunOption.INTERFACES).ifPresent(list -> variables.put(McaSettings.INTERFACES, list));
 

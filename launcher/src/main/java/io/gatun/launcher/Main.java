@@ -13,6 +13,7 @@ public final class Main {
 
               run        Start a job: gatun run -n 4 Program.java
               mpjrun     Start a job of MPJ Express, with the options of its mpjrun
+              status     Show what the ranks of your running jobs wait for
               doctor     Examine this host, or every host and pair of a cluster
               classpath  Print the jars to compile against
               bench      Measure latency, bandwidth and collectives
@@ -44,6 +45,9 @@ public final class Main {
             }
             case "doctor" -> {
                 return DoctorCommand.run(arguments);
+            }
+            case "status" -> {
+                return StatusCommand.run(arguments);
             }
             case "classpath" -> System.out.println(Installation.classPath(api(arguments)));
             case Helper.COMMAND -> Helper.serve();

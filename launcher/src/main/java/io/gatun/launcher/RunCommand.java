@@ -58,7 +58,7 @@ final class RunCommand {
                 placements.forEach(
                         rank -> System.err.println("gatun: " + describe(rank, topologies.apply(rank.host()))));
             }
-            return new Job(placements, options).run(planner, topologies, remote, timeout);
+            return new Job(placements, request).run(planner, topologies, remote, timeout);
         }
     }
 

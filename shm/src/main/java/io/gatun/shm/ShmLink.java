@@ -46,6 +46,8 @@ final class ShmLink implements Link, SharedMemory {
     private final ShmTransport transport;
     private @Nullable LinkListener listener;
     private @Nullable String ending;
+    private long framesSent;
+    private long framesReceived;
 
     ShmLink(ShmTransport transport, int socket, PeerMemory.Mapping pair, int ringBytes, int side) {
         this.transport = transport;
@@ -81,6 +83,7 @@ final class ShmLink implements Link, SharedMemory {
 
     @Override
     public void commit() {
+        framesSent++;
         frames.commit();
         if (PairLayout.getAcquire(peerState) != POLLING) {
             knock();
@@ -99,6 +102,7 @@ final class ShmLink implements Link, SharedMemory {
 
     @Override
     public void release() {
+        framesReceived++;
         quietSweeps = 0;
         if (frames.release()) {
             wakePeer();
@@ -147,6 +151,16 @@ final class ShmLink implements Link, SharedMemory {
                 peerMemory.add(message.get(ValueLayout.JAVA_INT, 0), passed[0]);
             }
         }
+    }
+
+    @Override
+    public long framesSent() {
+        return framesSent;
+    }
+
+    @Override
+    public long framesReceived() {
+        return framesReceived;
     }
 
     @Override

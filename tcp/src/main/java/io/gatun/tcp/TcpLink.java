@@ -25,6 +25,9 @@ final class TcpLink implements Link, BulkStream {
     /** Whether the transport has this link on its list of those with work that the kernel will not announce. */
     boolean due;
 
+    private long framesSent;
+    private long framesReceived;
+
     TcpLink(TcpTransport transport, Connection connection, IoVector vector) {
         this.transport = transport;
         this.connection = connection;
@@ -44,6 +47,7 @@ final class TcpLink implements Link, BulkStream {
 
     @Override
     public void commit() {
+        framesSent++;
         outbox.commit();
         if (outbox.isStalled()) {
             return;
@@ -58,6 +62,7 @@ final class TcpLink implements Link, BulkStream {
 
     @Override
     public void commitWith(MemorySegment data, long offset, long bytes, Completion completion) {
+        framesSent++;
         outbox.commitWith(data, offset, bytes, completion);
         flush();
     }
@@ -75,13 +80,25 @@ final class TcpLink implements Link, BulkStream {
 
     @Override
     public void release() {
+        framesReceived++;
         inbox.release();
     }
 
     @Override
     public void releaseInto(MemorySegment data, long offset, long bytes, Completion completion) {
+        framesReceived++;
         inbox.releaseInto(data, offset, bytes, completion);
         transport.schedule(this);
+    }
+
+    @Override
+    public long framesSent() {
+        return framesSent;
+    }
+
+    @Override
+    public long framesReceived() {
+        return inbox.isInBulk() ? framesReceived - 1 : framesReceived;
     }
 
     @Override

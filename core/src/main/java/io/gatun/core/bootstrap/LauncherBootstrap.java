@@ -32,6 +32,16 @@ public final class LauncherBootstrap implements Bootstrap {
         }
     }
 
+    /** One more connection to the launcher, which the caller closes. Any thread. */
+    public LocalSocket newConnection() {
+        return connect(invitation);
+    }
+
+    /** The caller must answer them, and close the result. Any thread. */
+    public Questions questions() {
+        return new Questions(rank(), newConnection());
+    }
+
     private static LocalSocket connect(Invitation invitation) {
         try {
             LocalSocket socket = LocalSocket.connect(invitation.rendezvous().substring(1));

@@ -45,6 +45,14 @@ public final class Note {
         ERROR_OUTPUT,
         /** A piece of standard input for rank 0, empty at its end. The node answers with an empty INPUT. */
         INPUT,
+        /** The rank will answer INSPECT on this connection. */
+        WATCH,
+        /** Asks the rank, or all, what it is doing. The number tells questions apart. */
+        INSPECT,
+        /** The answer to the INSPECT with this number. */
+        VIEW,
+        /** A batch of the rank's events. An empty one asks for DONE. */
+        TRACE,
         /** A helper's first note: the text of its host's topology. */
         TOPOLOGY,
         /** Tells a helper to start a rank. */

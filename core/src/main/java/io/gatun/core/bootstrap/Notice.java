@@ -15,15 +15,25 @@ import java.util.concurrent.CompletableFuture;
  * needs no server or file, and ends with its process. Any thread may call.
  */
 public final class Notice implements AutoCloseable {
+    /** Makes the text each time that it is asked for. */
+    public interface Text {
+        String get() throws InterruptedException;
+    }
+
     private final LocalSocket listener;
-    private final String text;
+    private final Text text;
     private final CompletableFuture<Boolean> down = new CompletableFuture<>();
 
     /** Fails if there is such a notice already. */
     public Notice(String scope, String title, String text) throws IOException {
+        this(socketName(scope, title), () -> text);
+    }
+
+    /** One that is found by the name of its socket. */
+    public Notice(String socket, Text text) throws IOException {
         this.text = text;
-        listener = LocalSocket.listen(socketName(scope, title));
-        Daemons.start("gatun-name", this::answerAll);
+        listener = LocalSocket.listen(socket);
+        Daemons.start("gatun-notice", this::answerAll);
     }
 
     private static String socketName(String scope, String title) {
@@ -33,15 +43,16 @@ public final class Notice implements AutoCloseable {
     }
 
     public static Optional<String> read(String scope, String title) {
-        try (LocalSocket socket = LocalSocket.connect(socketName(scope, title))) {
+        return read(socketName(scope, title));
+    }
+
+    /** Gives nothing if no process of this user's has a notice at that socket. */
+    public static Optional<String> read(String name) {
+        try (LocalSocket socket = LocalSocket.connect(name)) {
             return socket.leadsToOwnUser() ? Optional.of(socket.wire().receive().text()) : Optional.empty();
         } catch (IOException absent) {
             return Optional.empty();
         }
-    }
-
-    public String text() {
-        return text;
     }
 
     private void answerAll() {
@@ -49,17 +60,17 @@ public final class Notice implements AutoCloseable {
             while (true) {
                 answer(listener.accept());
             }
-        } catch (IOException takenDown) {
+        } catch (IOException | InterruptedException takenDown) {
             // That is the only way out.
         } finally {
             down.complete(true);
         }
     }
 
-    private void answer(LocalSocket reader) {
+    private void answer(LocalSocket reader) throws InterruptedException {
         try (reader) {
             if (reader.leadsToOwnUser()) {
-                reader.wire().send(new Note(Note.Kind.DONE, 0, 0, text));
+                reader.wire().send(new Note(Note.Kind.DONE, 0, 0, text.get()));
             }
         } catch (IOException gone) {
             // It no longer wants to know.

@@ -5,7 +5,7 @@ import java.util.function.BooleanSupplier;
 
 /** A wait for a condition that its own thread checks between polls. */
 class Condition extends Operation {
-    private final BooleanSupplier condition;
+    final BooleanSupplier condition;
 
     Condition(Engine engine, BooleanSupplier condition) {
         super(engine);

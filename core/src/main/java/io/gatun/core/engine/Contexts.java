@@ -59,7 +59,7 @@ final class Contexts implements AutoCloseable {
         }
     }
 
-    private List<Context> all() {
+    List<Context> all() {
         return new ArrayList<>(byId.values());
     }
 

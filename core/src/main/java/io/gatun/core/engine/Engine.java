@@ -7,6 +7,7 @@ import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
 import io.gatun.core.memory.SharedHeap;
+import io.gatun.core.trace.Recorder;
 import io.gatun.core.transport.Link;
 import io.gatun.core.transport.LinkListener;
 import io.gatun.core.transport.Transport;
@@ -38,6 +39,15 @@ public final class Engine implements TransportHost, AutoCloseable {
     final ClaimWords claimWords = new ClaimWords(heap);
     final Exposures exposures = new Exposures(this);
     final Waiter waiter;
+    final Inspector inspector = new Inspector(this);
+    final Chain<Work> work = new Chain<>();
+
+    /** Where events go while anything traces this rank. */
+    @Nullable
+    Recorder recorder;
+
+    /** Counts the progress that takes no frame, such as a flag in a region, so that the inspector sees it. */
+    long moves;
 
     /** The task whose steps are running, which owns whatever they start. */
     @Nullable
@@ -54,7 +64,6 @@ public final class Engine implements TransportHost, AutoCloseable {
     private final Settings settings;
     private final NanoClock clock;
     private final Queue<Runnable> handedOver = new MpscLinkedAtomicQueue<>();
-    private final Chain<Work> work = new Chain<>();
     private final AtomicLong contextsMade = new AtomicLong();
     private Transport[] transports = {};
     private @Nullable ServiceThread service;

@@ -203,9 +203,9 @@ final class EngineChannel implements Channel {
         }
     }
 
-    /** Whether nothing at all is wrong with the channel or the peer. Owner only. */
+    /** Whether nothing is wrong with the channel or the peer, and nothing traces, which only operations do. Owner only. */
     boolean isOpenTo(Peer peer) {
-        return !closed && context.refusal == null && peer.absence == null;
+        return !closed && context.refusal == null && peer.absence == null && engine.recorder == null;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.gatun.core.engine;
 
 import io.gatun.bindings.linux.Scheduler;
+import io.gatun.core.watch.LibraryThread;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,11 @@ final class EngineLock {
         }
     }
 
+    final Thread firstCaller = Thread.currentThread();
+
+    /** Whether another thread of the program's has ever tried to enter. */
+    volatile boolean hasSecondCaller;
+
     private Favour favour = NO_FAVOUR;
     private volatile boolean favourAllowed;
     private boolean fenceRegistered;
@@ -65,6 +71,9 @@ final class EngineLock {
 
     private boolean tryEnterAtomically() {
         long me = Thread.currentThread().threadId();
+        if (me != firstCaller.threadId() && !hasSecondCaller && !(Thread.currentThread() instanceof LibraryThread)) {
+            hasSecondCaller = true;
+        }
         long current = (long) OWNER.getOpaque(this);
         if (current == me) {
             depth++;

@@ -15,14 +15,11 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of one-sided calls, hands the accesses to their {@link Target}s, and does the waiting. */
 final class ExposedMemory implements Exposure {
-    private static final long POLL_WITHOUT_PAUSE_NANOS = 200_000;
-    private static final long LONGEST_PAUSE_NANOS = 4_000_000;
 
     final Engine engine;
     final EngineChannel channel;
@@ -312,28 +309,7 @@ final class ExposedMemory implements Exposure {
     @Override
     public long awaitValue(int of, long at, LongPredicate condition) {
         long value = getAndUpdate(of, at, Update.NONE, 0);
-        if (condition.test(value)) {
-            return value;
-        }
-        Operation progress = new Condition(engine, () -> false);
-        long start = engine.nanoTime();
-        boolean interrupted = false;
-        try {
-            do {
-                progress.test();
-                long waited = engine.nanoTime() - start;
-                if (waited > POLL_WITHOUT_PAUSE_NANOS) {
-                    interrupted |= Thread.interrupted();
-                    LockSupport.parkNanos(Math.min(waited / 16, LONGEST_PAUSE_NANOS));
-                }
-                value = getAndUpdate(of, at, Update.NONE, 0);
-            } while (!condition.test(value));
-            return value;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        return condition.test(value) ? value : new ValueWait(this, of, condition).await(at);
     }
 
     /** Returns null if there is nothing to wait for. */

@@ -42,6 +42,13 @@ final class Exposures implements AutoCloseable {
         byId.put(exposure.id, exposure);
     }
 
+    /** Whether an access of this rank's is under way. */
+    boolean hasAccesses() {
+        return byId.values().stream()
+                .flatMap(exposure -> exposure.targets.all.stream())
+                .anyMatch(target -> !target.queued.isEmpty() || !target.flying.isEmpty());
+    }
+
     void forgetIfUnused(ExposedMemory exposure) {
         if (exposure.space.tryRelease()) {
             byId.remove(exposure.id);

@@ -21,6 +21,8 @@ final class Loopback implements Transport, Link, SharedMemory {
     private int head;
     private int tail;
     private int claimed;
+    private long framesSent;
+    private long framesReceived;
 
     Loopback(Engine engine) {
         this.engine = engine;
@@ -89,6 +91,7 @@ final class Loopback implements Transport, Link, SharedMemory {
 
     @Override
     public void commit() {
+        framesSent++;
         Frames.putInt(frames.address() + tail, claimed);
         tail += stride(claimed);
         engine.pollSoon();
@@ -106,6 +109,7 @@ final class Loopback implements Transport, Link, SharedMemory {
 
     @Override
     public void release() {
+        framesReceived++;
         head += stride(frameBytes());
         if (head == tail) {
             head = 0;
@@ -115,6 +119,16 @@ final class Loopback implements Transport, Link, SharedMemory {
 
     private static int stride(int bytes) {
         return BitUtil.align(Integer.BYTES + bytes, Long.BYTES);
+    }
+
+    @Override
+    public long framesSent() {
+        return framesSent;
+    }
+
+    @Override
+    public long framesReceived() {
+        return framesReceived;
     }
 
     @Override

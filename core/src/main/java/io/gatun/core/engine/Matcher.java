@@ -1,6 +1,7 @@
 package io.gatun.core.engine;
 
 import io.gatun.core.Channel;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -142,6 +143,15 @@ public final class Matcher<R, M> {
         for (Chain.Node<Parking<M>> node = arrivalOrder.head(); node != null; node = node.next()) {
             unexpected.add(key(node.item.source, node.item.tag, shape), node.item.node(shape));
         }
+    }
+
+    /** Oldest first. */
+    List<M> messages() {
+        List<M> messages = new ArrayList<>();
+        for (Chain.Node<Parking<M>> node = arrivalOrder.head(); node != null; node = node.next()) {
+            messages.add(node.item.message);
+        }
+        return messages;
     }
 
     List<R> receives() {

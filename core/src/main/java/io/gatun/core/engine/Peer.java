@@ -59,7 +59,7 @@ final class Peer {
 
     private final Engine engine;
     private final List<String> failures = new ArrayList<>();
-    private final List<Connection> links = new ArrayList<>(1);
+    final List<Connection> links = new ArrayList<>(1);
     private int routesTried;
     private int openLinks;
     private boolean greeted;

@@ -4,6 +4,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +57,10 @@ final class Peers implements AutoCloseable {
     @Nullable
     Peer find(ProcessId id) {
         return byId.get(id);
+    }
+
+    Collection<Peer> all() {
+        return byId.values();
     }
 
     void forget(Peer peer) {

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A look for a message, and then the message that it found. */
 final class Probe extends Operation implements Message {
-    private final EngineChannel channel;
-    private final int from;
-    private final int tag;
+    final EngineChannel channel;
+    final int from;
+    final int tag;
     private final boolean takes;
     private final Status found = new Status().set(Channel.NO_RANK, Channel.ANY_TAG, 0, false);
     private @Nullable Arrival taken;

@@ -10,6 +10,7 @@ import io.gatun.core.Receiver;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.memory.Chunk;
+import io.gatun.core.trace.Activity;
 import io.gatun.core.transport.BulkStream;
 import io.gatun.core.transport.Link;
 import io.gatun.core.transport.RemoteMemory;
@@ -53,7 +54,7 @@ final class ReceiveOperation extends Transfer implements Receiver {
         channel = null;
     }
 
-    private EngineChannel channel() {
+    EngineChannel channel() {
         return Objects.requireNonNull(channel);
     }
 
@@ -146,6 +147,9 @@ final class ReceiveOperation extends Transfer implements Receiver {
         peer = source;
         messageTag = tag;
         received = Math.min(bytes, payload.bytes);
+        if (channel != null) {
+            trace(Activity.RECEIVE, source, tag, received);
+        }
         if (bytes > payload.bytes) {
             noteFailure(new GatunException(
                     Kind.TRUNCATED,

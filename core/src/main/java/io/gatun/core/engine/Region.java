@@ -211,6 +211,7 @@ final class Region implements NodeRegion {
     @Override
     public void signal(long offset, long value) {
         FLAG.setRelease(memory, offset, value);
+        engine.moves++;
         if ((long) FLAG.getAcquire(sleepers, 0L) != 0) {
             wakeAll();
         }

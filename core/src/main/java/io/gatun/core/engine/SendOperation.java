@@ -9,6 +9,7 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Sender;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.memory.Chunk;
+import io.gatun.core.trace.Activity;
 import io.gatun.core.transport.BulkStream;
 import io.gatun.core.transport.Link;
 import io.gatun.core.transport.RemoteMemory;
@@ -29,7 +30,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     private static final long SMALLEST_FRAGMENT = 4 * 1024;
     private static final long FRAGMENTS_WANTED = 8;
 
-    private final EngineChannel channel;
+    final EngineChannel channel;
     private final Chain.Node<Outgoing> queued = new Chain.Node<>(this);
     private @Nullable Peer peer;
     private boolean synchronous;
@@ -101,6 +102,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             if (to.absence != null) {
                 fail(to.absence);
             } else {
+                trace(Activity.SEND, to, tag, payload.bytes);
                 to.outbox.add(queued);
             }
         }

@@ -1,6 +1,8 @@
 package io.gatun.core.engine;
 
+import io.gatun.core.launch.Daemons;
 import io.gatun.core.transport.Transport;
+import io.gatun.core.watch.LibraryThread;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -38,10 +40,7 @@ final class ServiceThread implements Runnable {
 
     ServiceThread(Engine engine) {
         this.engine = engine;
-        thread = Thread.ofPlatform()
-                .name("gatun-service-" + engine.self().rank())
-                .daemon()
-                .unstarted(this);
+        thread = new LibraryThread("gatun-service-" + engine.self().rank(), this);
     }
 
     void start() {
@@ -71,18 +70,8 @@ final class ServiceThread implements Runnable {
     void stop() {
         stopping = true;
         wake();
-        boolean interrupted = false;
-        while (thread.isAlive()) {
-            try {
-                thread.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
+        Daemons.awaitEnd(thread);
         alarm.close();
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     @Override
@@ -104,6 +93,7 @@ final class ServiceThread implements Runnable {
                 }
             }
             engine.waiter.wakeDrivers();
+            engine.inspector.tick();
         }
     }
 

@@ -6,6 +6,7 @@ import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.memory.Pin;
+import io.gatun.core.trace.Recorder;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskOperation extends Operation implements Task, Work {
     final EngineChannel channel;
 
-    private final Steps steps;
+    final Steps steps;
     private final Chain.Node<TaskOperation> onContext = new Chain.Node<>(this);
     private final Chain.Node<TaskOperation> asSubtask = new Chain.Node<>(this);
     private final Chain.Node<Work> scheduled = new Chain.Node<>(this);
@@ -98,6 +99,10 @@ final class TaskOperation extends Operation implements Task, Work {
             return false;
         }
         channel.context.tasks.add(onContext);
+        Recorder recorder = engine.recorder;
+        if (recorder != null) {
+            TaskSpan.open(this, recorder);
+        }
         return true;
     }
 

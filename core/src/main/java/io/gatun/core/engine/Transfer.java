@@ -3,6 +3,8 @@ package io.gatun.core.engine;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.trace.Activity;
+import io.gatun.core.trace.Recorder;
 import io.gatun.core.transport.Completion;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +53,13 @@ abstract class Transfer extends Operation implements Completion {
         }
         if (!callerBlocks && !hasEnded()) {
             engine.pollSoon();
+        }
+    }
+
+    final void trace(Activity activity, Peer other, int messageTag, long bytes) {
+        Recorder recorder = engine.recorder;
+        if (recorder != null) {
+            recorder.message(activity, other.id.rank(), messageTag, bytes);
         }
     }
 

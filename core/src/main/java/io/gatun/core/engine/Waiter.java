@@ -18,7 +18,6 @@ final class Waiter {
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
     private static final long CROWDED_YIELD_NANOS = 2_000_000;
-    private static final long STALL_NANOS = 250_000_000;
 
     /** For how many waits in a row one thread must be the only waiter before it may spin again. */
     private static final int SHARED_WAITS = 100;
@@ -72,6 +71,16 @@ final class Waiter {
 
     /** Returns true once the operation has ended, or false at an interrupt if {@code interruptible}. */
     boolean await(Operation operation, boolean interruptible) {
+        return engine.recorder == null
+                ? awaitUntraced(operation, interruptible)
+                : awaitTraced(operation, interruptible);
+    }
+
+    private boolean awaitTraced(Operation operation, boolean interruptible) {
+        return WaitSpan.around(operation, () -> awaitUntraced(operation, interruptible));
+    }
+
+    private boolean awaitUntraced(Operation operation, boolean interruptible) {
         int spins = spins();
         return spin(operation, spins) || awaitLong(operation, interruptible, spins);
     }
@@ -157,6 +166,7 @@ final class Waiter {
         long lastStall = start;
         int eventsSeen = engine.events;
         boolean interrupted = false;
+        Stall stall = null;
         try {
             while (true) {
                 if (Thread.interrupted()) {
@@ -171,9 +181,10 @@ final class Waiter {
                     eventsSeen = engine.events;
                     quietSince = now;
                 }
-                if (now - lastStall >= STALL_NANOS) {
+                if (now - lastStall >= Stall.PERIOD_NANOS) {
                     lastStall = now;
-                    reportStall(operation, now - start);
+                    stall = stall != null ? stall : new Stall(operation);
+                    stall.look(now - start);
                 }
                 if (idle == null && now - quietSince >= (spins == 1 ? CROWDED_YIELD_NANOS : YIELD_NANOS)) {
                     if (park(operation)) {
@@ -187,6 +198,9 @@ final class Waiter {
                 }
             }
         } finally {
+            if (stall != null) {
+                stall.close();
+            }
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
@@ -208,21 +222,10 @@ final class Waiter {
         }
     }
 
-    private void reportStall(Operation operation, long waitedNanos) {
-        engine.enter();
-        try {
-            if (!operation.hasEnded()) {
-                operation.stalled(waitedNanos);
-            }
-        } finally {
-            engine.exit();
-        }
-    }
-
     /** Sleeps until the engine shows life or it is time to report a stall. Returns whether the operation has ended. */
     private boolean park(Operation operation) {
         int eventsSeen = engine.events;
-        long deadline = engine.nanoTime() + STALL_NANOS;
+        long deadline = engine.nanoTime() + Stall.PERIOD_NANOS;
         try {
             if (look(operation, Thread.currentThread())) {
                 return true;
@@ -231,7 +234,7 @@ final class Waiter {
             engine.requestWatch();
             boolean ended;
             do {
-                LockSupport.parkNanos(operation, STALL_NANOS);
+                LockSupport.parkNanos(operation, Stall.PERIOD_NANOS);
                 ended = look(operation, Thread.currentThread());
             } while (!ended
                     && engine.events == eventsSeen

@@ -120,7 +120,7 @@ public final class LocalNode implements Node {
 
     @Override
     public void send(Note note) {
-        server.broadcast(note);
+        server.send(note);
     }
 
     @Override

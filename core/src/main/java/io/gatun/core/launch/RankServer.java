@@ -5,6 +5,7 @@ import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
 import io.gatun.core.bootstrap.Secrets;
 import io.gatun.core.bootstrap.Wire;
+import io.gatun.core.watch.RankView;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
@@ -25,6 +26,11 @@ final class RankServer {
     private final Map<Integer, String> classesOfRank = new ConcurrentHashMap<>();
     private final Map<Integer, Integer> joinsOfRank = new ConcurrentHashMap<>();
     private final Map<Integer, Wire> joined = new ConcurrentHashMap<>();
+
+    /** The ranks that take questions and owe no answer. A paused rank is not asked again, or its socket would fill up. */
+    private final Map<Integer, Wire> askable = new ConcurrentHashMap<>();
+
+    private final Set<Integer> watched = ConcurrentHashMap.newKeySet();
     private final Set<LocalSocket> connections = ConcurrentHashMap.newKeySet();
 
     RankServer(JobIdentity job, Consumer<Note> supervisor) throws IOException {
@@ -42,14 +48,34 @@ final class RankServer {
         classesOfRank.put(spec.rank(), spec.classes());
     }
 
-    void broadcast(Note note) {
-        // A copy, because a rank that has its answer may leave and join again while the others get theirs.
-        for (Wire rank : joined.values().toArray(new Wire[0])) {
-            try {
-                rank.send(note);
-            } catch (IOException gone) {
-                // The thread that reads from this rank reports it.
+    void send(Note note) {
+        if (note.kind() != Kind.INSPECT) {
+            // A copy, because a rank that has its answer may leave and join again while the others get theirs.
+            for (Wire rank : joined.values().toArray(new Wire[0])) {
+                send(note, rank);
             }
+        } else if (note.rank() == Note.ALL) {
+            joined.keySet().forEach(rank -> ask(rank, note));
+        } else if (joined.containsKey(note.rank())) {
+            ask(note.rank(), note);
+        }
+    }
+
+    private void ask(int rank, Note question) {
+        Wire wire = askable.remove(rank);
+        if (wire != null) {
+            send(question, wire);
+        } else if (!watched.contains(rank)) {
+            supervisor.accept(RankView.of(rank, RankView.State.ACTIVE, "is joining the job")
+                    .toNote(question.number()));
+        }
+    }
+
+    private static void send(Note note, Wire rank) {
+        try {
+            rank.send(note);
+        } catch (IOException gone) {
+            // The thread that reads from this rank reports it.
         }
     }
 
@@ -100,10 +126,27 @@ final class RankServer {
                     wire.send(new Note(Kind.REFUSED, rank, 0, "rank " + rank + " has already joined its job"));
                     return;
                 }
+                watched.remove(rank);
+                askable.remove(rank);
                 supervisor.accept(request);
                 // Ranks that leave and join again make a new job.
                 long id = job.id() + joinsOfRank.merge(rank, 1, Integer::sum);
                 wire.send(new Note(Kind.DONE, rank, 0, Long.toString(id)));
+            }
+            case WATCH -> {
+                askable.put(rank, wire);
+                watched.add(rank);
+            }
+            case VIEW -> {
+                askable.putIfAbsent(rank, wire);
+                supervisor.accept(request);
+            }
+            case TRACE -> {
+                if (request.data().length > 0) {
+                    supervisor.accept(request);
+                } else {
+                    wire.send(new Note(Kind.DONE, rank));
+                }
             }
             case GATHER -> supervisor.accept(request);
             case LEAVE, ABORT, THREW -> {

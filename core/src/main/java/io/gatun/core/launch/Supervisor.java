@@ -2,6 +2,7 @@ package io.gatun.core.launch;
 
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
+import io.gatun.core.launch.RollCall.Standing;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -37,7 +38,7 @@ public final class Supervisor implements Consumer<Note> {
     private record Casualty(Blame blame, long order, long time, Failure failure) {}
 
     private static final class Rank {
-        boolean joined;
+        Standing standing = Standing.NOT_JOINED;
         boolean blamed;
         /** When its connection broke, which is sooner than its exit is known. */
         long order = Long.MAX_VALUE;
@@ -55,6 +56,7 @@ public final class Supervisor implements Consumer<Note> {
     private final List<Rank> ranks = new ArrayList<>();
     private final TreeMap<Integer, String> gathered = new TreeMap<>();
     private final List<Casualty> casualties = new ArrayList<>();
+    private @Nullable RollCall rollCall;
     private int running;
     private int firstEnded = -1;
     private long events;
@@ -62,7 +64,7 @@ public final class Supervisor implements Consumer<Note> {
 
     /**
      * @param survivorsGoOn whether the job outlives a rank that fails, unless that rank aborts it or it is still starting
-     * @param output takes the pieces of the ranks' output, from several threads at once
+     * @param output takes the pieces of the ranks' output and of their traces, from several threads at once
      */
     public Supervisor(List<String> hostOfRank, boolean survivorsGoOn, Consumer<Note> output) {
         this.hostOfRank = List.copyOf(hostOfRank);
@@ -80,14 +82,33 @@ public final class Supervisor implements Consumer<Note> {
 
     @Override
     public void accept(Note note) {
-        if (note.kind() == Kind.OUTPUT || note.kind() == Kind.ERROR_OUTPUT) {
+        if (note.kind() == Kind.OUTPUT || note.kind() == Kind.ERROR_OUTPUT || note.kind() == Kind.TRACE) {
             output.accept(note);
+            return;
+        }
+        if (note.kind() == Kind.VIEW) {
+            survey().answer(note);
             return;
         }
         Note answer = record(note);
         if (answer != null) {
             nodes.forEach(node -> node.send(answer));
         }
+    }
+
+    synchronized RollCall survey() {
+        if (rollCall == null) {
+            rollCall = new RollCall(ranks.size(), nodes, this::standingOf);
+        }
+        return rollCall;
+    }
+
+    private synchronized Standing standingOf(int rank) {
+        return ranks.get(rank).standing;
+    }
+
+    String hostOf(int rank) {
+        return hostOfRank.get(rank);
     }
 
     /** Ends the job for a reason that is no rank's. */
@@ -143,8 +164,8 @@ public final class Supervisor implements Consumer<Note> {
         int index = note.rank();
         Rank rank = ranks.get(index);
         switch (note.kind()) {
-            case JOIN -> rank.joined = true;
-            case LEAVE -> rank.joined = false;
+            case JOIN -> rank.standing = Standing.JOINED;
+            case LEAVE -> rank.standing = Standing.LEFT;
             case LOST -> rank.order = ++events;
             case GATHER -> gathered.put(index, note.text());
             case THREW -> blame(index, note.number() == 0 ? Blame.OWN : Blame.PEER, 1, "threw " + note.text());
@@ -193,13 +214,14 @@ public final class Supervisor implements Consumer<Note> {
                     "was killed by signal " + signal + " (SIG" + SIGNALS.get(signal - 1) + ")");
         } else if (status != 0) {
             blame(index, Blame.OWN, status, "exited with status " + status);
-        } else if (ranks.get(index).joined) {
+        } else if (ranks.get(index).standing == Standing.JOINED) {
             blame(index, Blame.OWN, 1, "exited without closing the job (Gatun.close or MPI.Finalize)");
         }
         ended(index);
     }
 
     private void ended(int index) {
+        ranks.get(index).standing = Standing.EXITED;
         running--;
         if (firstEnded < 0) {
             firstEnded = index;

@@ -34,6 +34,12 @@ public interface Link {
     /** Consumes the frame that {@link #peek()} returned. */
     void release();
 
+    /** How many frames have been committed. A hang report compares it with the other end's {@link #framesReceived()}. */
+    long framesSent();
+
+    /** How many frames have been consumed, with all their bulk data. */
+    long framesReceived();
+
     /** Ends the link because the peer broke the protocol. {@link LinkListener#closed} follows. */
     void sever(String reason);
 

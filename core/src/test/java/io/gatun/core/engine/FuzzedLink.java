@@ -50,6 +50,8 @@ final class FuzzedLink implements Transport, Link, BulkStream, SharedMemory, Rem
     private int frameBytes = -1;
     private String ending;
     private boolean ended;
+    private long framesSent;
+    private long framesReceived;
 
     FuzzedLink(Engine engine, Ability ability) {
         this.engine = engine;
@@ -112,6 +114,7 @@ final class FuzzedLink implements Transport, Link, BulkStream, SharedMemory, Rem
 
     @Override
     public void release() {
+        framesReceived++;
         assertThat(frameBytes).as("a frame to release").isNotNegative();
         frameBytes = -1;
     }
@@ -124,7 +127,19 @@ final class FuzzedLink implements Transport, Link, BulkStream, SharedMemory, Rem
     }
 
     @Override
-    public void commit() {}
+    public void commit() {
+        framesSent++;
+    }
+
+    @Override
+    public long framesSent() {
+        return framesSent;
+    }
+
+    @Override
+    public long framesReceived() {
+        return framesReceived;
+    }
 
     @Override
     public void sever(String reason) {

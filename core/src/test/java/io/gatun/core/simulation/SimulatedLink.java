@@ -66,6 +66,8 @@ final class SimulatedLink implements Link, BulkStream {
     private String ending;
     private long endingDue;
     private boolean freed;
+    private long framesSent;
+    private long framesReceived;
 
     SimulatedLink(SimulatedTransport transport, SimulatedTransport far) {
         this.transport = transport;
@@ -125,6 +127,7 @@ final class SimulatedLink implements Link, BulkStream {
 
     @Override
     public void commit() {
+        framesSent++;
         check(claimed != null, "nothing was claimed");
         transport.frames++;
         transport.bytes += claimed.bytes;
@@ -158,6 +161,7 @@ final class SimulatedLink implements Link, BulkStream {
 
     @Override
     public void release() {
+        framesReceived++;
         check(peek() != NO_FRAME, "a frame was released out of turn");
         network.noteActivity();
         inbox.remove().free();
@@ -165,6 +169,7 @@ final class SimulatedLink implements Link, BulkStream {
 
     @Override
     public void releaseInto(MemorySegment data, long offset, long bytes, Completion completion) {
+        framesReceived++;
         Frame frame = inbox.remove();
         frame.free();
         check(frame.bulk != null && frame.bulk.inTransit.byteSize() == bytes, "the ends disagree about bulk data");
@@ -228,6 +233,16 @@ final class SimulatedLink implements Link, BulkStream {
         receiving = null;
         network.noteActivity();
         ended.completion.transferred(failure);
+    }
+
+    @Override
+    public long framesSent() {
+        return framesSent;
+    }
+
+    @Override
+    public long framesReceived() {
+        return framesReceived;
     }
 
     @Override

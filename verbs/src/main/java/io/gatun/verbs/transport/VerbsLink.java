@@ -51,6 +51,8 @@ final class VerbsLink implements Link {
     private long failedAt;
     private boolean drainAbandoned;
     private boolean closed;
+    private long framesSent;
+    private long framesReceived;
 
     /** Makes the endpoint's queue pair and posts its receives. */
     VerbsLink(VerbsTransport transport, Pairing pairing, Adapter adapter, Endpoint endpoint, int window) {
@@ -121,6 +123,7 @@ final class VerbsLink implements Link {
 
     @Override
     public void commit() {
+        framesSent++;
         if (closed) {
             return;
         }
@@ -156,9 +159,20 @@ final class VerbsLink implements Link {
 
     @Override
     public void release() {
+        framesReceived++;
         if (!discarding && inbox.release() >= creditBatch && failure == null) {
             repost();
         }
+    }
+
+    @Override
+    public long framesSent() {
+        return framesSent;
+    }
+
+    @Override
+    public long framesReceived() {
+        return framesReceived;
     }
 
     @Override

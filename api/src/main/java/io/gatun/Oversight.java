@@ -1,0 +1,186 @@
+package io.gatun;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.bootstrap.Bootstrap;
+import io.gatun.core.bootstrap.LauncherBootstrap;
+import io.gatun.core.bootstrap.Questions;
+import io.gatun.core.engine.Inspector;
+import io.gatun.core.launch.Daemons;
+import io.gatun.core.trace.TraceStream;
+import io.gatun.core.trace.Tracing;
+import io.gatun.core.watch.DeadlockWatch.Policy;
+import io.gatun.core.watch.JobReport;
+import io.gatun.core.watch.LibraryThread;
+import io.gatun.core.watch.RankView;
+import io.gatun.core.watch.RemoteSurvey;
+import io.gatun.core.watch.StatusDesk;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lets others see what a rank does: in hang reports, in {@code gatun status} and in traces. Its thread and sockets come
+ * only once the job has run for a moment, so that start-up pays nothing. Any thread may call.
+ */
+final class Oversight implements Runnable, AutoCloseable {
+    /** What the program has promised about its threads. */
+    enum Promise {
+        NONE,
+        FUNNELED,
+        /** As {@link #FUNNELED}, for as long as the JVM has no other thread of the program's. */
+        ALONE
+    }
+
+    private static final int QUIET_TICKS = 2;
+
+    volatile Promise promise = Promise.NONE;
+
+    private final Communicator world;
+    private final Bootstrap bootstrap;
+    private final BooleanSupplier hasPorts;
+    private final Inspector inspector;
+    private final Policy policy;
+    private final Tracing tracing;
+    private final Thread joiner = Thread.currentThread();
+    private int ticks;
+
+    // Guarded by this.
+    private @Nullable Thread attendant;
+    private @Nullable Questions questions;
+    private final CountDownLatch closed = new CountDownLatch(1);
+
+    Oversight(Communicator world, Bootstrap bootstrap, BooleanSupplier hasPorts) {
+        this.world = world;
+        this.bootstrap = bootstrap;
+        this.hasPorts = hasPorts;
+        inspector = Inspector.of(world.channel());
+        policy = Policy.of(world.channel().settings());
+        boolean traced = !world.channel().settings().text(TraceStream.WANTED).isEmpty();
+        tracing = new Tracing(
+                world.rank(),
+                traced && bootstrap instanceof LauncherBootstrap launched
+                        ? new TraceStream(world.rank(), launched.newConnection())
+                        : null);
+        inspector.recordWith(tracing.recorder());
+        inspector.everyTick(this);
+    }
+
+    /** The service thread's tick. */
+    @Override
+    public void run() {
+        tracing.tick();
+        inspector.recordWith(tracing.recorder());
+        if (ticks < QUIET_TICKS && ++ticks == QUIET_TICKS && !(bootstrap instanceof LocalJob.Seat)) {
+            startAttendant();
+        }
+    }
+
+    private synchronized void startAttendant() {
+        if (!isClosed()) {
+            attendant = Daemons.start("gatun-watch-" + world.rank(), this::attend);
+        }
+    }
+
+    private void attend() {
+        try {
+            if (bootstrap instanceof LauncherBootstrap launched) {
+                answer(launched.questions());
+            } else {
+                attendWithoutLauncher();
+            }
+        } catch (GatunException e) {
+            if (!isClosed() && !inspector.isClosed()) {
+                LoggerFactory.getLogger(Gatun.class)
+                        .warn("rank {} gives no hang reports: {}", world.rank(), e.toString());
+            }
+        } catch (InterruptedException closing) {
+            // The thread's work is done.
+        }
+    }
+
+    private void answer(Questions launcher) {
+        synchronized (this) {
+            questions = launcher;
+            if (isClosed()) {
+                launcher.close();
+            }
+        }
+        launcher.answerAll(question -> view(RemoteSurvey.wantsDetails(question)).toNote(question.number()));
+    }
+
+    private void attendWithoutLauncher() throws InterruptedException {
+        String title = "job %016x of %d ranks".formatted(bootstrap.jobId(), world.size());
+        try (StatusDesk _ = new StatusDesk(
+                        () -> title + "\n  " + String.join("\n  ", JobReport.lines(List.of(view(true)))));
+                Inquiry inquiry = new Inquiry(world.channel(), this::view)) {
+            if (world.rank() == 0 && policy != Policy.IGNORE) {
+                inquiry.watch();
+            }
+            closed.await();
+        }
+    }
+
+    RankView view(boolean detailed) {
+        if (policy == Policy.IGNORE && !detailed) {
+            return RankView.of(world.rank(), RankView.State.ACTIVE, "is not watched");
+        }
+        return inspector.view(detailed, inspector.isStalled() ? doubts() : List.of("has only begun to wait"));
+    }
+
+    private List<String> doubts() {
+        List<String> doubts = new ArrayList<>();
+        if (promise == Promise.NONE) {
+            doubts.add("may yet be called by another thread (see Gatun.declareFunneled and MPI.THREAD_FUNNELED)");
+        } else if (promise == Promise.ALONE && hasOtherThreads()) {
+            doubts.add("has other threads, which may yet call");
+        }
+        if (hasPorts.getAsBoolean()) {
+            doubts.add("has an open port");
+        }
+        if (policy != Policy.END) {
+            doubts.add("has GATUN_DEADLOCK=report");
+        }
+        return doubts;
+    }
+
+    /** Virtual threads show by their carriers. The JDK keeps its own threads in two groups. */
+    private boolean hasOtherThreads() {
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> {
+            ThreadGroup group = thread.getThreadGroup();
+            boolean isJdks = group == null
+                    || List.of("system", "InnocuousThreadGroup").contains(group.getName())
+                    || thread.getName().equals("DestroyJavaVM");
+            return !isJdks && !thread.equals(joiner) && !(thread instanceof LibraryThread);
+        });
+    }
+
+    boolean isClosed() {
+        return closed.getCount() == 0;
+    }
+
+    /** Hands over the events so far, ahead of something that may end the process. */
+    void endTrace() {
+        tracing.close();
+    }
+
+    /** When it returns, the thread and the sockets are gone. */
+    @Override
+    public void close() {
+        Thread thread;
+        synchronized (this) {
+            closed.countDown();
+            thread = attendant;
+            if (questions != null) {
+                questions.close();
+            }
+        }
+        endTrace();
+        if (thread != null) {
+            thread.interrupt();
+            Daemons.awaitEnd(thread);
+        }
+    }
+}

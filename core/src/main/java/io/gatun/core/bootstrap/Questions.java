@@ -1,0 +1,32 @@
+package io.gatun.core.bootstrap;
+
+import java.io.IOException;
+import java.util.function.UnaryOperator;
+
+/** A rank's connection on which its launcher asks what it is doing. Any thread may close it. */
+public final class Questions implements AutoCloseable {
+    private final int rank;
+    private final LocalSocket launcher;
+
+    Questions(int rank, LocalSocket launcher) {
+        this.rank = rank;
+        this.launcher = launcher;
+    }
+
+    /** Returns when this is closed, or the launcher is gone. */
+    public void answerAll(UnaryOperator<Note> answers) {
+        try (launcher) {
+            launcher.wire().send(new Note(Note.Kind.WATCH, rank));
+            while (true) {
+                launcher.wire().send(answers.apply(launcher.wire().receive()));
+            }
+        } catch (IOException ended) {
+            // That is the only way out.
+        }
+    }
+
+    @Override
+    public void close() {
+        launcher.shutdown();
+    }
+}

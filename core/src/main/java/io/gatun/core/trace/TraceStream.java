@@ -1,0 +1,121 @@
+package io.gatun.core.trace;
+
+import io.gatun.core.Setting;
+import io.gatun.core.bootstrap.LocalSocket;
+import io.gatun.core.bootstrap.Note;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+
+/**
+ * Sends a rank's events to its launcher as they come. Unlike a flight recording this needs no file, and a rank that is
+ * killed loses only what came since the last {@link #flush()}. Any thread may call.
+ */
+public final class TraceStream implements Recorder, AutoCloseable {
+    public static final Setting WANTED =
+            new Setting("trace", "", "Set by gatun run --trace: ranks send their events to the launcher");
+
+    private static final int BATCH_BYTES = 30_000;
+
+    private final int rank;
+    private final LocalSocket launcher;
+    private final long epochOffset;
+    private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
+    private final DataOutputStream out = new DataOutputStream(batch);
+    private final Thread lastWords = new Thread(this::close, "gatun-trace");
+    private boolean closed;
+
+    /** Takes over the connection. */
+    public TraceStream(int rank, LocalSocket launcher) {
+        this.rank = rank;
+        this.launcher = launcher;
+        epochOffset = epochOffset();
+        Runtime.getRuntime().addShutdownHook(lastWords);
+        mark("join");
+    }
+
+    private void mark(String name) {
+        add(Activity.MARK, name, Thread.currentThread(), System.nanoTime(), 0, 0, 0, 0);
+    }
+
+    /** A pause between reading the two clocks would shift the rank's whole timeline, so the quickest of some tries counts. */
+    private static long epochOffset() {
+        long offset = Long.MIN_VALUE;
+        for (int attempt = 0; attempt < 20; attempt++) {
+            Instant now = Instant.now();
+            long nanos = System.nanoTime();
+            offset = Math.max(offset, ChronoUnit.NANOS.between(Instant.EPOCH, now) - nanos);
+        }
+        return offset;
+    }
+
+    @Override
+    public void message(Activity activity, int peer, int tag, long bytes) {
+        add(activity, "", Thread.currentThread(), System.nanoTime(), 0, peer, tag, bytes);
+    }
+
+    @Override
+    public Span begin(Activity activity, String name, long bytes) {
+        Thread thread = Thread.currentThread();
+        long start = System.nanoTime();
+        return () -> add(activity, name, thread, start, System.nanoTime() - start, 0, 0, bytes);
+    }
+
+    @Override
+    public void stall(String name, long waitedNanos) {
+        add(Activity.STALL, name, Thread.currentThread(), System.nanoTime() - waitedNanos, waitedNanos, 0, 0, 0);
+    }
+
+    private synchronized void add(
+            Activity activity, String name, Thread thread, long start, long nanos, int peer, int tag, long bytes) {
+        try {
+            new TraceRecord(
+                            activity,
+                            name,
+                            thread.threadId(),
+                            thread.getName(),
+                            start + epochOffset,
+                            nanos,
+                            peer,
+                            tag,
+                            bytes)
+                    .write(out);
+        } catch (IOException e) {
+            throw new IllegalStateException("an array takes all bytes", e);
+        }
+        if (batch.size() >= BATCH_BYTES) {
+            flush();
+        }
+    }
+
+    /** Waits only if the launcher has fallen behind. */
+    public synchronized void flush() {
+        try {
+            if (batch.size() > 0) {
+                launcher.wire().send(new Note(Note.Kind.TRACE, rank, 0, batch.toByteArray()));
+            }
+        } catch (IOException closedOrLauncherGone) {
+            // Nobody wants the events any more.
+        }
+        batch.reset();
+    }
+
+    /** Returns once the launcher has everything. */
+    @Override
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        mark("leave");
+        flush();
+        try (launcher) {
+            launcher.wire().ask(new Note(Note.Kind.TRACE, rank));
+            Runtime.getRuntime().removeShutdownHook(lastWords);
+        } catch (IOException | IllegalStateException launcherGoneOrJvmEnding) {
+            // Either way the hook does not matter.
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package io.gatun.core.trace;
+
+import io.gatun.core.launch.Daemons;
+import jdk.jfr.FlightRecorder;
+import org.jspecify.annotations.Nullable;
+
+/** Knows who wants one rank's events: the launcher, a flight recording, both or nobody. One thread at a time ticks. */
+public final class Tracing implements AutoCloseable {
+    /** The JDK sets it once a recording is on disk, which can be asked without loading any of the recorder. */
+    private static final String REPOSITORY = "jdk.jfr.repository";
+
+    /** After start-up the recorder itself is asked, which also finds recordings that stay in memory. */
+    private static final int START_UP_TICKS = 10;
+
+    private final int rank;
+    private final @Nullable TraceStream stream;
+    private volatile @Nullable FlightEvents flight;
+    private boolean loading;
+    private int ticks;
+
+    /** Takes over the stream. */
+    public Tracing(int rank, @Nullable TraceStream stream) {
+        this.rank = rank;
+        this.stream = stream;
+        if (System.getProperty(REPOSITORY) != null) {
+            loading = true;
+            load();
+        }
+    }
+
+    private void load() {
+        flight = new FlightEvents(rank);
+    }
+
+    /** Call it about ten times a second. */
+    public void tick() {
+        if (stream != null) {
+            stream.flush();
+        }
+        if (!loading && hasRecorderStarted()) {
+            loading = true;
+            Daemons.start("gatun-flight", this::load);
+        }
+    }
+
+    private boolean hasRecorderStarted() {
+        if (ticks < START_UP_TICKS) {
+            ticks++;
+            return System.getProperty(REPOSITORY) != null;
+        }
+        return ModuleLayer.boot().findModule("jdk.jfr").isPresent() && FlightRecorder.isInitialized();
+    }
+
+    /** Where events should go now, if anywhere. */
+    public @Nullable Recorder recorder() {
+        FlightEvents events = flight;
+        if (events == null || !events.areWanted()) {
+            return stream;
+        }
+        return stream == null ? events : stream.and(events);
+    }
+
+    @Override
+    public void close() {
+        if (stream != null) {
+            stream.close();
+        }
+    }
+}

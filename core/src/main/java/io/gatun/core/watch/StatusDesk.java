@@ -1,0 +1,57 @@
+package io.gatun.core.watch;
+
+import io.gatun.bindings.linux.UnixSockets;
+import io.gatun.core.GatunException;
+import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.bootstrap.Secrets;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How {@code gatun status} finds running jobs: each has an abstract socket with a random name, which the kernel lists
+ * for as long as its process lives. Any thread may call.
+ */
+public final class StatusDesk implements AutoCloseable {
+    /** Where a desk is. */
+    public record Address(long process, String socket) {}
+
+    private @Nullable Notice notice;
+
+    /** Answers this user's processes until it is closed. A job does not need it, so a failure is only logged. */
+    public StatusDesk(Notice.Text status) {
+        try {
+            notice = new Notice(prefix() + ProcessHandle.current().pid() + "-" + Secrets.newText(), status);
+        } catch (IOException | GatunException e) {
+            LoggerFactory.getLogger(StatusDesk.class).warn("gatun status will not find this job: {}", e.getMessage());
+        }
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.close(notice);
+    }
+
+    private static String prefix() {
+        return "gatun-status-" + Integer.toUnsignedString(UnixSockets.ownUid()) + "-";
+    }
+
+    /** This user's desks in this network namespace, by process. */
+    public static List<Address> all() throws IOException {
+        // Other programs' names may be any bytes.
+        String sockets = Files.readString(Path.of("/proc/net/unix"), StandardCharsets.ISO_8859_1);
+        return Pattern.compile(" @(" + prefix() + "([0-9]{1,9})-[0-9a-f]{32})$", Pattern.MULTILINE)
+                .matcher(sockets)
+                .results()
+                .map(match -> new Address(Long.parseLong(match.group(2)), match.group(1)))
+                .distinct()
+                .sorted((a, b) -> Long.compare(a.process, b.process))
+                .toList();
+    }
+}

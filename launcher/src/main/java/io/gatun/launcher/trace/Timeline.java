@@ -1,0 +1,144 @@
+package io.gatun.launcher.trace;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.gatun.core.trace.Activity;
+import io.gatun.core.trace.TraceRecord;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Writes events in the Trace Event format: a process for each rank, and microseconds since the job's start. */
+final class Timeline implements Closeable {
+    private record Lane(int rank, long thread) {}
+
+    private final JsonGenerator json;
+    private final long origin = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
+
+    /** Viewers take ids for the kernel's: 0 is its idle task, and no two threads or processes share one. */
+    private final Map<Lane, Integer> threadIds = new HashMap<>();
+
+    private int lastId;
+    private long lastAsync;
+
+    /** Takes over the stream. */
+    Timeline(OutputStream out, List<String> hostOfRank) throws IOException {
+        json = new JsonFactory().createGenerator(out);
+        json.writeStartObject();
+        json.writeStringField("displayTimeUnit", "ns");
+        json.writeArrayFieldStart("traceEvents");
+        for (int rank = 0; rank < hostOfRank.size(); rank++) {
+            name("process_name", rank, rank + 1, "rank " + rank + " on " + hostOfRank.get(rank));
+        }
+        lastId = hostOfRank.size();
+    }
+
+    void add(int rank, TraceRecord event) throws IOException {
+        int thread = threadId(rank, event);
+        switch (event.activity()) {
+            case SEND, RECEIVE -> message(rank, thread, event);
+            case MARK -> {
+                instant(event.name(), rank, thread, event);
+                json.writeEndObject();
+            }
+            case WAIT, COLLECTIVE, STALL -> {
+                String name = event.name() + (event.activity() == Activity.STALL ? " (unfinished)" : "");
+                begin("X", name, rank, thread, event, event.start());
+                json.writeNumberField("dur", micros(event.nanos()));
+                endWithSize(event);
+            }
+            // These may overlap on a thread, which slices must not.
+            case BACKGROUND -> {
+                lastAsync++;
+                begin("b", event.name(), rank, thread, event, event.start());
+                asyncId();
+                endWithSize(event);
+                begin("e", event.name(), rank, thread, event, event.start() + event.nanos());
+                asyncId();
+                json.writeEndObject();
+            }
+        }
+    }
+
+    private int threadId(int rank, TraceRecord event) throws IOException {
+        Lane lane = new Lane(rank, event.thread());
+        Integer id = threadIds.get(lane);
+        if (id == null) {
+            id = ++lastId;
+            threadIds.put(lane, id);
+            name("thread_name", rank, id, event.threadName().isEmpty() ? "#" + event.thread() : event.threadName());
+        }
+        return id;
+    }
+
+    private void message(int rank, int thread, TraceRecord event) throws IOException {
+        String direction = event.activity() == Activity.SEND ? "send to rank " : "received from rank ";
+        instant(direction + event.peer(), rank, thread, event);
+        json.writeObjectFieldStart("args");
+        json.writeNumberField("peer", event.peer());
+        json.writeNumberField("tag", event.tag());
+        json.writeNumberField("bytes", event.bytes());
+        json.writeEndObject();
+        json.writeEndObject();
+    }
+
+    private void instant(String name, int rank, int thread, TraceRecord event) throws IOException {
+        begin("i", name, rank, thread, event, event.start());
+        json.writeStringField("s", "t");
+    }
+
+    private void asyncId() throws IOException {
+        json.writeObjectFieldStart("id2");
+        json.writeStringField("local", "0x" + Long.toHexString(lastAsync));
+        json.writeEndObject();
+    }
+
+    private void endWithSize(TraceRecord event) throws IOException {
+        if (event.bytes() != 0) {
+            json.writeObjectFieldStart("args");
+            json.writeNumberField("bytes", event.bytes());
+            json.writeEndObject();
+        }
+        json.writeEndObject();
+    }
+
+    private void name(String kind, int rank, int thread, String name) throws IOException {
+        begin("M", kind, rank, thread);
+        json.writeObjectFieldStart("args");
+        json.writeStringField("name", name);
+        json.writeEndObject();
+        json.writeEndObject();
+    }
+
+    private void begin(String phase, String name, int rank, int thread, TraceRecord event, long time)
+            throws IOException {
+        begin(phase, name, rank, thread);
+        json.writeStringField("cat", event.activity().name().toLowerCase(Locale.ROOT));
+        json.writeNumberField("ts", micros(time - origin));
+    }
+
+    private void begin(String phase, String name, int rank, int thread) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("ph", phase);
+        json.writeStringField("name", name);
+        json.writeNumberField("pid", rank + 1);
+        json.writeNumberField("tid", thread);
+    }
+
+    private static BigDecimal micros(long nanos) {
+        return BigDecimal.valueOf(nanos, 3);
+    }
+
+    /** Ends the array and the object, too. */
+    @Override
+    public void close() throws IOException {
+        json.close();
+    }
+}

@@ -1,0 +1,94 @@
+package io.gatun.launcher.trace;
+
+import io.gatun.core.bootstrap.Note;
+import io.gatun.core.trace.Activity;
+import io.gatun.core.trace.TraceRecord;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Merges the ranks' events into one file as they arrive, and sums them up. Any thread may call. */
+public final class TraceFile {
+    private record Lane(int rank, long thread) {}
+
+    private final Path path;
+    private final Timeline timeline;
+    private final List<Totals> totals = new ArrayList<>();
+
+    /** The latest word of each wait that has not ended. */
+    private final Map<Lane, TraceRecord> unfinished = new HashMap<>();
+
+    private @Nullable IOException failure;
+    private boolean finished;
+
+    /** Replaces the file at once, so that a bad path is known before the job runs. */
+    public TraceFile(Path path, List<String> hostOfRank) throws IOException {
+        this.path = path;
+        try {
+            timeline = new Timeline(Files.newOutputStream(path), hostOfRank);
+        } catch (IOException e) {
+            throw cannotWrite(e);
+        }
+        hostOfRank.forEach(_ -> totals.add(new Totals()));
+    }
+
+    private IOException cannotWrite(IOException cause) {
+        return new IOException("cannot write the trace " + path + ": " + cause, cause);
+    }
+
+    /** Takes a {@link Note.Kind#TRACE}. A full disk does not end the job; {@link #finish()} tells of it. */
+    public synchronized void add(Note batch) {
+        if (finished || failure != null) {
+            return;
+        }
+        try {
+            for (TraceRecord event : TraceRecord.readAll(batch.data())) {
+                add(batch.rank(), event);
+            }
+        } catch (IOException e) {
+            failure = e;
+        }
+    }
+
+    private void add(int rank, TraceRecord event) throws IOException {
+        Lane lane = new Lane(rank, event.thread());
+        if (event.activity() == Activity.STALL) {
+            unfinished.put(lane, event);
+            return;
+        }
+        if (event.activity() == Activity.WAIT || event.activity() == Activity.COLLECTIVE) {
+            unfinished.remove(lane);
+        }
+        write(rank, event);
+    }
+
+    private void write(int rank, TraceRecord event) throws IOException {
+        totals.get(rank).add(event);
+        timeline.add(rank, event);
+    }
+
+    /** Completes the file, and gives a table with a line for each rank. */
+    public synchronized List<String> finish() throws IOException {
+        finished = true;
+        try (timeline) {
+            if (failure != null) {
+                throw failure;
+            }
+            for (Map.Entry<Lane, TraceRecord> wait : unfinished.entrySet()) {
+                write(wait.getKey().rank(), wait.getValue());
+            }
+        } catch (IOException e) {
+            throw cannotWrite(e);
+        }
+        List<String> lines = new ArrayList<>(List.of("the trace is in " + path, Totals.HEADING));
+        for (int rank = 0; rank < totals.size(); rank++) {
+            lines.add(totals.get(rank).row(rank));
+        }
+        return lines;
+    }
+}
