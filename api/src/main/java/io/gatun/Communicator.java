@@ -10,6 +10,7 @@ import io.gatun.core.Message;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.Status;
+import io.gatun.core.Verdict;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Topology;
@@ -309,6 +310,35 @@ public final class Communicator extends BlockingCollectives {
     public void revoke() {
         channel.revoke();
         super.revoke();
+    }
+
+    /** The ranks that this one knows to have died. Another rank may know of more, or fewer. Any thread may call it. */
+    public Group failed() {
+        return channel.failed();
+    }
+
+    /** Whether all ranks are still there and passed true. Every rank gets the same answer, as from {@link #agree(long)}. */
+    public boolean agree(boolean succeeded) {
+        Verdict verdict = agree(succeeded ? 1 : 0);
+        return verdict.flags() == 1 && verdict.failed().size() == 0;
+    }
+
+    /**
+     * Combines the flags of the ranks that are left with a bitwise AND, and finds out which ranks are not left. Every rank
+     * that returns has the same verdict, whoever dies meanwhile. All ranks call it, also after a failure or {@link
+     * #revoke()}. Ignores interrupts.
+     */
+    public Verdict agree(long flags) {
+        return channel.agree(flags);
+    }
+
+    /**
+     * A communicator of the ranks that are left, in their present order and the same in all of them. All ranks call it,
+     * also after a failure or {@link #revoke()}. A rank that dies during the call may be in the result, which then fails in
+     * its turn. Ignores interrupts.
+     */
+    public Communicator shrink() {
+        return relative(channel.shrink());
     }
 
     /** Frees the communicator in this rank. What is in flight still ends. An unreachable one is freed too. */

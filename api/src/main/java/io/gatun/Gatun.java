@@ -134,6 +134,7 @@ public final class Gatun implements AutoCloseable {
             parent = settings.text(PARENT).isEmpty()
                     ? Optional.empty()
                     : dynamics().joinParent(world, settings.text(PARENT));
+            bootstrap.reportLosses(engine);
         } catch (RuntimeException | Error e) {
             engine.abort();
             oversight.close();

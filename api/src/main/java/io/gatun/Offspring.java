@@ -112,9 +112,7 @@ final class Offspring {
 
     /** The ranks of both groups, in an order that all agree on. */
     private Group everyone() {
-        Group local = channel.group();
-        Group remote = channel.remoteGroup();
-        return local.member(0).compareTo(remote.member(0)) <= 0 ? local.union(remote) : remote.union(local);
+        return channel.group().unionInAgreedOrder(channel.remoteGroup());
     }
 
     /** Everyone's colour and key. */

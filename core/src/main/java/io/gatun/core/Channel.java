@@ -142,6 +142,19 @@ public interface Channel extends AutoCloseable {
     /** As {@link #revoke()}, with the failure that all ranks get. */
     void revoke(GatunException.Kind kind, String reason);
 
+    /** The ranks, of both groups, that this one knows to have died. Another rank may know of more, or fewer. */
+    Group failed();
+
+    /**
+     * Combines the flags of all ranks that are left, of both groups, and finds out which are not. Every rank that returns
+     * has the same verdict, whoever dies meanwhile. It works on a revoked channel too. All ranks make their calls of this
+     * and {@link #shrink()} in the same order. Ignores interrupts.
+     */
+    Verdict agree(long flags);
+
+    /** {@linkplain #agree Agrees} on the ranks that are left, and opens a channel of them in their present order. */
+    Channel shrink();
+
     /** Frees the channel in this rank. What is in flight still ends. An unreachable channel is freed too. */
     @Override
     void close();

@@ -91,6 +91,11 @@ public final class Group {
                 .toList());
     }
 
+    /** The {@link #union} of two groups that are equal or disjoint, in the same order whichever of them is asked. */
+    public Group unionInAgreedOrder(Group other) {
+        return member(0).compareTo(other.member(0)) <= 0 ? union(other) : other.union(this);
+    }
+
     /** The members that the other group has too, in this group's order. */
     public Group intersection(Group other) {
         return new Group(members.stream().filter(other.ranks::containsKey).toList());

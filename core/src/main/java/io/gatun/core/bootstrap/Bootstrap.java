@@ -17,6 +17,12 @@ public interface Bootstrap extends AutoCloseable {
     /** Gives every rank's text, in rank order. All ranks call it the same number of times. */
     List<String> allGather(String mine);
 
+    /**
+     * After the last exchange: reports, on any thread, the ranks that seem to have ended without leaving. There is no need
+     * if the job ends with them.
+     */
+    default void reportLosses(Suspicions suspicions) {}
+
     /** Asks whoever started the job to end all of it. Does not end this JVM. */
     void abort(int status, String reason);
 

@@ -2,6 +2,7 @@ package io.gatun.core.bootstrap;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.launch.Daemons;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.channels.SocketChannel;
@@ -23,6 +24,7 @@ final class EmbeddedBootstrap implements Bootstrap {
     private final List<Guest> connections = new ArrayList<>();
 
     private long jobId;
+    private volatile boolean running;
 
     private EmbeddedBootstrap(Invitation invitation) {
         this.invitation = invitation;
@@ -168,14 +170,34 @@ final class EmbeddedBootstrap implements Bootstrap {
                 cause);
     }
 
+    /** Rank 0 watches the others, and they watch it. */
+    @Override
+    public void reportLosses(Suspicions suspicions) {
+        running = true;
+        for (int i = 0; i < connections.size(); i++) {
+            Guest connection = connections.get(i);
+            int other = rank() == 0 ? i + 1 : 0;
+            Daemons.start("gatun-watch-" + other, () -> {
+                if (!connection.awaitFarewell() && running) {
+                    suspicions.suspect(other);
+                }
+            });
+        }
+    }
+
     /** There is nobody to ask. The other ranks get an exception when they need this one. */
     @Override
     public void abort(int status, String reason) {
+        running = false;
         close();
     }
 
     @Override
     public void close() {
+        if (running) {
+            running = false;
+            connections.forEach(Guest::sayFarewell);
+        }
         connections.forEach(Guest::close);
     }
 }

@@ -101,6 +101,30 @@ final class Guest implements AutoCloseable {
         }
     }
 
+    /** Waits, once the job runs, until the other end leaves it. Returns false if the connection ends first. */
+    boolean awaitFarewell() {
+        try {
+            socket.setSoTimeout(0);
+            return wire.receive(0).kind() == Note.Kind.LEAVE;
+        } catch (IOException gone) {
+            return false;
+        }
+    }
+
+    void sayFarewell() {
+        // A pending interrupt would close the socket instead.
+        boolean interrupted = Thread.interrupted();
+        try {
+            wire.send(new Note(Note.Kind.LEAVE, Note.ALL));
+        } catch (IOException gone) {
+            // It has left first.
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     private static byte[] proof(
             Invitation invitation, boolean byGuest, byte[] challenge, int rank, int size, byte[] claim) {
         ByteBuffer subject = ByteBuffer.allocate(1 + challenge.length + 2 * Integer.BYTES + claim.length);

@@ -110,7 +110,7 @@ final class Access implements Completion, AtomicCompletion {
 
     @Override
     public void linkEnded(String reason) {
-        target.noteFailure(target.engine.peers.describeDeath(target.peer, reason));
+        target.noteFailure(target.engine.casualties.describe(target.peer, reason));
         transferred(reason);
     }
 

@@ -1,5 +1,7 @@
 package io.gatun.core.engine;
 
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A first-in, first-out list whose items own their nodes, so that adding and removing anywhere allocate nothing. */
@@ -75,6 +77,15 @@ final class Chain<T> {
         }
         first.remove();
         return first.item;
+    }
+
+    /** A copy, for the cold paths that change the chain while they go through it. */
+    List<T> toList() {
+        List<T> items = new ArrayList<>();
+        for (Node<T> node = head; node != null; node = node.next) {
+            items.add(node.item);
+        }
+        return items;
     }
 
     /** Appends the node, unless it is in a chain already. */

@@ -3,7 +3,6 @@ package io.gatun.core.engine;
 import static io.gatun.core.engine.BadFrameException.require;
 
 import io.gatun.bindings.linux.RawMemory;
-import io.gatun.core.GatunException;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.Link;
@@ -100,12 +99,8 @@ final class Connection implements LinkListener {
             case Frames.ACCESS -> {
                 return engine.exposures.dispatch(this, frame, length) && !isCallerServed();
             }
-            case Frames.REVOKE -> {
-                GatunException reason = Revocation.read(frame, length);
-                Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
-                link.release();
-                context.refuse(reason);
-            }
+            case Frames.REVOKE -> Revocation.onFrame(engine, peer, TextFrame.read(link, frame, length));
+            case Frames.OBITUARY -> engine.casualties.onObituary(peer, TextFrame.read(link, frame, length));
             default -> onControl(tagOrKind, frame, length);
         }
         return !isCallerServed();
@@ -178,6 +173,9 @@ final class Connection implements LinkListener {
             }
             case Frames.LEAVING -> peer.leaving();
             case Frames.PARTING -> peer.onParting();
+            case Frames.BALLOT -> engine.ballots().onFrame(peer, id, detail, bytes, handle);
+            case Frames.WITHDRAW -> engine.contexts.get(handle).dropAnnounced(peer, id);
+            case Frames.ECHO -> Retreat.onEcho(peer, detail);
             default -> throw new BadFrameException("no frame has the kind " + kind);
         }
     }

@@ -25,7 +25,13 @@ final class Context {
     @Nullable
     GatunException refusal;
 
+    @Nullable
+    Revocation revocation;
+
     boolean opened;
+
+    /** How many its channel has begun. */
+    long agreements;
 
     /** Those of its channel. */
     List<Group> groups = List.of();
@@ -58,11 +64,7 @@ final class Context {
     }
 
     void failTasks(Predicate<TaskOperation> which, GatunException reason) {
-        List<TaskOperation> running = new ArrayList<>();
-        for (Chain.Node<TaskOperation> node = tasks.head(); node != null; node = node.next()) {
-            running.add(node.item);
-        }
-        running.stream().filter(which).forEach(task -> task.abandon(reason));
+        tasks.toList().stream().filter(which).forEach(task -> task.abandon(reason));
     }
 
     /** Fails what has not been matched, in both directions, now and later. */
@@ -80,6 +82,22 @@ final class Context {
         for (Arrival arrival = oldestMessage(); arrival != null; arrival = oldestMessage()) {
             matcher.unpark(arrival.parking);
             arrival.drop();
+        }
+    }
+
+    /** Refuses a message whose payload is still with its sender, and keeps the sender's others in their order. */
+    void dropAnnounced(Peer source, int sendSlot) {
+        List<Arrival> arrivals = new ArrayList<>();
+        for (Arrival next; (next = matcher.findMessage(source.index, Channel.ANY_TAG)) != null; ) {
+            matcher.unpark(next.parking);
+            arrivals.add(next);
+        }
+        for (Arrival arrival : arrivals) {
+            if (arrival.payload == null && arrival.envelope.sendSlot == sendSlot) {
+                arrival.drop();
+            } else {
+                matcher.park(arrival.parking, source.index, arrival.envelope.tag);
+            }
         }
     }
 

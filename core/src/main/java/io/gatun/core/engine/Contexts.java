@@ -1,17 +1,23 @@
 package io.gatun.core.engine;
 
 import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
 /** An engine's contexts by id. Owner only. */
 final class Contexts implements AutoCloseable {
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
     private final List<Context> closing = new ArrayList<>();
+
+    /** Revoked and retired. What still comes for them is turned away, or it would wait for a receive for ever. */
+    private @Nullable LongHashSet buried;
+
     private @Nullable Context recent;
     private @Nullable GatunException refusal;
 
@@ -36,7 +42,11 @@ final class Contexts implements AutoCloseable {
         if (context == null) {
             context = new Context(id);
             context.refusal = refusal;
-            byId.put(id, context);
+            if (buried != null && buried.contains(id)) {
+                context.refusal = new GatunException(Kind.REVOKED, "the communicator has been revoked and closed");
+            } else {
+                byId.put(id, context);
+            }
         }
         recent = context;
         return context;
@@ -54,9 +64,19 @@ final class Contexts implements AutoCloseable {
                 Context context = closing.remove(i);
                 byId.remove(context.id);
                 recent = null;
+                if (context.refusal != null) {
+                    bury(context.id);
+                }
                 context.retire();
             }
         }
+    }
+
+    private void bury(long id) {
+        if (buried == null) {
+            buried = new LongHashSet();
+        }
+        buried.add(id);
     }
 
     List<Context> all() {
@@ -86,7 +106,17 @@ final class Contexts implements AutoCloseable {
 
     void failAll(GatunException reason) {
         refusal = reason;
-        all().forEach(context -> context.refuse(reason));
+        for (Context context : all()) {
+            context.refuse(reason);
+            // On a context that was revoked before, they may be in retreat.
+            context.failTasks(task -> true, reason);
+        }
+    }
+
+    void throwIfAllFailed() {
+        if (refusal != null) {
+            throw new GatunException(refusal.kind(), String.valueOf(refusal.getMessage()), refusal.getCause());
+        }
     }
 
     @Override

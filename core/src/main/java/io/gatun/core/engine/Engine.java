@@ -6,6 +6,7 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
+import io.gatun.core.bootstrap.Suspicions;
 import io.gatun.core.memory.SharedHeap;
 import io.gatun.core.trace.Recorder;
 import io.gatun.core.transport.Link;
@@ -30,10 +31,11 @@ import org.jspecify.annotations.Nullable;
  * One rank's messaging state, and the loop that moves it on. One thread at a time owns it; the others hand their
  * operations over. Nothing blocks while it owns the engine, so a test can step many engines on one thread.
  */
-public final class Engine implements TransportHost, AutoCloseable {
+public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     final EngineLock lock = new EngineLock();
     final SharedHeap heap = new SharedHeap();
     final Peers peers;
+    final Casualties casualties = new Casualties(this);
     final Contexts contexts = new Contexts();
     final UnexpectedStore unexpected;
     final ClaimWords claimWords = new ClaimWords(heap);
@@ -52,6 +54,10 @@ public final class Engine implements TransportHost, AutoCloseable {
     /** The task whose steps are running, which owns whatever they start. */
     @Nullable
     TaskOperation runningTask;
+
+    /** Null until the first agreement. */
+    @Nullable
+    Ballots ballots;
 
     /** Counts polls that found work and wake-ups, so that waiters can tell a quiet engine from a busy one. */
     int events;
@@ -136,6 +142,15 @@ public final class Engine implements TransportHost, AutoCloseable {
     /** Lets adapters reach a segment until its arena closes. Any thread. */
     public void register(MemorySegment segment, Arena owner) {
         heap.registered().register(segment, owner);
+    }
+
+    @Override
+    public void suspect(int rank) {
+        runOwned(() -> {
+            if (!closed && rank != self.rank()) {
+                peers.get(new ProcessId(self.job(), rank)).suspect("it ended without closing its job");
+            }
+        });
     }
 
     /** Runs an action as the engine's owner, which is how other code may touch a transport. */
@@ -293,6 +308,21 @@ public final class Engine implements TransportHost, AutoCloseable {
         return done;
     }
 
+    Ballots ballots() {
+        if (ballots == null) {
+            ballots = new Ballots(this);
+        }
+        return ballots;
+    }
+
+    /** Fails everything that waits for a match or a verdict, now and later. */
+    void failAll(GatunException reason) {
+        contexts.failAll(reason);
+        if (ballots != null) {
+            ballots.failAll(reason);
+        }
+    }
+
     Transport[] transports() {
         return transports;
     }
@@ -396,7 +426,7 @@ public final class Engine implements TransportHost, AutoCloseable {
         try {
             boolean first = !closed;
             closed = true;
-            contexts.failAll(closedError());
+            failAll(closedError());
             return first;
         } finally {
             exit();
@@ -404,7 +434,7 @@ public final class Engine implements TransportHost, AutoCloseable {
     }
 
     private boolean isDrained() {
-        boolean drained = peers.areDrained();
+        boolean drained = peers.areDrained() && !casualties.isReviewDue();
         for (Transport transport : transports) {
             drained &= transport.isFlushed();
         }

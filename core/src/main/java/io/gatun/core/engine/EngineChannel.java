@@ -18,6 +18,7 @@ import io.gatun.core.Settings;
 import io.gatun.core.Status;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
+import io.gatun.core.Verdict;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -83,6 +84,9 @@ final class EngineChannel implements Channel {
             }
             context.opened = true;
             context.groups = List.of(local.group, remote.group);
+            if (context.revocation != null) {
+                context.revocation.takeOverFromDead();
+            }
             return new EngineChannel(engine, context, local, remote);
         } finally {
             engine.exit();
@@ -133,15 +137,26 @@ final class EngineChannel implements Channel {
     @Nullable
     GatunException refusal() {
         if (closed && engine.runningTask == null) {
-            return new GatunException(Kind.STATE, "the communicator is closed");
+            return closedError();
         }
         return context.refusal;
+    }
+
+    private static GatunException closedError() {
+        return new GatunException(Kind.STATE, "the communicator is closed");
+    }
+
+    /** Owner only. */
+    void throwIfClosed() {
+        if (closed) {
+            throw closedError();
+        }
     }
 
     @Nullable
     GatunException refusalOfTasks() {
         GatunException refusal = refusal();
-        if (refusal != null || engine.peers.casualties().isEmpty()) {
+        if (refusal != null || engine.casualties.changes() == 0) {
             return refusal;
         }
         GatunException death = local.death();
@@ -192,7 +207,10 @@ final class EngineChannel implements Channel {
     GatunException watchAnySource() {
         // Another thread of this rank could still send.
         boolean hopeless = remote.watchOthers() && !engine.waiter.isShared();
-        return hopeless ? new GatunException(Kind.PEER, "every other rank has closed its job or is gone") : null;
+        return hopeless
+                ? new GatunException(
+                        Kind.PEER, engine.casualties.withFirst("every other rank has closed its job or is gone"))
+                : null;
     }
 
     @Override
@@ -247,6 +265,11 @@ final class EngineChannel implements Channel {
         }
         try {
             return blocking.receive(receive, receiveOffset, receiveType, room, from, receiveTag, status, false);
+        } catch (GatunException e) {
+            if (from == ANY_SOURCE && e.kind() == Kind.PEER) {
+                Recovery.withdraw(sending, e);
+            }
+            throw e;
         } finally {
             blocking.finish(sending);
         }
@@ -389,16 +412,22 @@ final class EngineChannel implements Channel {
 
     @Override
     public void revoke(Kind kind, String reason) {
-        engine.runOwned(() -> {
-            if (context.refusal == null) {
-                Revocation.send(local, context.id, kind, reason);
-                if (!remote.equals(local)) {
-                    Revocation.send(remote, context.id, kind, reason);
-                }
-                context.refuse(new GatunException(kind, reason));
-                engine.noteEvent();
-            }
-        });
+        engine.runOwned(() -> Revocation.begin(engine, context, kind, reason));
+    }
+
+    @Override
+    public Group failed() {
+        return Recovery.failed(this);
+    }
+
+    @Override
+    public Verdict agree(long flags) {
+        return Recovery.agree(this, flags);
+    }
+
+    @Override
+    public Channel shrink() {
+        return Recovery.shrink(this);
     }
 
     @Override

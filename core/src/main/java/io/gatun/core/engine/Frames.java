@@ -13,6 +13,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
  * announce   | kind  | context         | tag    | send   | flags  | -      | bytes  | key    | address |
  * data, bulk | kind  | id     | -      | payload...
  * control    | kind  | id     | detail | bytes           | handle          |
+ * text       | kind  | subject         | number | text...
  * </pre>
  *
  * An id names a transfer of the frame's reader. A message that is not eager is announced, and its receiver answers:
@@ -52,7 +53,7 @@ final class Frames {
     /** Bytes: how much more the reader may send eagerly. The first frame on every link. */
     static final int CREDIT = -9;
 
-    /** See {@link Revocation}. */
+    /** A {@link TextFrame}: the context, and the kind and text of the failure. See {@link Revocation}. */
     static final int REVOKE = -10;
 
     /** No new message follows, and the link's end will not be a death. */
@@ -64,6 +65,19 @@ final class Frames {
     /** The sender expects nothing more, and the link may end. */
     static final int PARTING = -13;
 
+    /** A {@link TextFrame}: the job and rank of a process that has died, and how that was noticed. */
+    static final int OBITUARY = -14;
+
+    /** Id: a step of a {@link Ballot}. Detail: a rank. Bytes: its key. Handle: flags. */
+    static final int BALLOT = -15;
+
+    /** Detail: {@link #ASKS} if it is to be answered by another. See {@link Retreat}. */
+    static final int ECHO = -16;
+
+    /** Id: the sender's own for a message that it has announced. Handle: the context. Unless matched, it is refused. */
+    static final int WITHDRAW = -17;
+
+    static final int ASKS = 1;
     static final int FAILED = 1;
     static final int TAKES_BULK = 1;
 

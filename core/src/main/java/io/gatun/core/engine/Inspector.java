@@ -95,7 +95,7 @@ public final class Inspector {
     /** Makes all that waits on this rank throw, and every later call too. */
     public void failAll(GatunException reason) {
         engine.runOwned(() -> {
-            engine.contexts.failAll(reason);
+            engine.failAll(reason);
             stalls.forEach(stall -> {
                 if (stall.operation instanceof Condition && !stall.operation.hasEnded()) {
                     stall.operation.abandon(reason);
@@ -186,13 +186,9 @@ public final class Inspector {
     }
 
     private List<TaskOperation> tasks() {
-        List<TaskOperation> tasks = new ArrayList<>();
-        for (Context context : engine.contexts.all()) {
-            for (Chain.Node<TaskOperation> node = context.tasks.head(); node != null; node = node.next()) {
-                tasks.add(node.item);
-            }
-        }
-        return tasks;
+        return engine.contexts.all().stream()
+                .flatMap(context -> context.tasks.toList().stream())
+                .toList();
     }
 
     private void addDoubts(List<Stall> waits, List<String> doubts) {

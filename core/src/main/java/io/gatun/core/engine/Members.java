@@ -3,8 +3,9 @@ package io.gatun.core.engine;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A group as one engine sees it. Channels of the same group share one. */
@@ -19,6 +20,8 @@ final class Members {
 
     private final Engine engine;
     private final @Nullable Peer[] peers;
+    private int changesSeen;
+    private @Nullable GatunException death;
     private volatile int @Nullable [] nodes;
 
     Members(Engine engine, Group group) {
@@ -53,13 +56,30 @@ final class Members {
     /** The first death in the group. Owner only. */
     @Nullable
     GatunException death() {
-        List<Peer> casualties = engine.peers.casualties();
-        for (int i = 0; i < casualties.size(); i++) {
-            if (includes(casualties.get(i))) {
-                return casualties.get(i).absence;
-            }
+        if (changesSeen != engine.casualties.changes()) {
+            changesSeen = engine.casualties.changes();
+            death = engine.casualties.firstIn(this);
         }
-        return null;
+        return death;
+    }
+
+    /** Those that are known to have died. Owner only. */
+    Group dead() {
+        return select(peer -> peer.death != null);
+    }
+
+    /** Those that have died, have closed their job or cannot be reached. Owner only. */
+    Group missing() {
+        return select(Peer::isMissing);
+    }
+
+    private Group select(Predicate<Peer> which) {
+        return group.include(IntStream.range(0, size())
+                .filter(rank -> {
+                    Peer peer = engine.peers.find(group.member(rank));
+                    return peer != null && which.test(peer);
+                })
+                .toArray());
     }
 
     /** Watches the ranks that follow this one, and returns whether all others are known to be absent. Owner only. */

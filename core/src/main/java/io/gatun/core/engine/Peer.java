@@ -49,6 +49,16 @@ final class Peer {
     @Nullable
     GatunException absence;
 
+    /** How it died, as this rank has seen or heard. Its link may still hold its last messages. */
+    @Nullable
+    GatunException death;
+
+    /** Whether it is told of every death that this rank knows. */
+    boolean isInformed;
+
+    long echoesAsked;
+    long echoesHeard;
+
     /** Whether the peer's receive was waiting for the last message that was announced to it. */
     boolean takesHeads;
 
@@ -60,6 +70,7 @@ final class Peer {
     private final Engine engine;
     private final List<String> failures = new ArrayList<>();
     final List<Connection> links = new ArrayList<>(1);
+    private @Nullable String suspicion;
     private int routesTried;
     private int openLinks;
     private boolean greeted;
@@ -94,8 +105,26 @@ final class Peer {
             engine.pollSoon();
         } else {
             failures.addAll(engine.peers.routes().rejections(id));
-            end(new GatunException(Kind.PEER, this + " cannot be reached: " + String.join("; ", failures)));
+            end(absent("cannot be reached: " + String.join("; ", failures)));
+            confirmSuspicion();
         }
+    }
+
+    /** Whoever started the job has lost the peer without a farewell. If it cannot be reached either, it has died. */
+    void suspect(String how) {
+        suspicion = how;
+        watch();
+        confirmSuspicion();
+    }
+
+    private void confirmSuspicion() {
+        if (suspicion != null && isUnreachable()) {
+            engine.casualties.add(this, suspicion);
+        }
+    }
+
+    private GatunException absent(String why) {
+        return new GatunException(Kind.PEER, engine.casualties.withFirst(this + " " + why));
     }
 
     void unreachable(Transport transport, String reason) {
@@ -108,6 +137,7 @@ final class Peer {
     Connection connected(Link link) {
         Connection opened = new Connection(engine, this, link);
         if (gone) {
+            engine.casualties.explainRefusal(this, link);
             link.sever(this + " was given up before it connected");
             return opened;
         }
@@ -121,6 +151,9 @@ final class Peer {
             mostEagerOfLibrary = onNode ? MOST_EAGER_OF_LIBRARY : mostEager;
             if (!Outbox.writeControl(link, Frames.CREDIT, 0, 0, engine.unexpected.window(), 0)) {
                 link.sever("the new link has no room for a frame");
+            }
+            if (engine.casualties.changes() != 0) {
+                engine.casualties.inform(this);
             }
             if (engine.isClosed()) {
                 sayLeaving();
@@ -199,8 +232,9 @@ final class Peer {
     /** The peer sends no new message, but still finishes those in flight. */
     void leaving() {
         left = true;
-        absence = new GatunException(Kind.PEER, this + " has closed its job");
+        absence = absent("has closed its job");
         engine.contexts.failReceivesFrom(this, absence);
+        engine.casualties.noteAbsence();
     }
 
     /** Neither end expects anything more. The one that knows it of both ends cuts the links, which is no death. */
@@ -242,13 +276,31 @@ final class Peer {
         if (left && absence != null) {
             end(absence);
         } else if (--openLinks == 0) {
-            GatunException death = engine.peers.describeDeath(this, reason);
-            end(death);
-            engine.peers.died(this, death);
+            // Nothing may be written to its link, not even this news.
+            outbox.close(engine.casualties.describe(this, reason));
+            end(engine.casualties.add(this, reason));
         } else if (connection != null && connection.isClosed()) {
             // Its last words may still come on the other link.
-            outbox.close(new GatunException(Kind.PEER, this + " is gone: " + reason));
+            outbox.close(absent("is gone: " + reason));
         }
+    }
+
+    /** With a link, what is in flight ends when that does: until then the peer may still reach memory of this rank. */
+    void onDeath(GatunException reason) {
+        if (connection == null && !id.equals(engine.self())) {
+            end(reason);
+            absence = reason;
+        }
+    }
+
+    /** Whether nothing more can be expected of it. */
+    boolean isMissing() {
+        return absence != null || death != null;
+    }
+
+    /** Whether no transport could connect, and nobody has said why. */
+    boolean isUnreachable() {
+        return gone && connection == null && death == null;
     }
 
     /** Fails everything that needs the peer. */
@@ -263,6 +315,7 @@ final class Peer {
         receives.toList().forEach(receive -> receive.fail(reason));
         engine.contexts.failReceivesFrom(this, reason);
         engine.exposures.peerEnded(this, reason, !left);
+        engine.casualties.noteAbsence();
         engine.noteEvent();
     }
 

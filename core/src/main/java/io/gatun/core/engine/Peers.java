@@ -3,8 +3,6 @@ package io.gatun.core.engine;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +14,6 @@ import org.slf4j.LoggerFactory;
 final class Peers implements AutoCloseable {
     private final Engine engine;
     private final Map<ProcessId, Peer> byId = new HashMap<>();
-    private final List<Peer> casualties = new ArrayList<>();
     private @Nullable Routes routes;
     private @Nullable Loopback loopback;
     private int peersMade;
@@ -59,13 +56,9 @@ final class Peers implements AutoCloseable {
         return byId.get(id);
     }
 
-    Collection<Peer> all() {
-        return byId.values();
-    }
-
     void forget(Peer peer) {
         byId.remove(peer.id);
-        casualties.remove(peer);
+        engine.casualties.forget(peer);
         peer.starved.remove();
     }
 
@@ -77,19 +70,9 @@ final class Peers implements AutoCloseable {
         }
     }
 
-    /** Those that died, oldest first. */
-    List<Peer> casualties() {
-        return casualties;
-    }
-
-    GatunException describeDeath(Peer peer, String reason) {
-        String first = casualties.isEmpty() ? "" : "; the first to die was " + casualties.getFirst();
-        return new GatunException(Kind.PEER, peer + " died (" + reason + ")" + first);
-    }
-
-    void died(Peer peer, GatunException death) {
-        casualties.add(peer);
-        engine.contexts.failAllThatInclude(peer, death);
+    /** A copy, so that more may be added while the caller goes through it. */
+    List<Peer> all() {
+        return List.copyOf(byId.values());
     }
 
     void leave() {
@@ -107,8 +90,8 @@ final class Peers implements AutoCloseable {
 
     /** Cuts every link, so that peers see this rank as dead. */
     void failAll(String reason, Throwable cause) {
-        engine.contexts.failAll(new GatunException(Kind.STATE, reason, cause));
-        for (Peer peer : List.copyOf(byId.values())) {
+        engine.failAll(new GatunException(Kind.STATE, reason, cause));
+        for (Peer peer : all()) {
             if (peer.connection != null) {
                 peer.connection.sever(reason);
             }
@@ -118,7 +101,7 @@ final class Peers implements AutoCloseable {
     /** Call it once the transports are closed. */
     @Override
     public void close() {
-        for (Peer peer : List.copyOf(byId.values())) {
+        for (Peer peer : all()) {
             peer.end(engine.closedError());
         }
     }

@@ -1,70 +1,77 @@
 package io.gatun.core.engine;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.transport.Link;
-import java.lang.foreign.MemorySegment;
+import io.gatun.core.Group;
+import io.gatun.core.ProcessId;
+import org.jspecify.annotations.Nullable;
 
-/** The frame that tells a peer that a context has been revoked, and why. A long reason is cut to fit one frame. */
-final class Revocation implements Outgoing {
-    private static final int KIND = Frames.PAYLOAD;
-    private static final int REASON = KIND + Integer.BYTES;
-
-    private final Chain.Node<Outgoing> queued = new Chain.Node<>(this);
-    private final long context;
+/** Why a context has been revoked. All its ranks hear of it, even if the one that began to tell them dies. Owner only. */
+@SuppressWarnings("EnumOrdinal") // Both ends have agreed on a protocol version.
+final class Revocation {
+    private final Engine engine;
+    private final Context context;
     private final Kind kind;
-    private final byte[] reason;
+    private final String reason;
 
-    private Revocation(long context, Kind kind, String reason) {
+    /** The rank that this one counts on to tell the others. */
+    private @Nullable Peer teller;
+
+    private Revocation(Engine engine, Context context, Kind kind, String reason, @Nullable Peer teller) {
+        this.engine = engine;
         this.context = context;
         this.kind = kind;
-        this.reason = reason.getBytes(UTF_8);
+        this.reason = reason;
+        this.teller = teller;
     }
 
-    static void send(Members to, long context, Kind kind, String reason) {
-        for (int rank = 0; rank < to.size(); rank++) {
-            Peer peer = to.peer(rank);
-            if (rank != to.ownRank) {
-                peer.watch();
-                if (peer.absence == null) {
-                    peer.outbox.add(new Revocation(context, kind, reason).queued);
+    static void begin(Engine engine, Context context, Kind kind, String reason) {
+        if (context.refusal == null) {
+            Revocation revocation = new Revocation(engine, context, kind, reason, null);
+            revocation.tellAll();
+            revocation.apply();
+            engine.noteEvent();
+        }
+    }
+
+    static void onFrame(Engine engine, Peer from, TextFrame frame) {
+        BadFrameException.require(
+                frame.number >= 0 && frame.number < Kind.values().length, "a revocation has an unknown kind");
+        Context context = engine.contexts.get(frame.subject);
+        if (context.refusal == null) {
+            Revocation revocation = new Revocation(engine, context, Kind.values()[frame.number], frame.text, from);
+            revocation.apply();
+            revocation.takeOverFromDead();
+        }
+    }
+
+    private void apply() {
+        context.revocation = this;
+        context.refuse(new GatunException(kind, kind == Kind.REVOKED ? engine.casualties.withFirst(reason) : reason));
+    }
+
+    private void tellAll() {
+        for (Group group : context.groups.stream().distinct().toList()) {
+            for (ProcessId member : group.members()) {
+                if (!member.equals(engine.self())) {
+                    tell(engine.peers.get(member));
                 }
             }
         }
     }
 
-    @SuppressWarnings("EnumOrdinal") // Both ends have agreed on a protocol version.
-    static GatunException read(long frame, int length) {
-        BadFrameException.require(length >= REASON, "a revocation is too short");
-        int kind = Frames.getInt(frame + KIND);
-        BadFrameException.require(kind >= 0 && kind < Kind.values().length, "a revocation has an unknown kind");
-        byte[] reason = RawMemory.ALL.asSlice(frame + REASON, length - REASON).toArray(JAVA_BYTE);
-        return new GatunException(Kind.values()[kind], new String(reason, UTF_8));
-    }
-
-    @Override
-    @SuppressWarnings("EnumOrdinal") // As above.
-    public boolean emit(Link link) {
-        int length = Math.min(reason.length, link.maxFrameBytes() - REASON);
-        long frame = link.claim(REASON + length);
-        if (frame == Link.NO_FRAME) {
-            return false;
+    void tell(Peer peer) {
+        engine.casualties.inform(peer);
+        if (peer.absence == null) {
+            new TextFrame(Frames.REVOKE, context.id, kind.ordinal(), reason).sendTo(peer);
         }
-        Frames.putInt(frame, Frames.REVOKE);
-        Frames.putLong(frame + Frames.CONTEXT, context);
-        Frames.putInt(frame + KIND, kind.ordinal());
-        MemorySegment.copy(reason, 0, RawMemory.ALL, JAVA_BYTE, frame + REASON, length);
-        link.commit();
-        queued.remove();
-        return true;
     }
 
-    @Override
-    public void undeliverable(GatunException failure) {
-        queued.remove();
+    /** Tells all ranks again if the one that this rank heard it from has died, perhaps before the others heard. */
+    void takeOverFromDead() {
+        if (teller != null && teller.death != null && context.opened) {
+            teller = null;
+            tellAll();
+        }
     }
 }

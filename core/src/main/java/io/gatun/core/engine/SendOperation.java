@@ -208,7 +208,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         require(!finished && (answer == 0 || answer == Frames.SHARE), "it finished a transfer out of turn");
         finished = true;
         if (refused) {
-            GatunException refusal = channel.context.refusal;
+            GatunException refusal = channel.context.refusal != null ? channel.context.refusal : channel.remote.death();
             noteFailure(
                     refusal != null
                             ? refusal
@@ -308,10 +308,16 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
 
     @Override
     void abandon(GatunException reason) {
+        payload.revokeLoan();
+        withdraw(reason);
+    }
+
+    /** Fails soon, unless a receive has matched it. Owner only. */
+    void withdraw(GatunException reason) {
         if (slot == NO_SLOT) {
             fail(reason);
-        } else {
-            payload.revokeLoan();
+        } else if (answer == 0) {
+            peer().control(Frames.WITHDRAW, slot, 0, 0, channel.context.id);
         }
     }
 

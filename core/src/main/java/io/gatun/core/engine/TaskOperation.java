@@ -10,6 +10,7 @@ import io.gatun.core.trace.Recorder;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,7 @@ final class TaskOperation extends Operation implements Task, Work {
     private boolean blocking;
     private boolean advancing;
     private @Nullable Throwable thrown;
+    private @Nullable Retreat retreat;
 
     TaskOperation(EngineChannel channel, Steps steps) {
         super(channel.engine);
@@ -134,7 +136,7 @@ final class TaskOperation extends Operation implements Task, Work {
         if (!subtasks.isEmpty()) {
             driveSubtasks();
         }
-        return hasEnded() || callSteps(-1);
+        return hasEnded() || (retreat == null ? callSteps(-1) : endRetreat(retreat));
     }
 
     private void driveSubtasks() {
@@ -151,7 +153,7 @@ final class TaskOperation extends Operation implements Task, Work {
         for (Chain.Node<TaskOperation> node = subtasks.head(); node != null; node = node.next()) {
             node.item.stalled(waitedNanos);
         }
-        if (!hasEnded() && onContext.chain() != null) {
+        if (!hasEnded() && onContext.chain() != null && retreat == null) {
             callSteps(waitedNanos);
         }
     }
@@ -177,11 +179,39 @@ final class TaskOperation extends Operation implements Task, Work {
             advancing = false;
             engine.runningTask = outer;
         }
-        if (done || hasFailed()) {
-            end();
-            return true;
+        if (hasFailed()) {
+            return giveUp();
         }
-        return false;
+        if (done) {
+            end();
+        }
+        return done;
+    }
+
+    /** Ends a task that has failed, or begins a {@link Retreat} if peers may still use its buffers. Returns which. */
+    private boolean giveUp() {
+        boolean failsEverywhere = channel.refusalOfTasks() != null && !engine.isClosed();
+        if (failsEverywhere && retreat == null) {
+            GatunException reason = Objects.requireNonNull(failure());
+            children.toList().forEach(child -> child.abandon(reason));
+            if (pinsUsed != 0 || !children.isEmpty()) {
+                retreat = new Retreat(channel);
+            }
+        }
+        if (failsEverywhere && retreat != null) {
+            return false;
+        }
+        end();
+        return true;
+    }
+
+    private boolean endRetreat(Retreat begun) {
+        // A transfer that has matched goes on to its end.
+        boolean over = children.isEmpty() && begun.isOver();
+        if (over) {
+            end();
+        }
+        return over;
     }
 
     @Override
@@ -194,7 +224,7 @@ final class TaskOperation extends Operation implements Task, Work {
         if (!hasEnded()) {
             noteFailure(reason);
             if (!advancing) {
-                end();
+                giveUp();
             }
         }
     }
@@ -212,6 +242,7 @@ final class TaskOperation extends Operation implements Task, Work {
         if (pinsUsed != 0) {
             releasePins();
         }
+        retreat = null;
     }
 
     private void releaseChildren() {
@@ -234,7 +265,7 @@ final class TaskOperation extends Operation implements Task, Work {
     }
 
     private void releasePins() {
-        if (hasFailed()) {
+        if (hasFailed() && (retreat == null || !retreat.isOver())) {
             // Peers may still be writing there, and will not say when they stop: the memory is never reused.
             pins.clear();
         } else {

@@ -83,7 +83,7 @@ abstract class Transfer extends Operation implements Completion {
 
     @Override
     public final void linkEnded(String reason) {
-        noteFailure(engine.isClosed() ? engine.closedError() : engine.peers.describeDeath(peer(), reason));
+        noteFailure(engine.isClosed() ? engine.closedError() : engine.casualties.describe(peer(), reason));
         transferred(reason);
     }
 

@@ -83,6 +83,10 @@ public record Conditions(
         return new Conditions(seed, nodes, fabric, bytes, framesInFlight, mostDelay, hostile, settings);
     }
 
+    public Conditions withMostDelay(int rounds) {
+        return new Conditions(seed, nodes, fabric, frameBytes, framesInFlight, rounds, hostile, settings);
+    }
+
     public Conditions withSetting(String name, String value) {
         Map<String, String> changed = new HashMap<>(settings);
         changed.put(name, value);

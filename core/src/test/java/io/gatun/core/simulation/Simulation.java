@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
@@ -50,6 +51,7 @@ public final class Simulation implements AutoCloseable {
     private final Network network;
     private final List<Rank> ranks = new ArrayList<>();
     private final List<Rank> turns = new ArrayList<>();
+    private final TreeMap<Long, List<Runnable>> planned = new TreeMap<>();
     private long nanos;
 
     public Simulation(Conditions conditions) {
@@ -161,7 +163,20 @@ public final class Simulation implements AutoCloseable {
         victim.stopProgram();
     }
 
+    /** Has a rank die at the start of a round to come. */
+    public void killInRound(int rank, long round) {
+        inRound(round, () -> kill(rank));
+    }
+
+    public void inRound(long round, Runnable action) {
+        planned.computeIfAbsent(round, _ -> new ArrayList<>()).add(action);
+    }
+
     private void round() {
+        while (!planned.isEmpty() && planned.firstKey() <= network.round) {
+            planned.pollFirstEntry().getValue().forEach(Runnable::run);
+            network.noteActivity();
+        }
         long quiet = ++network.round - network.lastActive;
         if (quiet > HUNG_ROUNDS) {
             throw hang();

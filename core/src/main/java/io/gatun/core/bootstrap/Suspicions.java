@@ -1,0 +1,7 @@
+package io.gatun.core.bootstrap;
+
+/** Hears of the ranks that a {@link Bootstrap} has lost. Any thread may call. */
+public interface Suspicions {
+    /** A rank of this job seems to have ended without closing it. If it never had a link, nothing else shows that. */
+    void suspect(int rank);
+}

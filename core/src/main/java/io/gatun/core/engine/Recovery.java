@@ -1,0 +1,68 @@
+package io.gatun.core.engine;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
+import io.gatun.core.Verdict;
+
+/** What a channel's callers do once it is revoked, or some of its ranks have died. Any thread. */
+final class Recovery {
+    /** Keeps the keys of agreements apart from the ids of the contexts that a channel derives. */
+    private static final long AGREEMENTS = -2;
+
+    private Recovery() {}
+
+    static Group failed(EngineChannel channel) {
+        return channel.engine.callOwned(() -> everyone(channel).dead());
+    }
+
+    static Verdict agree(EngineChannel channel, long flags) {
+        return agree(channel, nextKey(channel), flags);
+    }
+
+    static Channel shrink(EngineChannel channel) {
+        long key = nextKey(channel);
+        Group failed = agree(channel, key, 0).failed();
+        Group remote = channel.remoteGroup().difference(failed);
+        if (remote.size() == 0) {
+            throw new GatunException(Kind.PEER, "no rank of the other group is left: " + failed + " have gone");
+        }
+        return channel.open(Contexts.mix(key, 0), channel.group().difference(failed), remote);
+    }
+
+    /** A death has ended this rank's receive from any rank, so it may have ended the one that was to match its send. */
+    static void withdraw(SendOperation send, GatunException death) {
+        send.engine.runOwned(() -> {
+            if (!send.hasEnded()) {
+                send.withdraw(death);
+            }
+        });
+    }
+
+    /** Only agreements are counted: after a failure, ranks differ in how many other calls they have made. */
+    private static long nextKey(EngineChannel channel) {
+        long count = channel.engine.callOwned(() -> channel.context.agreements++);
+        return Contexts.mix(Contexts.mix(channel.context.id, AGREEMENTS), count) & Long.MAX_VALUE;
+    }
+
+    private static Verdict agree(EngineChannel channel, long key, long flags) {
+        Engine engine = channel.engine;
+        engine.waiter.refuseInsideSteps();
+        Ballot ballot = engine.callOwned(() -> {
+            channel.throwIfClosed();
+            engine.contexts.throwIfAllFailed();
+            Ballot joined = engine.ballots().get(key);
+            joined.join(everyone(channel), flags);
+            return joined;
+        });
+        return ballot.awaitVerdict();
+    }
+
+    /** The ranks of both groups, in an order that all agree on. */
+    private static Members everyone(EngineChannel channel) {
+        Group local = channel.group();
+        Group remote = channel.remoteGroup();
+        return local.equals(remote) ? channel.local : new Members(channel.engine, local.unionInAgreedOrder(remote));
+    }
+}

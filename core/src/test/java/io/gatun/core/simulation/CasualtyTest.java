@@ -1,0 +1,161 @@
+package io.gatun.core.simulation;
+
+import static io.gatun.core.Channel.ANY_SOURCE;
+import static io.gatun.core.data.Datatype.BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Request;
+import io.gatun.core.SendMode;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** How the news of a death reaches the ranks that did not see it. */
+class CasualtyTest {
+    private static MemorySegment word() {
+        return MemorySegment.ofArray(new byte[4]);
+    }
+
+    private static Request receive(Channel channel, int from) {
+        return channel.startReceive(word(), 0, 4, BYTE, from, 0);
+    }
+
+    private static void link(Simulation simulation, int from, int to) {
+        simulation.await(List.of(
+                simulation.world(from).startSend(word(), 0, 4, BYTE, to, 0, SendMode.STANDARD),
+                receive(simulation.world(to), from)));
+    }
+
+    @Test
+    void aThousandRanksHearOfADeathThatOneSawInLogarithmicStepsAndConnections() {
+        int size = 1024;
+        try (Simulation simulation = new Simulation(Conditions.calm(size).withRanksPerNode(8))) {
+            link(simulation, 700, 3);
+            List<Request> waits = IntStream.range(0, size)
+                    .filter(rank -> rank != 700)
+                    .mapToObj(rank -> receive(simulation.world(rank), ANY_SOURCE))
+                    .toList();
+            simulation.kill(700);
+            long start = simulation.rounds();
+            for (Request wait : waits) {
+                assertThatThrownBy(wait::await).hasMessageEndingWith("rank 700 died (its process ended)");
+            }
+            assertThat(simulation.rounds() - start)
+                    .as("ten hops of three rounds")
+                    .isLessThanOrEqualTo(35);
+            for (int rank = 0; rank < size; rank++) {
+                assertThat(simulation.traffic(rank).connections()).isLessThanOrEqualTo(22);
+            }
+            assertThatThrownBy(receive(simulation.world(9), 700)::await).hasMessageContaining("rank 700 died");
+            assertThat(simulation.world(9).failed())
+                    .isEqualTo(simulation.world(9).group().include(700));
+        }
+    }
+
+    @Test
+    void theNewsPassesRanksThatHaveClosedThoughItsOnlyWitnessClosesAtOnce() {
+        Simulation.forSeeds(30, seed -> {
+            int waiter = 2 + new SplittableRandom(seed).nextInt(98);
+            try (Simulation simulation = new Simulation(Conditions.random(seed, 100))) {
+                link(simulation, 0, 1);
+                IntStream.range(2, 100)
+                        .filter(rank -> rank != waiter)
+                        .forEach(rank -> simulation.engine(rank).close());
+                Request wait = receive(simulation.world(waiter), ANY_SOURCE);
+                simulation.kill(0);
+                assertThatThrownBy(receive(simulation.world(1), 0)::await).hasMessageContaining("rank 0 died");
+                simulation.engine(1).close();
+                assertThatThrownBy(wait::await).hasMessageContaining("rank 0 died");
+            }
+        });
+    }
+
+    @Test
+    void whoeverWaitsForARankThatGaveUpLearnsWhoDiedFirst() {
+        Simulation.forSeeds(60, seed -> {
+            List<String> told = new ArrayList<>();
+            try (Simulation simulation = new Simulation(Conditions.random(seed, 12))) {
+                for (int rank = 1; rank < 12; rank++) {
+                    link(simulation, rank - 1, rank);
+                }
+                simulation.kill(0);
+                simulation.each(world -> {
+                    assertThatThrownBy(receive(world, world.rank() - 1)::await)
+                            .satisfies(e -> told.add(e.getMessage()));
+                    switch (new SplittableRandom(seed + world.rank()).nextInt(5)) {
+                        case 0 -> world.revoke();
+                        case 1, 2 -> simulation.engine(world.rank()).close();
+                        default -> {
+                            // A process takes a while to exit.
+                            simulation.compute(world.rank(), 300);
+                            simulation.kill(world.rank());
+                        }
+                    }
+                });
+            }
+            assertThat(told)
+                    .hasSize(11)
+                    .allMatch(text -> text.matches(".*(rank 0 died [^;]*|first to die was rank 0)"));
+        });
+    }
+
+    @Test
+    void aRevocationReachesEveryRankThoughItsAuthorDies() {
+        Simulation.forSeeds(40, seed -> {
+            try (Simulation simulation =
+                    new Simulation(Conditions.random(seed, 5).withFrameBytes(1000))) {
+                link(simulation, 0, 1);
+                Request wait = receive(simulation.world(4), 3);
+                simulation.world(0).revoke();
+                simulation.runUntil(() -> isRevoked(simulation.world(1)));
+                simulation.kill(0);
+                assertThatThrownBy(wait::await).hasFieldOrPropertyWithValue("kind", Kind.REVOKED);
+            }
+        });
+    }
+
+    private static boolean isRevoked(Channel channel) {
+        Request nothing = receive(channel, Channel.NO_RANK);
+        return catchThrowable(nothing::isDone) != null;
+    }
+
+    @Test
+    void aLongSendToARankThatHasClosedTheRevokedChannelFails() {
+        try (Simulation simulation = new Simulation(Conditions.calm(2))) {
+            link(simulation, 0, 1);
+            Channel sender = simulation.world(0).duplicate();
+            Channel receiver = simulation.world(1).duplicate();
+            Request send = sender.startSend(word(), 0, 4, BYTE, 1, 0, SendMode.SYNCHRONOUS);
+            receiver.revoke();
+            receiver.close();
+            assertThatThrownBy(send::await).hasFieldOrPropertyWithValue("kind", Kind.REVOKED);
+        }
+    }
+
+    @Test
+    void anExchangeWithAnyRankDoesNotWaitForAReceiveThatADeathHasEnded() {
+        Simulation.forSeeds(20, seed -> {
+            try (Simulation simulation = new Simulation(Conditions.random(seed, 3))) {
+                link(simulation, 2, 0);
+                simulation.kill(2);
+                simulation.runUntil(() -> simulation.world(1).failed().size() == 1);
+                simulation.each(world -> {
+                    int peer = 1 - world.rank();
+                    MemorySegment large = world.allocate(1 << 20);
+                    Request earlier = world.startSend(word(), 0, 4, BYTE, peer, 0, SendMode.SYNCHRONOUS);
+                    assertThatThrownBy(() -> world.sendReceive(
+                                    large, 0, 1 << 20, BYTE, peer, 1, word(), 0, 4, BYTE, ANY_SOURCE, 2, null))
+                            .hasMessageContaining("rank 2 died");
+                    Request.awaitAll(receive(world, peer), earlier);
+                });
+            }
+        });
+    }
+}
