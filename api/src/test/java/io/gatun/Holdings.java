@@ -2,7 +2,10 @@ package io.gatun;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** What this JVM holds of the things that joining another job takes. */
@@ -18,6 +21,27 @@ record Holdings(long descriptors, long mappings, long threads, long children) {
                             .count(),
                     ProcessHandle.current().children().count());
         }
+    }
+
+    /** The shared memory, listening or connected sockets and threads that this JVM has for jobs, by name. */
+    static List<String> ofJobs() throws IOException {
+        List<String> held = new ArrayList<>(Files.readAllLines(Path.of("/proc/self/maps")));
+        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+            for (Path descriptor : descriptors.toList()) {
+                try {
+                    held.add(Files.readSymbolicLink(descriptor).toString());
+                } catch (NoSuchFileException closedMeanwhile) {
+                    // Then it is not held.
+                }
+            }
+        }
+        held.removeIf(name -> !name.contains("memfd:gatun") && !name.contains("[eventpoll]"));
+        held.addAll(Sockets.ofThisProcess());
+        Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.startsWith("gatun"))
+                .forEach(held::add);
+        return held;
     }
 
     boolean isWithin(Holdings limit) {

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 
 /** A job whose ranks are processes that a test starts, stops and kills one by one, and talks to in lines. */
 final class ProcessJob implements AutoCloseable {
@@ -40,7 +41,8 @@ final class ProcessJob implements AutoCloseable {
         Files.writeString(folder.resolve("secret"), UUID.randomUUID().toString());
     }
 
-    public static void main(String[] args) throws Exception {
+    /** In a process that a test has started, which ends with the test. */
+    static BlockingQueue<String> linesFromTest() {
         BlockingQueue<String> cues = new LinkedBlockingQueue<>();
         Thread.ofPlatform().daemon().start(() -> {
             for (String line = IO.readln(); line != null; line = IO.readln()) {
@@ -48,6 +50,11 @@ final class ProcessJob implements AutoCloseable {
             }
             Runtime.getRuntime().halt(1); // The test is gone.
         });
+        return cues;
+    }
+
+    public static void main(String[] args) throws Exception {
+        BlockingQueue<String> cues = linesFromTest();
         Scenario scenario = Class.forName(args[0])
                 .asSubclass(Scenario.class)
                 .getDeclaredConstructor()
@@ -71,9 +78,7 @@ final class ProcessJob implements AutoCloseable {
     void startNext(List<String> wrapper, Class<? extends Scenario> scenario, Map<String, String> settings)
             throws IOException {
         List<String> command = new ArrayList<>(wrapper);
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+        command.addAll(java());
         settings.forEach((name, value) -> command.add("-Dgatun." + name + "=" + value));
         command.addAll(List.of(
                 ProcessJob.class.getName(), scenario.getName(), folder.toString(), "" + processes.size(), "" + size));
@@ -81,13 +86,27 @@ final class ProcessJob implements AutoCloseable {
         BlockingQueue<String> output = new LinkedBlockingQueue<>();
         processes.add(process);
         lines.add(output);
+        readLines(process, output::add);
+    }
+
+    /** The command for a JVM that starts quickly, with the tests' classes. */
+    static List<String> java(String... arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+        command.addAll(List.of(arguments));
+        return command;
+    }
+
+    static void readLines(Process process, Consumer<String> output) {
         Thread.ofPlatform().daemon().start(() -> {
             try {
-                process.inputReader().lines().forEach(output::add);
+                process.inputReader().lines().forEach(output);
             } catch (UncheckedIOException killed) {
-                output.add(killed.toString());
+                output.accept(killed.toString());
             }
-            output.add(ENDED);
+            output.accept(ENDED);
         });
     }
 
