@@ -125,6 +125,7 @@ public final class Gatun implements AutoCloseable {
                 // Other hosts may ask for names before this rank does.
                 names = new Names(world, transports.otherHosts());
             }
+            bootstrap.reportLosses(engine);
             oversight = new Oversight(world, bootstrap, this::hasPorts);
         } catch (RuntimeException | Error e) {
             engine.abort();
@@ -134,7 +135,6 @@ public final class Gatun implements AutoCloseable {
             parent = settings.text(PARENT).isEmpty()
                     ? Optional.empty()
                     : dynamics().joinParent(world, settings.text(PARENT));
-            bootstrap.reportLosses(engine);
         } catch (RuntimeException | Error e) {
             engine.abort();
             oversight.close();

@@ -177,7 +177,7 @@ final class EmbeddedBootstrap implements Bootstrap {
         for (int i = 0; i < connections.size(); i++) {
             Guest connection = connections.get(i);
             int other = rank() == 0 ? i + 1 : 0;
-            Daemons.start("gatun-watch-" + other, () -> {
+            Daemons.start("gatun-vigil-" + other, () -> {
                 if (!connection.awaitFarewell() && running) {
                     suspicions.suspect(other);
                 }

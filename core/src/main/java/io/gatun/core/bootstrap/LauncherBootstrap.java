@@ -4,12 +4,15 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A rank that our launcher started. It talks to the launcher's part on this host over an abstract Unix socket. */
 public final class LauncherBootstrap implements Bootstrap {
     private final Invitation invitation;
     private final LocalSocket socket;
     private final long jobId;
+    private volatile @Nullable Suspicions suspicions;
     private boolean closed;
 
     LauncherBootstrap(Invitation invitation) {
@@ -39,7 +42,13 @@ public final class LauncherBootstrap implements Bootstrap {
 
     /** The caller must answer them, and close the result. Any thread. */
     public Questions questions() {
-        return new Questions(rank(), newConnection());
+        return new Questions(rank(), newConnection(), Objects.requireNonNull(suspicions));
+    }
+
+    /** They come with the {@link #questions()}. */
+    @Override
+    public void reportLosses(Suspicions listener) {
+        suspicions = listener;
     }
 
     private static LocalSocket connect(Invitation invitation) {

@@ -37,6 +37,8 @@ public final class Note {
         LOST,
         /** The rank's process ended with this status. */
         EXITED,
+        /** Tells the others, in a job that goes on, that the rank's process has ended without LEAVE. */
+        DIED,
         /** The rank's process could not be started, for this reason. */
         NOT_STARTED,
         /** A piece of the rank's standard output. */

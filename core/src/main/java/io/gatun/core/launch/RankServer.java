@@ -9,9 +9,11 @@ import io.gatun.core.watch.RankView;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
 /**
@@ -30,7 +32,8 @@ final class RankServer {
     /** The ranks that take questions and owe no answer. A paused rank is not asked again, or its socket would fill up. */
     private final Map<Integer, Wire> askable = new ConcurrentHashMap<>();
 
-    private final Set<Integer> watched = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, Wire> watched = new ConcurrentHashMap<>();
+    private final List<Note> deaths = new CopyOnWriteArrayList<>();
     private final Set<LocalSocket> connections = ConcurrentHashMap.newKeySet();
 
     RankServer(JobIdentity job, Consumer<Note> supervisor) throws IOException {
@@ -49,7 +52,10 @@ final class RankServer {
     }
 
     void send(Note note) {
-        if (note.kind() != Kind.INSPECT) {
+        if (note.kind() == Kind.DIED) {
+            deaths.add(note);
+            watched.values().forEach(rank -> send(note, rank));
+        } else if (note.kind() != Kind.INSPECT) {
             // A copy, because a rank that has its answer may leave and join again while the others get theirs.
             for (Wire rank : joined.values().toArray(new Wire[0])) {
                 send(note, rank);
@@ -65,7 +71,7 @@ final class RankServer {
         Wire wire = askable.remove(rank);
         if (wire != null) {
             send(question, wire);
-        } else if (!watched.contains(rank)) {
+        } else if (!watched.containsKey(rank)) {
             supervisor.accept(RankView.of(rank, RankView.State.ACTIVE, "is joining the job")
                     .toNote(question.number()));
         }
@@ -135,7 +141,8 @@ final class RankServer {
             }
             case WATCH -> {
                 askable.put(rank, wire);
-                watched.add(rank);
+                watched.put(rank, wire);
+                deaths.forEach(death -> send(death, wire));
             }
             case VIEW -> {
                 askable.putIfAbsent(rank, wire);

@@ -163,6 +163,7 @@ public final class Supervisor implements Consumer<Note> {
     private synchronized @Nullable Note record(Note note) {
         int index = note.rank();
         Rank rank = ranks.get(index);
+        boolean died = note.kind() == Kind.EXITED && rank.standing == Standing.JOINED;
         switch (note.kind()) {
             case JOIN -> rank.standing = Standing.JOINED;
             case LEAVE -> rank.standing = Standing.LEFT;
@@ -200,8 +201,10 @@ public final class Supervisor implements Consumer<Note> {
         }
         if (doomed || running == 0) {
             notifyAll();
+            return null;
         }
-        return null;
+        // If it had no link yet, the others have no other way to tell that it did not close.
+        return died ? new Note(Kind.DIED, index) : null;
     }
 
     private void exited(int index, int status) {

@@ -1,0 +1,55 @@
+package io.gatun.launcher;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gatun.launcher.programs.Orphans;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A rank dies before it has any link, so only whoever started the job can tell that it did not close. */
+class RecoveryTest {
+    private static void assertRecovered(String output) {
+        assertThat(output.lines())
+                .containsExactlyInAnyOrder(
+                        "receive from any rank, tag 0: rank 1 died (it ended without closing its job)",
+                        "receive from rank 2, tag 0: rank 2 revoked the communicator; the first to die was rank 1",
+                        "agreed false, failed [rank 1], sum 2",
+                        "agreed false, failed [rank 1], sum 2");
+    }
+
+    @Test
+    void underOurLauncher() {
+        Launch.Result result = Launch.gatun("run", "--enable-recovery", "-n", 3, Launch.java(Orphans.class))
+                .run();
+        assertThat(result.assertFailure(3)).contains("rank 1", "exited with status 3");
+        assertRecovered(result.out());
+    }
+
+    @Test
+    void embeddedAndOnTcp() throws IOException {
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        try (Launch.Running zero = embedded(0, port);
+                Launch.Running one = embedded(1, port);
+                Launch.Running two = embedded(2, port)) {
+            List<Launch.Result> results = List.of(zero.await(), one.await(), two.await());
+            assertThat(results).map(Launch.Result::status).containsExactly(0, 3, 0);
+            assertRecovered(results.getFirst().out() + results.getLast().out());
+        }
+    }
+
+    private static Launch.Running embedded(int rank, int port) {
+        return Launch.command(Launch.plainJava(Orphans.class))
+                .env("GATUN_RANK", rank)
+                .env("GATUN_SIZE", 3)
+                .env("GATUN_RENDEZVOUS", "127.0.0.1:" + port)
+                .env("GATUN_SECRET", "the secret of the job on port " + port)
+                .env("GATUN_TRANSPORTS", "tcp")
+                .start();
+    }
+}
