@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,10 +33,16 @@ final class ProcessJob implements AutoCloseable {
 
     private final Path folder;
     private final int size;
+    private final List<String> jvmOptions;
     private final List<Process> processes = new ArrayList<>();
     private final List<BlockingQueue<String>> lines = new ArrayList<>();
 
     ProcessJob(Path folder, int size) throws IOException {
+        this(folder, size, List.of());
+    }
+
+    ProcessJob(Path folder, int size, List<String> jvmOptions) throws IOException {
+        this.jvmOptions = jvmOptions;
         this.folder = folder;
         this.size = size;
         Files.writeString(folder.resolve("secret"), UUID.randomUUID().toString());
@@ -79,6 +86,7 @@ final class ProcessJob implements AutoCloseable {
             throws IOException {
         List<String> command = new ArrayList<>(wrapper);
         command.addAll(java());
+        command.addAll(jvmOptions);
         settings.forEach((name, value) -> command.add("-Dgatun." + name + "=" + value));
         command.addAll(List.of(
                 ProcessJob.class.getName(), scenario.getName(), folder.toString(), "" + processes.size(), "" + size));
@@ -129,6 +137,10 @@ final class ProcessJob implements AutoCloseable {
     void expectExit(int rank) throws InterruptedException {
         expect(rank, ENDED);
         assertThat(processes.get(rank).waitFor()).isZero();
+    }
+
+    Duration cpuTime(int rank) {
+        return processes.get(rank).info().totalCpuDuration().orElseThrow();
     }
 
     boolean isQuiet(int rank) {
