@@ -8,6 +8,7 @@ import io.gatun.core.reduce.Op;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a user's arguments and turns them into a {@link Call}. Nothing has moved yet when it throws. */
@@ -29,6 +30,44 @@ final class Arguments {
         overwritesInput = false;
         sendInPlace = false;
         return this;
+    }
+
+    /** Takes what {@link Collectives#call} does. */
+    Arguments describe(
+            int root,
+            @Nullable Object detail,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Object sendLayout,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Object receiveLayout) {
+        root(root);
+        if (call.kind.reduces()) {
+            Op op = (Op) Objects.requireNonNull(detail, "op");
+            Datatype receiveType = (Datatype) receiveLayout;
+            return sendLayout instanceof Blocks blocks
+                    ? reducing(send, sendOffset, blocks, receive, receiveOffset, receiveType, op)
+                    : reducing(
+                            send,
+                            sendOffset,
+                            (Datatype) sendLayout,
+                            receive,
+                            receiveOffset,
+                            receiveType,
+                            sendCount,
+                            op);
+        }
+        if (call.kind.isAmongNeighbors()) {
+            neighbors((Neighbors) Objects.requireNonNull(detail, "neighbors"));
+        }
+        return call.kind == Collective.BARRIER
+                ? this
+                : send(send, sendOffset, sendCount, sendLayout)
+                        .receive(receive, receiveOffset, receiveCount, receiveLayout)
+                        .moving();
     }
 
     Arguments root(int root) {
@@ -99,32 +138,18 @@ final class Arguments {
         return !call.kind.gathers() ? 1 : neighbors != null ? neighbors.sourceCount() : call.team.peerCount();
     }
 
-    Arguments send(MemorySegment data, long offset, long count, Datatype type) {
+    private Arguments send(MemorySegment data, long offset, long count, Object layout) {
+        call.uniform &= !(layout instanceof Blocks);
         if (takesSend(data)) {
-            set(call.send, data, offset, count, type, sendBlocks());
+            set(call.send, data, offset, count, layout, sendBlocks());
         }
         return this;
     }
 
-    Arguments send(MemorySegment data, long offset, @Nullable Blocks blocks) {
-        call.uniform = false;
-        if (takesSend(data)) {
-            set(call.send, data, offset, blocks, sendBlocks());
-        }
-        return this;
-    }
-
-    Arguments receive(MemorySegment data, long offset, long count, Datatype type) {
+    private Arguments receive(MemorySegment data, long offset, long count, Object layout) {
+        call.uniform &= !(layout instanceof Blocks);
         if (takesReceive(data)) {
-            set(call.receive, data, offset, count, type, receiveBlocks());
-        }
-        return this;
-    }
-
-    Arguments receive(MemorySegment data, long offset, @Nullable Blocks blocks) {
-        call.uniform = false;
-        if (takesReceive(data)) {
-            set(call.receive, data, offset, blocks, receiveBlocks());
+            set(call.receive, data, offset, count, layout, receiveBlocks());
         }
         return this;
     }
@@ -161,8 +186,12 @@ final class Arguments {
         }
     }
 
+    static boolean isUsable(MemorySegment data, boolean written) {
+        return data.scope().isAlive() && data.isAccessibleBy(Thread.currentThread()) && !(written && data.isReadOnly());
+    }
+
     static void checkUsable(MemorySegment data, boolean written) {
-        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written && data.isReadOnly())) {
+        if (!isUsable(data, written)) {
             String fault = !data.scope().isAlive()
                     ? "is closed"
                     : written && data.isReadOnly() ? "is read-only" : "belongs to another thread";
@@ -172,7 +201,13 @@ final class Arguments {
         }
     }
 
-    private static void set(Buffer buffer, MemorySegment data, long offset, long count, Datatype type, int blocks) {
+    private static void set(Buffer buffer, MemorySegment data, long offset, long count, Object layout, int blocks) {
+        if (layout instanceof Blocks unequal) {
+            unequal.checkFits(data, offset, blocks);
+            buffer.set(data, offset, unequal);
+            return;
+        }
+        Datatype type = (Datatype) layout;
         if (count >>> 31 != 0) { // Negative, or so large that it may overflow below.
             type.checkFits(data, offset, count);
         }
@@ -180,30 +215,8 @@ final class Arguments {
         buffer.set(data, offset, count, type, blocks);
     }
 
-    private static void set(Buffer buffer, MemorySegment data, long offset, @Nullable Blocks blocks, int needed) {
-        if (blocks == null) {
-            throw new GatunException(Kind.ARGUMENT, "this rank uses its blocks, so they must not be null");
-        }
-        blocks.checkFits(data, offset, needed);
-        buffer.set(data, offset, blocks);
-    }
-
-    Arguments moving(
-            MemorySegment send,
-            long sendOffset,
-            long sendCount,
-            Datatype sendType,
-            MemorySegment receive,
-            long receiveOffset,
-            long receiveCount,
-            Datatype receiveType) {
-        return send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving();
-    }
-
     /** Completes a call that moves data without combining it. */
-    Arguments moving() {
+    private Arguments moving() {
         Call call = this.call;
         Buffer send = call.send;
         Buffer receive = call.receive;
@@ -237,7 +250,7 @@ final class Arguments {
     }
 
     /** Describes and completes a reduction whose result is {@code count} elements. */
-    Arguments reducing(
+    private Arguments reducing(
             MemorySegment send,
             long sendOffset,
             Datatype sendType,
@@ -272,8 +285,23 @@ final class Arguments {
         return with(op);
     }
 
+    private Arguments reducing(
+            MemorySegment send,
+            long sendOffset,
+            Blocks blocks,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            Op op) {
+        boolean inPlace = Collectives.isInPlace(send);
+        send(inPlace ? receive : send, inPlace ? receiveOffset : sendOffset, 0, blocks);
+        blocks.checkOneType();
+        return receive(receive, receiveOffset, blocks.counts[call.rank()], receiveType)
+                .scatteredWith(op, inPlace);
+    }
+
     /** Completes a reduce-scatter. In place, the send buffer has been set to the receive buffer's memory. */
-    Arguments scatteredWith(Op op, boolean inPlace) {
+    private Arguments scatteredWith(Op op, boolean inPlace) {
         if (inPlace) {
             checkInPlace(true);
         }

@@ -24,12 +24,13 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     private final Execution execution;
     private final Task task;
     private final MemorySegment scalars = Arena.ofAuto().allocate(JAVA_LONG, 2);
-    private @Nullable Shortcut shortcut;
+    private final Shortcuts shortcuts;
 
     /** Sends nothing. Make one for a channel; it has a tag space of its own, and the channel stays the caller's. */
     public BlockingCollectives(Channel channel) {
         sequencer = new Sequencer(channel);
         execution = new Execution(sequencer);
+        shortcuts = new Shortcuts(sequencer);
         task = sequencer.channel.newTask(execution);
     }
 
@@ -43,72 +44,58 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     final @Nullable Void submit(Arguments arguments) {
         execution.run(task);
         arguments.call.release();
-        if (shortcut == null) {
-            shortcut = sequencer.newShortcut();
-        }
         return null;
     }
 
     @Override
-    final @Nullable Void synchronize() {
-        return shortcut != null && shortcut.barrier() ? null : super.synchronize();
-    }
-
-    @Override
-    final @Nullable Void move(
+    final @Nullable Void call(
             Collective kind,
             int root,
+            @Nullable Object detail,
             MemorySegment send,
             long sendOffset,
             long sendCount,
-            Datatype sendType,
+            Object sendLayout,
             MemorySegment receive,
             long receiveOffset,
             long receiveCount,
-            Datatype receiveType) {
-        return shortcut != null
-                        && shortcut.move(
-                                kind,
-                                root,
-                                send,
-                                sendOffset,
-                                sendCount,
-                                sendType,
-                                receive,
-                                receiveOffset,
-                                receiveCount,
-                                receiveType)
-                ? null
-                : super.move(
-                        kind,
-                        root,
-                        send,
-                        sendOffset,
-                        sendCount,
-                        sendType,
-                        receive,
-                        receiveOffset,
-                        receiveCount,
-                        receiveType);
-    }
-
-    @Override
-    final @Nullable Void combine(
-            Collective kind,
-            int root,
-            MemorySegment send,
-            long sendOffset,
-            Datatype sendType,
-            MemorySegment receive,
-            long receiveOffset,
-            Datatype receiveType,
-            long count,
-            Op op) {
-        return shortcut != null
-                        && shortcut.combine(
-                                kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op)
-                ? null
-                : super.combine(kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
+            Object receiveLayout) {
+        Shortcut known = sequencer.isOpenToShortcuts(kind) ? shortcuts.newest(kind, root) : null;
+        while (known != null
+                && !known.serves(root, detail, send, sendCount, sendLayout, receive, receiveCount, receiveLayout)) {
+            known = known.older;
+        }
+        if (known == null || !known.bind(send, sendOffset, receive, receiveOffset)) {
+            Arguments arguments = begin(kind)
+                    .describe(
+                            root,
+                            detail,
+                            send,
+                            sendOffset,
+                            sendCount,
+                            sendLayout,
+                            receive,
+                            receiveOffset,
+                            receiveCount,
+                            receiveLayout);
+            known = known == null && sequencer.isOpenToShortcuts(kind) ? shortcuts.add(arguments.call) : null;
+            if (known == null) {
+                return submit(arguments);
+            }
+            arguments.call.release();
+            known.remember(
+                    detail,
+                    send,
+                    sendOffset,
+                    sendCount,
+                    sendLayout,
+                    receive,
+                    receiveOffset,
+                    receiveCount,
+                    receiveLayout);
+        }
+        known.run();
+        return null;
     }
 
     /** The same collectives, which return at once. A confined buffer is copied now and when the request is waited for. */
@@ -181,7 +168,7 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     }
 
     private MemorySegment reduceScalar(Collective kind, Datatype type, Op op) {
-        combine(kind, 0, scalars, 0, type, scalars, RESULT, type, 1, op);
+        call(kind, 0, op, scalars, 0, 1, type, scalars, RESULT, 1, type);
         return scalars;
     }
 

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where each rank's block lies in a buffer when blocks differ: MPI's v and w forms. Immutable, so reuse it. */
 public final class Blocks {
+    /** In place of the null that a rank may pass for blocks that it does not use. */
+    private static final Blocks ABSENT = of(new long[0], Datatype.BYTE);
+
     final long[] counts;
     final long[] offsets;
     final Datatype[] types;
@@ -19,8 +22,8 @@ public final class Blocks {
     /** Whether the blocks are their own packed stream. */
     final boolean packed;
 
-    private final long spanStart;
-    private final long spanEnd;
+    final long spanStart;
+    final long spanEnd;
     private @Nullable Blocks packedTwin;
 
     private Blocks(long[] counts, long[] offsets, long offsetUnit, Datatype[] types) {
@@ -86,8 +89,15 @@ public final class Blocks {
         return counts.length;
     }
 
+    static Blocks orAbsent(@Nullable Blocks blocks) {
+        return blocks == null ? ABSENT : blocks;
+    }
+
     /** Checks that there are {@code used} blocks, and that all lie inside {@code data}. */
     void checkFits(MemorySegment data, long offset, int used) {
+        if (equals(ABSENT)) {
+            throw new GatunException(Kind.ARGUMENT, "this rank uses its blocks, so they must not be null");
+        }
         if (used != size()) {
             throw new GatunException(Kind.ARGUMENT, "the call needs " + used + " blocks, but got " + size());
         }

@@ -70,6 +70,20 @@ public final class Buffer {
         return this;
     }
 
+    void moveTo(MemorySegment data, long offset) {
+        this.data = data;
+        this.offset = offset;
+    }
+
+    /** The offset, from the origin, of the lowest byte of any block. */
+    long spanStart() {
+        return blocks != null ? blocks.spanStart : type.spanStart(count * blockCount);
+    }
+
+    long spanEnd() {
+        return blocks != null ? blocks.spanEnd : type.spanEnd(count * blockCount);
+    }
+
     /** Stands for a buffer that this rank does not use in this call. */
     Buffer setAbsent() {
         blockCount = 0;

@@ -53,6 +53,26 @@ public final class Call {
         return this;
     }
 
+    /** Takes everything from a call that is not sparse. */
+    void set(Call other) {
+        team = other.team;
+        kind = other.kind;
+        root = other.root;
+        op = other.op;
+        type = other.type;
+        bytes = other.bytes;
+        uniform = other.uniform;
+        neighbors = other.neighbors;
+        send.set(other.send);
+        receive.set(other.receive);
+    }
+
+    /** Lets go of the user's memory, and keeps the shape. */
+    void forget() {
+        send.moveTo(MemorySegment.NULL, 0);
+        receive.moveTo(MemorySegment.NULL, 0);
+    }
+
     void shortenTo(long length) {
         bytes = length;
         send.shortenTo(length);

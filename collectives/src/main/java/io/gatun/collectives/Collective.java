@@ -15,8 +15,8 @@ public enum Collective {
     REDUCE_SCATTER(Traits.REDUCES | Traits.SCATTERS),
     SCAN(Traits.REDUCES),
     EXCLUSIVE_SCAN(Traits.REDUCES),
-    NEIGHBOR_ALL_GATHER(Traits.GATHERS),
-    NEIGHBOR_ALL_TO_ALL(Traits.SCATTERS | Traits.GATHERS),
+    NEIGHBOR_ALL_GATHER(Traits.NEIGHBORS | Traits.GATHERS),
+    NEIGHBOR_ALL_TO_ALL(Traits.NEIGHBORS | Traits.SCATTERS | Traits.GATHERS),
     SPARSE_ALL_TO_ALL(0);
 
     private static final class Traits {
@@ -25,6 +25,7 @@ public enum Collective {
         static final int SCATTERS = 4;
         static final int GATHERS = 8;
         static final int REDUCES = 16;
+        static final int NEIGHBORS = 32;
     }
 
     static final int COUNT = values().length;
@@ -65,6 +66,10 @@ public enum Collective {
 
     public boolean reduces() {
         return (traits & Traits.REDUCES) != 0;
+    }
+
+    public boolean isAmongNeighbors() {
+        return (traits & Traits.NEIGHBORS) != 0;
     }
 
     /** The name in settings and errors, such as {@code allreduce}. */

@@ -59,7 +59,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
 
     /** Ends when every rank has started it. */
     public final R barrier() {
-        return synchronize();
+        return call(BARRIER, 0, null, MemorySegment.NULL, 0, 0, BYTE, MemorySegment.NULL, 0, 0, BYTE);
     }
 
     public final R broadcast(MemorySegment data, int root) {
@@ -68,7 +68,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
 
     /** Copies the root's data to every rank. */
     public final R broadcast(MemorySegment data, long offset, long count, Datatype type, int root) {
-        return move(BROADCAST, root, data, offset, count, type, data, offset, count, type);
+        return call(BROADCAST, root, null, data, offset, count, type, data, offset, count, type);
     }
 
     public final R gather(MemorySegment send, MemorySegment receive, int root) {
@@ -86,8 +86,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return move(
-                GATHER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return call(
+                GATHER,
+                root,
+                null,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R gather(
@@ -99,11 +109,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             @Nullable Blocks receiveBlocks,
             int root) {
-        return submit(begin(GATHER)
-                .root(root)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveBlocks)
-                .moving());
+        return call(
+                GATHER,
+                root,
+                null,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                0,
+                Blocks.orAbsent(receiveBlocks));
     }
 
     public final R scatter(MemorySegment send, MemorySegment receive, int root) {
@@ -121,9 +138,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return move(
+        return call(
                 SCATTER,
                 root,
+                null,
                 send,
                 sendOffset,
                 sendCount,
@@ -143,11 +161,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return submit(begin(SCATTER)
-                .root(root)
-                .send(send, sendOffset, sendBlocks)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return call(
+                SCATTER,
+                root,
+                null,
+                send,
+                sendOffset,
+                0,
+                Blocks.orAbsent(sendBlocks),
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R allGather(MemorySegment send, MemorySegment receive) {
@@ -164,9 +189,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return move(
+        return call(
                 ALL_GATHER,
                 0,
+                null,
                 send,
                 sendOffset,
                 sendCount,
@@ -185,10 +211,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return submit(begin(ALL_GATHER)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveBlocks)
-                .moving());
+        return call(
+                ALL_GATHER,
+                0,
+                null,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                0,
+                Blocks.orAbsent(receiveBlocks));
     }
 
     public final R allToAll(MemorySegment send, MemorySegment receive) {
@@ -205,9 +239,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return move(
+        return call(
                 ALL_TO_ALL,
                 0,
+                null,
                 send,
                 sendOffset,
                 sendCount,
@@ -225,10 +260,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return submit(begin(ALL_TO_ALL)
-                .send(send, sendOffset, sendBlocks)
-                .receive(receive, receiveOffset, receiveBlocks)
-                .moving());
+        return call(
+                ALL_TO_ALL,
+                0,
+                null,
+                send,
+                sendOffset,
+                0,
+                Blocks.orAbsent(sendBlocks),
+                receive,
+                receiveOffset,
+                0,
+                Blocks.orAbsent(receiveBlocks));
     }
 
     /**
@@ -306,13 +349,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             Datatype receiveType,
             Op op) {
-        boolean inPlace = isInPlace(send);
-        Arguments arguments =
-                begin(REDUCE_SCATTER).send(inPlace ? receive : send, inPlace ? receiveOffset : sendOffset, sendBlocks);
-        sendBlocks.checkOneType();
-        long count = sendBlocks.counts[arguments.call.rank()];
-        return submit(
-                arguments.receive(receive, receiveOffset, count, receiveType).scatteredWith(op, inPlace));
+        return call(
+                REDUCE_SCATTER,
+                0,
+                op,
+                send,
+                sendOffset,
+                0,
+                Blocks.orAbsent(sendBlocks),
+                receive,
+                receiveOffset,
+                0,
+                receiveType);
     }
 
     public final R scan(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
@@ -364,11 +412,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return submit(begin(NEIGHBOR_ALL_GATHER)
-                .neighbors(neighbors)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return call(
+                NEIGHBOR_ALL_GATHER,
+                0,
+                neighbors,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R neighborAllGather(
@@ -380,11 +435,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return submit(begin(NEIGHBOR_ALL_GATHER)
-                .neighbors(neighbors)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveBlocks)
-                .moving());
+        return call(
+                NEIGHBOR_ALL_GATHER,
+                0,
+                neighbors,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                0,
+                Blocks.orAbsent(receiveBlocks));
     }
 
     public final R neighborAllToAll(Neighbors neighbors, MemorySegment send, MemorySegment receive) {
@@ -402,11 +464,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return submit(begin(NEIGHBOR_ALL_TO_ALL)
-                .neighbors(neighbors)
-                .send(send, sendOffset, sendCount, sendType)
-                .receive(receive, receiveOffset, receiveCount, receiveType)
-                .moving());
+        return call(
+                NEIGHBOR_ALL_TO_ALL,
+                0,
+                neighbors,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R neighborAllToAll(
@@ -417,36 +486,53 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return submit(begin(NEIGHBOR_ALL_TO_ALL)
-                .neighbors(neighbors)
-                .send(send, sendOffset, sendBlocks)
-                .receive(receive, receiveOffset, receiveBlocks)
-                .moving());
+        return call(
+                NEIGHBOR_ALL_TO_ALL,
+                0,
+                neighbors,
+                send,
+                sendOffset,
+                0,
+                Blocks.orAbsent(sendBlocks),
+                receive,
+                receiveOffset,
+                0,
+                Blocks.orAbsent(receiveBlocks));
     }
 
-    R synchronize() {
-        return submit(begin(BARRIER));
-    }
-
-    /** Every collective that moves equal blocks. */
-    R move(
+    /**
+     * Every collective but the sparse one.
+     *
+     * @param detail the {@link Op} of a reduction, the {@link Neighbors} of a neighbourhood collective, or else null
+     * @param sendLayout the {@link Datatype} of equal blocks, or else {@link Blocks}; likewise {@code receiveLayout}
+     */
+    R call(
             Collective kind,
             int root,
+            @Nullable Object detail,
             MemorySegment send,
             long sendOffset,
             long sendCount,
-            Datatype sendType,
+            Object sendLayout,
             MemorySegment receive,
             long receiveOffset,
             long receiveCount,
-            Datatype receiveType) {
+            Object receiveLayout) {
         return submit(begin(kind)
-                .root(root)
-                .moving(send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType));
+                .describe(
+                        root,
+                        detail,
+                        send,
+                        sendOffset,
+                        sendCount,
+                        sendLayout,
+                        receive,
+                        receiveOffset,
+                        receiveCount,
+                        receiveLayout));
     }
 
-    /** Every reduction of equal blocks. */
-    R combine(
+    private R combine(
             Collective kind,
             int root,
             MemorySegment send,
@@ -457,18 +543,14 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Datatype receiveType,
             long count,
             Op op) {
-        return submit(begin(kind)
-                .root(root)
-                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
+        return call(kind, root, op, send, sendOffset, count, sendType, receive, receiveOffset, count, receiveType);
     }
 
     private R whole(Arguments arguments, MemorySegment send, MemorySegment receive) {
         long sendCount = arguments.sends() ? countIn(send, BYTE, arguments.sendBlocks()) : 0;
         long receiveCount = arguments.receives() ? countIn(receive, BYTE, arguments.receiveBlocks()) : 0;
         Call call = arguments.call;
-        return call.neighbors == null
-                ? move(call.kind, call.root, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE)
-                : submit(arguments.moving(send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE));
+        return call(call.kind, call.root, call.neighbors, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE);
     }
 
     private R whole(Collective kind, int root, MemorySegment send, MemorySegment receive, Datatype type, Op op) {

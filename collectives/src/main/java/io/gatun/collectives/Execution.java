@@ -72,8 +72,7 @@ class Execution implements Steps {
             }
             return sequencer.advance();
         } catch (RuntimeException | Error e) {
-            Call call = arguments.call;
-            if (sequencer.fail(call.kind, e, !call.send.isAlive() || !call.receive.isAlive())) {
+            if (sequencer.fail(arguments.call, e)) {
                 throw e;
             }
             return false;
@@ -82,6 +81,6 @@ class Execution implements Steps {
 
     @Override
     public final void stalled(long waitedNanos) {
-        sequencer.stalled(arguments.call.kind, sequencer.awaited(), waitedNanos);
+        sequencer.stalled(arguments.call, sequencer.awaited(), waitedNanos);
     }
 }

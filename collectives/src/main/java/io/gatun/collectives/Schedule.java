@@ -306,6 +306,10 @@ public final class Schedule {
         return true;
     }
 
+    boolean areTransfersDone() {
+        return transfers.areDone();
+    }
+
     /** The rank of the main channel that the schedule waits for, if it knows. */
     int awaited() {
         Stage stage = begun ? steps[next].stage : null;

@@ -1,13 +1,10 @@
 package io.gatun.collectives;
 
-import io.gatun.collectives.direct.Direct;
-import io.gatun.collectives.direct.SmallCall;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Task;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one communicator's collectives in the order in which they were started, one at a time, so that they can share a
@@ -72,16 +69,9 @@ final class Sequencer {
     }
 
     /** Whether a call may skip the queue. Taking the engine then shows all that the last one did. */
-    boolean isQuiet() {
-        return issued == turn && !blocked && !closed;
-    }
-
-    /** The shortcut, once there can be one. Only just after a blocking collective, when no steps are running. */
-    @Nullable
-    Shortcut newShortcut() {
-        Algorithms.Chosen chosen = team.size() > Choice.NODE ? null : team.builtIns.get(BuiltIn.DIRECT);
-        SmallCall small = chosen != null && chosen.algorithm() instanceof Direct direct ? direct.newSmallCall() : null;
-        return chosen == null || small == null ? null : new Shortcut(this, small, chosen);
+    boolean isOpenToShortcuts(Collective kind) {
+        Algorithms.Named forced = algorithms.forced(kind);
+        return issued == turn && !blocked && !closed && (forced == null || forced == BuiltIn.DIRECT);
     }
 
     void block(Task task) {
@@ -93,9 +83,9 @@ final class Sequencer {
         }
     }
 
-    void enter(Call call, Algorithms.Chosen chosen, int identity) {
+    void enter(Call call, Algorithms.Chosen chosen, long signature, boolean persistent) {
         algorithms.use(chosen);
-        signatures.enter(call, chosen.hash() + identity, identity != 0);
+        signatures.enter(call, signature, persistent);
     }
 
     boolean isTurnOf(long ticket) {
@@ -106,16 +96,24 @@ final class Sequencer {
     void plan(Execution execution) {
         Call call = execution.arguments.call;
         Algorithms.Chosen chosen = algorithms.choose(call, execution.forced);
-        enter(call, chosen, execution.identity);
+        enter(call, chosen, Signature.of(call, chosen.hash() + execution.identity), execution.identity != 0);
         schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
     }
 
     boolean advance() {
-        if (!schedule.advance()) {
+        if (!schedule.advance() || !settle()) {
+            return false;
+        }
+        turn++;
+        return true;
+    }
+
+    /** Ends a collective, once the messages that it started have. */
+    boolean settle() {
+        if (!schedule.areTransfersDone()) {
             return false;
         }
         workspace.reset();
-        turn++;
         return true;
     }
 
@@ -123,7 +121,7 @@ final class Sequencer {
         return schedule.awaited();
     }
 
-    void stalled(Collective kind, int awaited, long waitedNanos) {
+    void stalled(Call call, int awaited, long waitedNanos) {
         try {
             if (signatures.isTimeToTell(waitedNanos)) {
                 // The other rank can say more than its message does, so it gets the first chance.
@@ -133,7 +131,7 @@ final class Sequencer {
                 signatures.tell(awaited);
             }
         } catch (GatunException e) {
-            fail(kind, e, false);
+            fail(call, e);
         }
     }
 
@@ -141,15 +139,16 @@ final class Sequencer {
      * Tells all ranks of the first failure, so that none waits for this one. That also fails the running task, which
      * reports what it is told here unless the cause is a user's own exception. Returns whether it is.
      */
-    boolean fail(Collective collective, Throwable cause, boolean bufferClosed) {
-        boolean closedInFlight = bufferClosed && cause instanceof IllegalStateException;
+    boolean fail(Call call, Throwable cause) {
+        boolean closedInFlight =
+                cause instanceof IllegalStateException && !(call.send.isAlive() && call.receive.isAlive());
         GatunException known = closedInFlight
                 ? new GatunException(Kind.BUFFER, "a buffer was closed while in use")
                 : cause instanceof GatunException gatun ? explain(gatun) : null;
         Kind kind = known == null ? Kind.PEER : known.kind();
         String reason = known == null ? cause.toString() : String.valueOf(known.getMessage());
         boolean ownFault = known == null || (kind != Kind.MISMATCH && kind != Kind.PEER);
-        channel.revoke(kind, ownFault ? "rank " + channel.rank() + " failed in " + collective + ": " + reason : reason);
+        channel.revoke(kind, ownFault ? "rank " + channel.rank() + " failed in " + call.kind + ": " + reason : reason);
         return known == null;
     }
 

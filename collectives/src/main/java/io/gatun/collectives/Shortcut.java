@@ -1,136 +1,149 @@
 package io.gatun.collectives;
 
-import io.gatun.collectives.direct.SmallCall;
-import io.gatun.core.GatunException;
+import io.gatun.collectives.direct.Posts;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
-import io.gatun.core.data.Datatype;
-import io.gatun.core.reduce.Op;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a small blocking collective on one node with no plan, which would take longer than the collective. It declines
- * whatever is not plain, errors included, and the general path then serves or explains it.
+ * A small blocking collective on one node, checked and planned. Programs repeat their calls, and those steps take longer
+ * than the collective, so it serves every later call of the same shape: the same arguments but for the memory.
  */
-@SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+@SuppressWarnings("ReferenceEquality") // It is only a cache: an equal argument is merely planned again.
 final class Shortcut implements Steps {
+    /** The next older one in its bucket of {@link Shortcuts}. */
+    @Nullable
+    Shortcut older;
+
     private final Sequencer sequencer;
-    private final SmallCall small;
+    private final Algorithms.Chosen direct;
+    private final Posts posts;
     private final Call call;
     private final Task task;
-    private final Algorithms.Chosen chosen;
-    private final int rank;
-    private final int size;
-    private boolean selected;
+    private final Binding send = new Binding();
+    private final Binding receive = new Binding();
+    private @Nullable Object detail;
+    private long bytes;
+    private long signature;
     private boolean begun;
+    private boolean exchanged;
 
-    Shortcut(Sequencer sequencer, SmallCall small, Algorithms.Chosen chosen) {
-        this.sequencer = sequencer;
-        this.small = small;
-        this.chosen = chosen;
-        call = sequencer.newArguments().call.reset(Collective.BARRIER);
-        task = sequencer.channel.newTask(this);
-        rank = call.rank();
-        size = call.size();
+    /** The shape of one of the user's buffers, and how the call's view follows from where it lies. */
+    private static final class Binding {
+        long count;
+
+        @Nullable
+        Object layout;
+
+        boolean inPlace;
+
+        long shift;
+        long lowest;
+        long end;
+
+        void remember(MemorySegment data, long count, Object layout) {
+            this.count = count;
+            this.layout = layout;
+            inPlace = Collectives.isInPlace(data);
+        }
+
+        boolean is(MemorySegment data, long count, Object layout) {
+            return this.count == count && this.layout == layout && inPlace == Collectives.isInPlace(data);
+        }
+
+        void measure(Buffer view, long offset) {
+            shift = view.offset() - offset;
+            lowest = shift + view.spanStart();
+            end = shift + view.spanEnd();
+        }
+
+        /** Returns false at any problem, which the full checks will then explain. */
+        boolean bind(Buffer view, MemorySegment data, long offset, boolean written) {
+            if (view.isAbsent()) {
+                return true;
+            }
+            view.moveTo(data, offset + shift);
+            return offset >= 0
+                    && offset >= -lowest
+                    && end <= data.byteSize() - offset
+                    && Arguments.isUsable(data, written);
+        }
     }
 
-    boolean barrier() {
-        if (!isOpenFor(Collective.BARRIER, 0)) {
+    Shortcut(Sequencer sequencer, Algorithms.Chosen direct, Posts posts) {
+        this.sequencer = sequencer;
+        this.direct = direct;
+        this.posts = posts;
+        call = sequencer.newArguments().call;
+        task = sequencer.channel.newTask(this);
+    }
+
+    /** Returns false if the call is not one for a shortcut. Otherwise say next what its arguments were. */
+    boolean plan(Call checked) {
+        if (!direct.algorithm().suits(checked)) {
             return false;
         }
-        small.setEmpty();
-        return run(Collective.BARRIER, 0, 0);
+        call.set(checked);
+        bytes = call.bytes;
+        signature = Signature.of(call, direct.hash());
+        boolean planned = posts.plan(call);
+        if (!planned) {
+            call.forget();
+        }
+        return planned;
     }
 
-    boolean move(
-            Collective kind,
-            int root,
-            MemorySegment send,
+    void remember(
+            @Nullable Object detail,
+            MemorySegment sendData,
             long sendOffset,
             long sendCount,
-            Datatype sendType,
-            MemorySegment receive,
+            Object sendLayout,
+            MemorySegment receiveData,
             long receiveOffset,
             long receiveCount,
-            Datatype receiveType) {
-        boolean sends = !kind.isFromRoot() || root == rank;
-        boolean receives = kind.isToRoot() ? root == rank : kind != Collective.BROADCAST || root != rank;
-        long sent = sends ? blockBytes(send, sendOffset, sendCount, sendType, kind.scatters() ? size : 1) : 0;
-        long received = receives
-                ? blockBytes(receive, receiveOffset, receiveCount, receiveType, kind.gathers() ? size : 1)
-                : sent;
-        if (received == 0
-                || (sends && sent != received)
-                || (receives && receive.isReadOnly())
-                || !isOpenFor(kind, root)
-                || (kind.scatters() && received * size > SmallCall.MOST_TOTAL_BYTES)) {
-            return false;
-        }
-        small.set(sends ? send : receive, sendOffset, receives ? receive : send, receiveOffset, received);
-        return run(kind, root, received);
+            Object receiveLayout) {
+        this.detail = detail;
+        send.remember(sendData, sendCount, sendLayout);
+        receive.remember(receiveData, receiveCount, receiveLayout);
+        send.measure(call.send, send.inPlace ? receiveOffset : sendOffset);
+        receive.measure(call.receive, receiveOffset);
     }
 
-    boolean combine(
-            Collective kind,
+    boolean serves(
             int root,
-            MemorySegment send,
-            long sendOffset,
-            Datatype sendType,
-            MemorySegment receive,
-            long receiveOffset,
-            Datatype receiveType,
-            long count,
-            Op op) {
-        int blocks = kind.scatters() ? size : 1;
-        long bytes = blockBytes(send, sendOffset, count, sendType, blocks);
-        boolean receives = kind.isToRoot() ? root == rank : kind != Collective.EXCLUSIVE_SCAN || rank > 0;
-        if (bytes == 0
-                || bytes * blocks > SmallCall.MOST_TOTAL_BYTES
-                || !op.isBuiltIn()
-                || !isOpenFor(kind, root)
-                || (receives
-                        && (receiveType != sendType
-                                || blockBytes(receive, receiveOffset, count, sendType, 1) == 0
-                                || receive.isReadOnly()))) {
-            return false;
-        }
-        if (op != call.op || sendType != call.type || !selected) {
-            small.reducer.select(op, sendType);
-            selected = true;
-            call.op = op;
-            call.type = sendType;
-        }
-        small.set(send, sendOffset, receives ? receive : send, receiveOffset, bytes);
-        return run(kind, root, bytes * blocks);
+            @Nullable Object detail,
+            MemorySegment sendData,
+            long sendCount,
+            Object sendLayout,
+            MemorySegment receiveData,
+            long receiveCount,
+            Object receiveLayout) {
+        return call.root == root
+                && this.detail == detail
+                && send.is(sendData, sendCount, sendLayout)
+                && receive.is(receiveData, receiveCount, receiveLayout);
     }
 
-    /** The length of a block, or 0 if the buffer is not small, contiguous and usable. */
-    private static long blockBytes(MemorySegment data, long offset, long count, Datatype type, int blocks) {
-        long bytes = count * type.size();
-        boolean plain = type.isContiguous()
-                && (count | type.size()) >>> 31 == 0
-                && bytes <= SmallCall.MOST_BYTES
-                && offset >= 0
-                && bytes * blocks <= data.byteSize() - offset
-                && data.scope().isAlive()
-                && data.isAccessibleBy(Thread.currentThread());
-        return plain ? bytes : 0;
-    }
-
-    private boolean isOpenFor(Collective kind, int root) {
-        return root >= 0 && root < size && sequencer.isQuiet() && sequencer.algorithms.forced(kind) == null;
-    }
-
-    private boolean run(Collective kind, int root, long bytes) {
-        if (call.kind != kind) {
-            call.kind = kind;
+    /** Takes the memory of the next run, and returns false if that is unfit. */
+    boolean bind(MemorySegment sendData, long sendOffset, MemorySegment receiveData, long receiveOffset) {
+        boolean inPlace = send.inPlace;
+        boolean fit =
+                send.bind(call.send, inPlace ? receiveData : sendData, inPlace ? receiveOffset : sendOffset, false)
+                        && receive.bind(call.receive, receiveData, receiveOffset, true);
+        if (!fit) {
+            call.forget();
         }
-        call.root = root;
-        call.bytes = bytes;
+        return fit;
+    }
+
+    void run() {
+        call.bytes = bytes; // The last broadcast may have turned out shorter.
         begun = false;
+        exchanged = false;
         sequencer.block(task);
-        small.release();
-        return true;
+        call.forget();
     }
 
     @Override
@@ -138,24 +151,27 @@ final class Shortcut implements Steps {
         try {
             if (!begun) {
                 begun = true;
-                sequencer.enter(call, chosen, 0);
-                small.begin(call.kind, call.root);
+                sequencer.enter(call, direct, signature, false);
+                posts.begin(call);
             }
-            return small.advance(call);
-        } catch (GatunException | IllegalStateException e) {
-            sequencer.fail(call.kind, e, true);
+            exchanged = exchanged || posts.advance(call);
+            return exchanged && sequencer.settle();
+        } catch (RuntimeException | Error e) {
+            if (sequencer.fail(call, e)) {
+                throw e;
+            }
             return false;
         }
     }
 
     @Override
     public void stalled(long waitedNanos) {
-        sequencer.stalled(call.kind, small.awaited(), waitedNanos);
+        sequencer.stalled(call, awaited(), waitedNanos);
     }
 
     @Override
     public int awaited() {
-        return small.awaited();
+        return exchanged ? sequencer.awaited() : posts.awaited();
     }
 
     @Override

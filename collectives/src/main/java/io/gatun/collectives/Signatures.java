@@ -62,8 +62,7 @@ final class Signatures {
         notes.onArrival(noteReader);
     }
 
-    void enter(Call call, int variant, boolean persistent) {
-        long word = Signature.of(call, variant);
+    void enter(Call call, long word, boolean persistent) {
         boolean small = call.kind == Collective.BROADCAST && call.bytes <= MOST_IN_SHORT_BROADCAST;
         long bytes = small || call.team.hasRemote() ? 0 : call.bytes;
         shortenable = small && allowsShortBroadcasts && !persistent && !call.team.hasRemote() ? call.bytes : 0;

@@ -24,7 +24,7 @@ public interface NodeRegion extends AutoCloseable {
 
     /**
      * Whether the flag that {@code writer} sets is at least {@code value}. If so, what the writer wrote before is
-     * visible. Throws if it never will be, because the writer has left.
+     * visible. Throws if it never will be, because the writer has left. Until a blocking task has first had to wait, this may spin for a microsecond or two.
      */
     boolean reached(int writer, long offset, long value);
 

@@ -1,24 +1,20 @@
 package io.gatun.collectives.direct;
 
-import static io.gatun.collectives.direct.BoardLayout.HALF_BYTES;
-import static io.gatun.collectives.direct.BoardLayout.HALF_PAYLOADS;
-import static io.gatun.collectives.direct.BoardLayout.HALF_PAYLOAD_BYTES;
-import static io.gatun.collectives.direct.BoardLayout.HALF_STAMPS;
 import static io.gatun.collectives.direct.BoardLayout.INLINE;
 import static io.gatun.collectives.direct.BoardLayout.INLINE_BYTES;
 import static io.gatun.collectives.direct.BoardLayout.LENGTH;
 import static io.gatun.collectives.direct.BoardLayout.LINES;
 import static io.gatun.collectives.direct.BoardLayout.MODE_MASK;
-import static io.gatun.collectives.direct.BoardLayout.PLACE;
 import static io.gatun.collectives.direct.BoardLayout.RING;
 import static io.gatun.collectives.direct.BoardLayout.RING_BYTES;
 import static io.gatun.collectives.direct.BoardLayout.SLOTS;
 import static io.gatun.collectives.direct.BoardLayout.STAMP;
 import static io.gatun.collectives.direct.BoardLayout.area;
 import static io.gatun.collectives.direct.BoardLayout.slot;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static org.agrona.BitUtil.CACHE_LINE_LENGTH;
 
+import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Schedule;
 import io.gatun.core.Channel;
@@ -31,34 +27,45 @@ import org.agrona.BitUtil;
  * Shared memory on which the ranks of a node post what the others read. All ranks go through the same numbered steps; in
  * each, a rank may post once, and may read any posts. A small value travels in the cache line of its flag. A rank that
  * only posts runs ahead until its slots or its data ring are full, so memory is bounded.
- *
- * <p>Two ranks that each need the other's post of at most 8 bytes use one line for both, which then crosses between
- * their cores once rather than twice. Neither can be more than a step ahead, so two payloads each are enough.
  */
 final class Board {
     /** The longest payload. Several fit the ring, so that writer and readers work at the same time. */
     static final int MOST_BYTES = RING_BYTES / 4;
 
     static final long NO_ROOM = -1;
+    static final long NOT_YET = -1;
+
+    /** From here on, copying a block once is worth waiting for the other rank. On crowded cores that is dearer. */
+    private static final long LARGE_BYTES = 4096;
+
+    private static final long CROWDED_LARGE_BYTES = 16 * 1024;
 
     /** For how many slots a rank that runs ahead or behind asks at once, so that their lines cross at the same time. */
     private static final int BATCH = 16;
 
+    /** No writer needs the room of a batch of such posts, so readers need not tell of each. */
+    private static final long UNTOLD_BYTES = 8192;
+
+    /** Longer copies overwrite lines without fetching them, which is quicker than claiming them ahead. */
+    private static final long MOST_CLAIMED_BYTES = 1536;
+
     final NodeRegion region;
     final int rank;
     final int size;
-    /** Rank 0's opinion, so that all ranks choose alike. */
-    boolean crowded;
-
     MemorySegment memory = MemorySegment.NULL;
 
     /** The rank whose flag was last found wanting. */
     int awaited = Channel.NO_RANK;
 
+    /** Keeps the compiler from dropping reads that only fetch lines. */
+    long fetched;
+
     private final Schedule schedule;
+
+    /** Rank 0's opinion, so that all ranks choose alike. */
+    private boolean crowded;
+
     private long step;
-    private long pairStep;
-    private boolean paired;
 
     /** The last step that every other rank is known to have finished reading. */
     private long finishedByAll;
@@ -68,12 +75,11 @@ final class Board {
 
     private final long[] headAtStep = new long[SLOTS];
     private long place;
-
+    private long reserved;
+    private long lastPost;
     private long lastWait;
     private long lastRead;
-
-    /** Keeps the compiler from dropping reads that only fetch lines. */
-    long fetched;
+    private long lastTold;
 
     Board(Channel channel, Schedule schedule) {
         this.schedule = schedule;
@@ -99,31 +105,24 @@ final class Board {
         return true;
     }
 
-    /** Moves on to the next step. */
-    void begin() {
-        paired = false;
-        headAtStep[(int) ++step & (SLOTS - 1)] = head;
+    /** Shorter blocks travel in posts, and one for each rank fits. It is the same on all ranks. */
+    long leastLargeBytes(Call call) {
+        long least = crowded ? CROWDED_LARGE_BYTES : LARGE_BYTES;
+        return call.kind().scatters() ? Math.min(least, MOST_BYTES / size - 2L * Long.BYTES) : least;
     }
 
-    /** Moves on to a step in which every rank posts {@code bytes} and reads all other posts. */
-    void beginMutual(long bytes) {
-        if (size == 2 && bytes <= HALF_PAYLOAD_BYTES) {
-            paired = true;
-            pairStep++;
-        } else {
-            begin();
-        }
+    /** Moves on to the next step. */
+    void begin() {
+        headAtStep[(int) ++step & (SLOTS - 1)] = head;
     }
 
     /** Where in {@link #memory} to write this step's payload, or {@link #NO_ROOM} until the readers have caught up. */
     long reserve(long bytes) {
-        if (paired) {
-            return payloadOf(rank);
-        }
         // A writer that has had to wait goes on only with much room, or it would ask its readers at every step.
-        if (step - finishedByAll >= SLOTS && !haveAllFinished(step - SLOTS / 2)) {
+        if (step - finishedByAll >= SLOTS - 2 * BATCH && !haveAllFinished(step - SLOTS / 2)) {
             return NO_ROOM;
         }
+        reserved = bytes;
         if (bytes > INLINE_BYTES) {
             return reserveInRing(BitUtil.align(bytes, (long) LINES));
         }
@@ -132,59 +131,96 @@ final class Board {
     }
 
     private long reserveInRing(long bytes) {
-        long start = (head & (RING_BYTES - 1)) + bytes <= RING_BYTES ? head : BitUtil.align(head, (long) RING_BYTES);
-        while (start + bytes - headAtStep[(int) (finishedByAll + 1) & (SLOTS - 1)] > RING_BYTES) {
+        long start = ringStart(bytes);
+        while (!isFree(start + bytes)) {
             if (!haveAllFinished(finishedByAll + 1)) {
                 return NO_ROOM;
             }
         }
         head = start + bytes;
-        place = area(rank) + RING + (start & (RING_BYTES - 1));
+        place = inRing(start);
         return place;
+    }
+
+    private long ringStart(long bytes) {
+        return (head & (RING_BYTES - 1)) + bytes <= RING_BYTES ? head : BitUtil.align(head, (long) RING_BYTES);
+    }
+
+    private boolean isFree(long end) {
+        return end - headAtStep[(int) (finishedByAll + 1) & (SLOTS - 1)] <= RING_BYTES;
+    }
+
+    private long inRing(long position) {
+        return area(rank) + RING + (position & (RING_BYTES - 1));
     }
 
     /** Publishes the reserved payload, with a mode up to 7 that says what it is, and a length for readers to check. */
     void post(int mode, long length) {
-        MemorySegment memory = this.memory;
-        if (paired) {
-            memory.set(JAVA_INT_UNALIGNED, halfStamp(rank), schedule.stamp());
-            region.signal((long) rank * HALF_BYTES, pairStep);
-        } else {
-            long slot = slot(rank, step);
-            memory.set(JAVA_INT_UNALIGNED, slot + STAMP, schedule.stamp());
-            memory.set(JAVA_INT_UNALIGNED, slot + PLACE, (int) (place - area(rank)) | mode);
-            memory.set(JAVA_LONG_UNALIGNED, slot + LENGTH, length);
-            region.signal(slot, step);
-            if ((step & (BATCH - 1)) == 0 && step - lastRead > BATCH && step + BATCH - finishedByAll < SLOTS) {
-                for (int ahead = 1; ahead <= BATCH; ahead++) {
-                    memory.set(JAVA_INT_UNALIGNED, slot(rank, step + ahead) + PLACE, 0);
-                }
+        long slot = slot(rank, step);
+        setLong(slot + STAMP, (long) schedule.stamp() << Integer.SIZE | place | mode);
+        setLong(slot + LENGTH, length);
+        region.signal(slot, step);
+        claimNext();
+    }
+
+    /**
+     * Writes to the lines that the next post will probably take. Readers still hold them from the last lap, and taking
+     * them back now costs nobody a wait.
+     */
+    private void claimNext() {
+        long interval = step - lastPost;
+        lastPost = step;
+        if (step - lastRead > BATCH) {
+            claimBatch();
+        } else if (interval <= BATCH) {
+            setLong(slot(rank, step + interval) + STAMP, 0);
+            if (reserved > CACHE_LINE_LENGTH - INLINE) {
+                claimPayload(step + interval);
             }
         }
     }
 
-    /** Whether a rank has posted for this step of the same call, with the length expected. */
-    boolean hasPosted(Call call, int writer, long length) {
+    private void claimBatch() {
+        for (int ahead = 1; (step & (BATCH - 1)) == 0 && ahead <= BATCH; ahead++) {
+            setLong(slot(rank, step + ahead) + STAMP, 0);
+        }
+    }
+
+    private void claimPayload(long nextStep) {
+        if (reserved <= INLINE_BYTES) {
+            setLong(slot(rank, nextStep) + CACHE_LINE_LENGTH, 0);
+            return;
+        }
+        long start = ringStart(BitUtil.align(reserved, (long) LINES));
+        if (reserved <= MOST_CLAIMED_BYTES && isFree(start + reserved)) {
+            long first = inRing(start);
+            for (int line = 0; line < (int) reserved; line += CACHE_LINE_LENGTH) {
+                setLong(first + line, 0);
+            }
+        }
+    }
+
+    /** Where a rank's payload for this step lies, or {@link #NOT_YET} until it has posted this call and length. */
+    long find(Call call, int writer, long length) {
         long slot = slot(writer, step);
-        if (!(paired
-                ? region.reached(writer, (long) writer * HALF_BYTES, pairStep)
-                : region.reached(writer, slot, step))) {
+        if (!region.reached(writer, slot, step)) {
             awaited = writer;
             lastWait = step;
-            return false;
+            return NOT_YET;
         }
         lastRead = step;
-        if (!paired && (step & (BATCH - 1)) == 0 && step - lastWait > 2) {
+        if ((step & (BATCH - 1)) == 0 && step - lastWait > 2 && step - lastPost > BATCH) {
             fetchAhead(writer);
         }
-        int stamp = memory.get(JAVA_INT_UNALIGNED, paired ? halfStamp(writer) : slot + STAMP);
-        long posted = paired ? length : memory.get(JAVA_LONG_UNALIGNED, slot + LENGTH);
+        long word = getLong(slot + STAMP);
+        int stamp = (int) (word >>> Integer.SIZE);
+        long posted = getLong(slot + LENGTH);
         if (stamp == schedule.stamp() && (posted == length || schedule.shortenTo(call, posted, length))) {
-            return true;
+            return (int) word & ~MODE_MASK;
         }
         awaited = writer;
         schedule.disagree(call, writer, stamp, posted, length);
-        return false;
+        return NOT_YET;
     }
 
     private void fetchAhead(int writer) {
@@ -195,19 +231,8 @@ final class Board {
         }
     }
 
-    private long halfStamp(int writer) {
-        return (long) writer * HALF_BYTES + HALF_STAMPS + (pairStep & 1) * Integer.BYTES;
-    }
-
-    long payloadOf(int writer) {
-        if (paired) {
-            return (long) writer * HALF_BYTES + HALF_PAYLOADS + (pairStep & 1) * HALF_PAYLOAD_BYTES;
-        }
-        return area(writer) + (memory.get(JAVA_INT_UNALIGNED, slot(writer, step) + PLACE) & ~MODE_MASK);
-    }
-
     int modeOf(int writer) {
-        return paired ? 0 : memory.get(JAVA_INT_UNALIGNED, slot(writer, step) + PLACE) & MODE_MASK;
+        return (int) getLong(slot(writer, step) + STAMP) & MODE_MASK;
     }
 
     long getLong(long offset) {
@@ -218,19 +243,28 @@ final class Board {
         memory.set(JAVA_LONG_UNALIGNED, offset, value);
     }
 
+    /** The handle of a buffer's whole segment, if the other ranks can reach it and need not know its layout. */
+    long lend(Buffer buffer) {
+        for (int block = 0; block < buffer.blockCount(); block++) {
+            if (!buffer.typeOf(block).isContiguous()) {
+                return NodeRegion.NOT_SHARED;
+            }
+        }
+        return region.lend(buffer.data(), 0, buffer.data().byteSize());
+    }
+
     /** Ends every step: this rank no longer needs the others' posts, nor the buffers that they lent. */
     void finish() {
-        if (!paired) {
-            region.signal(area(rank), step);
-        }
+        lastTold = step;
+        region.signal(area(rank), step);
     }
 
     /**
-     * Ends a step with small posts. It tells only now and then, since a writer with no room keeps pulling that line away.
-     * No writer needs the room of so few small posts.
+     * Ends a step in which nothing was lent, and no post is longer than this. It tells only now and then if they are
+     * short, since a writer with no room keeps pulling that line away.
      */
-    void finishSmall() {
-        if ((step & (BATCH - 1)) == 0) {
+    void finishPosts(long mostBytes) {
+        if (mostBytes > UNTOLD_BYTES || step - lastTold >= BATCH) {
             finish();
         }
     }

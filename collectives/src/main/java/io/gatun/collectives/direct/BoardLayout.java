@@ -1,13 +1,12 @@
 package io.gatun.collectives.direct;
 
 /**
- * Where things lie in the region of a {@link Board}. Each rank writes only its own area and its half of the pair line.
+ * Where things lie in the region of a {@link Board}. Each rank writes only its own area.
  *
  * <pre>
- * region:  | pair line | crowding | area of rank 0 | area of rank 1 | ...
+ * region:  | crowding | area of rank 0 | area of rank 1 | ...
  * area:    | steps finished | 256 slots | data ring |
- * slot:    | flag: 8 | stamp: 4 | payload's place and mode: 4 | length: 8 | payload, if it fits: 104 |
- * half:    | flag: 8 | stamp of even steps: 4 | of odd steps: 4 | payload of even steps: 8 | of odd steps: 8 |
+ * slot:    | flag: 8 | stamp, over the payload's place and mode: 8 | length: 8 | payload, if it fits: 104 |
  * </pre>
  */
 final class BoardLayout {
@@ -15,22 +14,16 @@ final class BoardLayout {
     static final int LINES = 128;
 
     /** A flag of rank 0: 1 if the node has a CPU for each rank, else 2. */
-    static final int CROWDING = 64;
+    static final int CROWDING = 0;
 
     static final int SLOTS = 256;
     static final int STAMP = 8;
-    static final int PLACE = 12;
     static final int LENGTH = 16;
     static final int INLINE = 24;
     static final int INLINE_BYTES = LINES - INLINE;
 
     /** A payload is aligned, which leaves the low bits of its place for the mode. */
     static final int MODE_MASK = 7;
-
-    static final int HALF_BYTES = 32;
-    static final int HALF_STAMPS = 8;
-    static final int HALF_PAYLOADS = 16;
-    static final int HALF_PAYLOAD_BYTES = 8;
 
     static final int RING = LINES + SLOTS * LINES;
     static final int RING_BYTES = 512 * 1024;

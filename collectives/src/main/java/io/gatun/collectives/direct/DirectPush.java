@@ -12,14 +12,9 @@ import io.gatun.core.NodeRegion;
  * which costs more than the copy. A receiver that cannot lend gets messages.
  *
  * <p>A post has the handle of each source's block, or only of the first if they are all alike. Unequal blocks come here
- * after a {@link DirectExchange}, which has moved the small ones and checked all lengths.
+ * after a {@link PostedExchange}, which has moved the small ones and checked all lengths.
  */
 final class DirectPush {
-    static final long LEAST_BYTES = 4096;
-
-    /** On crowded cores it is dear to wait for a rank, so more is worth copying twice. */
-    private static final long CROWDED_LEAST_BYTES = 16 * 1024;
-
     private static final int LENT = 0;
     private static final int REFUSED = 1;
 
@@ -36,17 +31,16 @@ final class DirectPush {
         this.schedule = schedule;
     }
 
-    /** Blocks from here on are pushed. A root with many receivers lets them do the copying. */
-    static long leastBytes(Board board, Call call) {
-        if (call.kind().isFromRoot() && board.size > 2) {
-            return Long.MAX_VALUE;
+    static void keepOwn(Call call, Schedule schedule) {
+        if (!call.send().isAbsent() && !call.receive().isAbsent()) {
+            int from = call.kind().scatters() ? call.rank() : 0;
+            schedule.copyNow(call.send(), from, call.receive(), call.kind().gathers() ? call.rank() : 0);
         }
-        return board.crowded ? CROWDED_LEAST_BYTES : LEAST_BYTES;
     }
 
     void begin(Call call) {
         board.begin();
-        least = leastBytes(board, call);
+        least = board.leastLargeBytes(call);
         invited = false;
         lent = false;
         pushed = 1;
@@ -59,7 +53,7 @@ final class DirectPush {
                 return false;
             }
             invited = true;
-            DirectExchange.keepOwn(call, schedule);
+            keepOwn(call, schedule);
         }
         for (; pushed < board.size; pushed++) {
             int to = board.rank + pushed;
@@ -80,7 +74,8 @@ final class DirectPush {
     }
 
     private boolean hasPushed(Call call, int source) {
-        return (!call.isUniform() || board.hasPosted(call, source, call.bytes())) && board.hasFinished(source);
+        return (!call.isUniform() || board.find(call, source, call.bytes()) != Board.NOT_YET)
+                && board.hasFinished(source);
     }
 
     private boolean comesFrom(Call call, int source) {
@@ -105,7 +100,7 @@ final class DirectPush {
         if (payload == Board.NO_ROOM) {
             return false;
         }
-        long handle = DirectExchange.lend(board, receive);
+        long handle = board.lend(receive);
         for (int block = 0; block < entries; block++) {
             board.setLong(payload + (long) block * Long.BYTES, handle + receive.offsetOf(block));
         }
@@ -137,7 +132,8 @@ final class DirectPush {
         if (send.isAbsent() || (kind.isToRoot() && to != call.root()) || send.bytesOf(block) < least) {
             return true;
         }
-        if (!board.hasPosted(call, to, call.bytes())) {
+        long payload = board.find(call, to, call.bytes());
+        if (payload == Board.NOT_YET) {
             return false;
         }
         if (board.modeOf(to) == REFUSED) {
@@ -145,7 +141,6 @@ final class DirectPush {
             return true;
         }
         int place = kind.gathers() ? board.rank : 0;
-        long payload = board.payloadOf(to);
         long handle = call.isUniform()
                 ? board.getLong(payload) + place * call.bytes()
                 : board.getLong(payload + (long) place * Long.BYTES);

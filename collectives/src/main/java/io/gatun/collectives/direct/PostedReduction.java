@@ -10,139 +10,148 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Every reduction, for any memory: ranks post their input, a chunk in each step, and each folds what its own result needs.
- * Operands are always taken from rank 0 upwards, so every rank gets the same bits.
+ * Operands are always taken from rank 0 upwards, so every rank gets the same bits. A plan of one chunk serves any call
+ * that differs only in where its buffers lie.
  */
 final class PostedReduction {
     private static final long CHUNK_BYTES = 32 * 1024;
 
     private final Board board;
     private final Schedule schedule;
+
+    /** Where each rank's operand lies in its memory. */
+    private final long[] places;
+
+    // The chunk, as positions in the input.
     private long start;
     private long end;
+
+    private boolean posts;
+    private long firstPosted;
+    private long postedBytes;
+    private int operands;
+    private long firstFolded;
+    private long foldedBytes;
+    private long resultPosition;
+
+    /** In a reduce-scatter the first and the last rank leave out their own block, which nobody else needs. */
+    private long firstPostedByRankZero;
+
     private boolean posted;
     private int next;
 
     PostedReduction(Board board, Schedule schedule) {
         this.board = board;
         this.schedule = schedule;
+        places = new long[board.size];
     }
 
-    void begin(Call call) {
-        beginChunk(call, 0);
+    /** Returns whether one step is enough. */
+    boolean plan(Call call) {
+        Collective kind = call.kind();
+        boolean scans = kind == Collective.SCAN || kind == Collective.EXCLUSIVE_SCAN;
+        posts = board.rank != (scans ? board.size - 1 : kind.hasRoot() ? call.root() : -1);
+        operands = call.receive().isAbsent() ? 0 : !scans ? board.size : board.rank + (kind == Collective.SCAN ? 1 : 0);
+        planChunk(call, 0);
+        return end == call.bytes();
     }
 
-    private void beginChunk(Call call, long position) {
+    private void planChunk(Call call, long position) {
+        boolean scatters = call.kind().scatters();
+        Buffer input = call.send();
         start = position;
         end = call.bytes();
         // The ranks of a reduce-scatter would take turns at short chunks, where they can work at the same time.
-        long chunk = call.kind().scatters() ? Board.MOST_BYTES : CHUNK_BYTES;
+        long chunk = scatters ? Board.MOST_BYTES : CHUNK_BYTES;
         if (end - start > chunk) {
             end = Math.min(end, start + Math.max(1, chunk / call.unit()) * call.unit());
         }
-        posted = false;
+        firstPostedByRankZero = scatters ? Math.max(start, input.positionOf(1)) : start;
+        firstPosted = board.rank == 0 ? firstPostedByRankZero : start;
+        long last = scatters && board.rank == board.size - 1 ? Math.min(end, input.positionOf(board.rank)) : end;
+        postedBytes = Math.max(0, last - firstPosted);
+        long origin = scatters ? input.positionOf(board.rank) : 0;
+        firstFolded = Math.max(start, origin);
+        foldedBytes = Math.min(end, origin + call.receive().bytes()) - firstFolded;
+        resultPosition = firstFolded - origin;
+    }
+
+    void begin() {
+        board.begin();
+        posted = !posts;
         next = 0;
-        if (call.kind() == Collective.ALL_REDUCE) {
-            board.beginMutual(call.bytes());
-        } else if (call.kind() == Collective.REDUCE_SCATTER && call.isUniform()) {
-            board.beginMutual(call.send().bytesOf(0));
-        } else {
-            board.begin();
-        }
     }
 
     boolean advance(Call call) {
-        while (post(call) && fold(call)) {
-            board.finish();
+        while ((posted || post(call)) && collect(call)) {
+            if (foldedBytes > 0) {
+                fold(call);
+            }
+            board.finishPosts(call.bytes());
             if (end == call.bytes()) {
                 return true;
             }
-            beginChunk(call, end);
+            planChunk(call, end);
+            begin();
         }
         return false;
     }
 
     private boolean post(Call call) {
-        Collective kind = call.kind();
-        boolean scans = kind == Collective.SCAN || kind == Collective.EXCLUSIVE_SCAN;
-        if (posted || board.rank == (scans ? board.size - 1 : kind.hasRoot() ? call.root() : -1)) {
-            return true;
-        }
-        long first = firstPosted(call, board.rank);
-        long last = kind.scatters() && board.rank == board.size - 1
-                ? Math.min(end, call.send().positionOf(board.rank))
-                : end;
-        long bytes = Math.max(0, last - first);
-        long payload = board.reserve(bytes);
+        long payload = board.reserve(postedBytes);
         if (payload == Board.NO_ROOM) {
             return false;
         }
-        Datatype.BYTE.pack(call.send().data(), call.send().offset(), first, board.memory, payload, bytes);
+        if (postedBytes > 0) {
+            Datatype.BYTE.pack(
+                    call.send().data(), call.send().offset(), firstPosted, board.memory, payload, postedBytes);
+        }
         board.post(0, call.bytes());
         posted = true;
         return true;
     }
 
-    /** In a reduce-scatter the first and the last rank leave out their own block, which nobody else needs. */
-    private long firstPosted(Call call, int rank) {
-        return rank == 0 && call.kind().scatters() ? Math.max(start, call.send().positionOf(1)) : start;
-    }
-
-    private boolean fold(Call call) {
-        Buffer result = call.receive();
-        if (result.isAbsent()) {
-            return true;
-        }
-        Collective kind = call.kind();
-        int operands =
-                kind == Collective.SCAN ? board.rank + 1 : kind == Collective.EXCLUSIVE_SCAN ? board.rank : board.size;
+    private boolean collect(Call call) {
         for (; next < operands; next++) {
-            if (next != board.rank && !board.hasPosted(call, next, call.bytes())) {
+            if (next == board.rank) {
+                places[next] = call.send().offset() + firstFolded;
+                continue;
+            }
+            long payload = board.find(call, next, call.bytes());
+            if (payload == Board.NOT_YET) {
                 return false;
             }
-        }
-        long origin = kind.scatters() ? call.send().positionOf(board.rank) : 0;
-        long first = Math.max(start, origin);
-        long bytes = Math.min(end, origin + result.bytes()) - first;
-        if (bytes <= 0) {
-            return true;
-        }
-        MemorySegment out = result.data();
-        long outOffset = result.offset() + first - origin;
-        if (operands == 1) {
-            Datatype.BYTE.unpack(out, outOffset, 0, data(call, 0), offset(call, 0, first), bytes);
-        } else if (operands == 2) {
-            schedule.reducer(call)
-                    .apply(
-                            data(call, 0),
-                            offset(call, 0, first),
-                            data(call, 1),
-                            offset(call, 1, first),
-                            out,
-                            outOffset,
-                            bytes);
-        } else {
-            foldMany(call, operands, first, bytes, outOffset);
+            places[next] = payload + firstFolded - (next == 0 ? firstPostedByRankZero : start);
         }
         return true;
     }
 
-    private void foldMany(Call call, int operands, long first, long bytes, long outOffset) {
-        Reducer reducer = schedule.reducer(call);
-        for (long done = 0; done < bytes; done += reducer.chunkBytes()) {
-            long piece = Math.min(reducer.chunkBytes(), bytes - done);
-            reducer.load(data(call, 0), offset(call, 0, first + done), piece);
-            for (int rank = 1; rank < operands; rank++) {
-                reducer.combine(data(call, rank), offset(call, rank, first + done), piece);
-            }
-            reducer.store(call.receive().data(), outOffset + done, piece);
+    private void fold(Call call) {
+        MemorySegment out = call.receive().data();
+        long outOffset = call.receive().offset() + resultPosition;
+        if (operands == 1) {
+            Datatype.BYTE.unpack(out, outOffset, 0, memoryOf(call, 0), places[0], foldedBytes);
+        } else if (operands == 2) {
+            schedule.reducer(call)
+                    .apply(memoryOf(call, 0), places[0], memoryOf(call, 1), places[1], out, outOffset, foldedBytes);
+        } else {
+            foldMany(call, out, outOffset);
         }
     }
 
-    private MemorySegment data(Call call, int rank) {
-        return rank == board.rank ? call.send().data() : board.memory;
+    private void foldMany(Call call, MemorySegment out, long outOffset) {
+        Reducer reducer = schedule.reducer(call);
+        for (long done = 0; done < foldedBytes; done += reducer.chunkBytes()) {
+            long piece = Math.min(reducer.chunkBytes(), foldedBytes - done);
+            reducer.load(memoryOf(call, 0), places[0] + done, piece);
+            for (int rank = 1; rank < operands; rank++) {
+                reducer.combine(memoryOf(call, rank), places[rank] + done, piece);
+            }
+            reducer.store(out, outOffset + done, piece);
+        }
     }
 
-    private long offset(Call call, int rank, long position) {
-        return position + (rank == board.rank ? call.send().offset() : board.payloadOf(rank) - firstPosted(call, rank));
+    private MemorySegment memoryOf(Call call, int rank) {
+        return rank == board.rank ? call.send().data() : board.memory;
     }
 }

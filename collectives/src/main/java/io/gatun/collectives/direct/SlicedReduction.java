@@ -16,7 +16,7 @@ import java.util.Arrays;
  * results. If some rank cannot lend, all go on with a {@link PostedReduction}, which gives the same bits.
  */
 final class SlicedReduction {
-    static final long LEAST_BYTES = 8 * 1024;
+    private static final long LEAST_BYTES = 8 * 1024;
 
     /** Two ranks save little work, and each line of an input that the other has read is slow to write again. */
     private static final long LEAST_BYTES_FOR_TWO = 256 * 1024;
@@ -85,7 +85,8 @@ final class SlicedReduction {
             Arrays.fill(results, MemorySegment.NULL);
             phase = allLent ? Phase.DRAIN : Phase.POSTED;
             if (!allLent) {
-                posted.begin(call);
+                posted.plan(call);
+                posted.begin();
             }
         }
         if (phase == Phase.POSTED) {
@@ -144,13 +145,14 @@ final class SlicedReduction {
             if (next == board.rank) {
                 continue;
             }
-            if (!board.hasPosted(call, next, call.bytes())) {
+            long payload = board.find(call, next, call.bytes());
+            if (payload == Board.NOT_YET) {
                 return false;
             }
             allLent &= board.modeOf(next) == LENT;
             if (allLent) {
-                long input = board.getLong(board.payloadOf(next));
-                long output = board.getLong(board.payloadOf(next) + Long.BYTES);
+                long input = board.getLong(payload);
+                long output = board.getLong(payload + Long.BYTES);
                 inputs[next] = board.region.resolve(next, input);
                 inputOffsets[next] = input & NodeRegion.OFFSET_MASK;
                 results[next] = board.region.resolve(next, output);

@@ -155,7 +155,13 @@ final class EngineChannel implements Channel {
 
     @Nullable
     GatunException refusalOfTasks() {
-        GatunException refusal = refusal();
+        return closed && engine.runningTask == null ? closedError() : failureOfTasks();
+    }
+
+    /** Why the tasks that have begun cannot go on. Owner only. */
+    @Nullable
+    GatunException failureOfTasks() {
+        GatunException refusal = context.refusal;
         if (refusal != null || engine.casualties.changes() == 0) {
             return refusal;
         }

@@ -234,6 +234,25 @@ final class Region implements NodeRegion {
         if ((long) FLAG.getAcquire(memory, offset) >= value) {
             return true;
         }
+        return comesSoon(offset, value) || isReachedAfterAll(writer, offset, value);
+    }
+
+    private boolean comesSoon(long offset, long value) {
+        TaskOperation task = engine.runningTask;
+        if (task == null || !task.lingers) {
+            return false;
+        }
+        for (int spin = engine.waiter.briefSpins(); spin > 0; spin--) {
+            Thread.onSpinWait();
+            if ((long) FLAG.getAcquire(memory, offset) >= value) {
+                return true;
+            }
+        }
+        task.lingers = false;
+        return false;
+    }
+
+    private boolean isReachedAfterAll(int writer, long offset, long value) {
         if (engine.isUnattended()) {
             FLAG.setVolatile(sleepers, 0L, 1L);
             if ((long) FLAG.getVolatile(memory, offset) >= value) {

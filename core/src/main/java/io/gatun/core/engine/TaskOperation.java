@@ -27,6 +27,9 @@ final class TaskOperation extends Operation implements Task, Work {
     private final Chain<Operation> children = new Chain<>();
     private final Chain<TaskOperation> subtasks = new Chain<>();
     private final List<Pin> pins = new ArrayList<>();
+    /** Whether its steps may spin for a moment on a flag, which is quicker than coming back to them. */
+    boolean lingers;
+
     private int pinsUsed;
     private boolean blocking;
     private boolean advancing;
@@ -50,7 +53,7 @@ final class TaskOperation extends Operation implements Task, Work {
             }
             activate();
             blocking = true;
-            if (admit() && !callSteps(-1)) {
+            if (admit() && !endsAtOnce()) {
                 spins = engine.waiter.spins();
                 engine.waiter.spinOwned(this, spins);
             }
@@ -61,6 +64,22 @@ final class TaskOperation extends Operation implements Task, Work {
             engine.waiter.awaitLong(this, false, spins);
         }
         conclude();
+    }
+
+    /** Most small blocking tasks do, so a task joins its context's list only when it has not. */
+    private boolean endsAtOnce() {
+        lingers = true;
+        boolean ended = callSteps(-1);
+        lingers = false;
+        if (ended) {
+            return true;
+        }
+        channel.context.tasks.add(onContext);
+        GatunException missed = channel.failureOfTasks();
+        if (missed != null) {
+            abandon(missed);
+        }
+        return hasEnded();
     }
 
     @Override
@@ -84,6 +103,7 @@ final class TaskOperation extends Operation implements Task, Work {
         TaskOperation parent = engine.runningTask;
         blocking = parent != null && parent.blocking;
         if (admit()) {
+            channel.context.tasks.add(onContext);
             if (parent == null) {
                 engine.schedule(scheduled);
             } else {
@@ -100,7 +120,6 @@ final class TaskOperation extends Operation implements Task, Work {
             fail(refusal);
             return false;
         }
-        channel.context.tasks.add(onContext);
         Recorder recorder = engine.recorder;
         if (recorder != null) {
             TaskSpan.open(this, recorder);

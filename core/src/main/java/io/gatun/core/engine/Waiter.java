@@ -15,6 +15,9 @@ final class Waiter {
     /** About 20 microseconds. */
     private static final int SPINS = 1000;
 
+    /** With several waiters: about a round trip, so that two threads that answer each other keep their CPUs. */
+    private static final int SHARED_SPINS = 64;
+
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
     private static final long CROWDED_YIELD_NANOS = 2_000_000;
@@ -53,11 +56,14 @@ final class Waiter {
             sharedWaits = everShared ? SHARED_WAITS : 0;
             lastThread = thread;
         }
-        if (sharedWaits > 0) {
-            sharedWaits--;
+        if (engine.isCrowded() || idle != null) {
             return 1;
         }
-        return engine.isCrowded() || idle != null ? 1 : SPINS;
+        if (sharedWaits > 0) {
+            sharedWaits--;
+            return SHARED_SPINS;
+        }
+        return SPINS;
     }
 
     /** Whether more than one thread has ever waited. */
@@ -115,7 +121,7 @@ final class Waiter {
         }
         if (!insideSteps && idle != null) {
             pause(false, 0, 0);
-        } else if (!insideSteps && spins() == 1) {
+        } else if (!insideSteps && spins() < SPINS) {
             Thread.yield();
         }
         return operation.hasEnded();
@@ -131,11 +137,16 @@ final class Waiter {
         return new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
     }
 
-    /** Spins briefly on one link, unless the engine has other things to do. Owner only. */
+    /** How often to look at one thing alone: not at all if the engine has others to do. Owner only. */
+    int briefSpins() {
+        return engine.isIdle() ? spins() / 16 : 0;
+    }
+
+    /** Spins briefly on one link. Owner only. */
     long awaitFrame(Link link) {
         long frame = link.peek();
-        if (frame == Link.NO_FRAME && engine.isIdle()) {
-            for (int spin = spins() / 8; spin > 0 && frame == Link.NO_FRAME; spin--) {
+        if (frame == Link.NO_FRAME) {
+            for (int spin = briefSpins(); spin > 0 && frame == Link.NO_FRAME; spin--) {
                 Thread.onSpinWait();
                 frame = link.peek();
             }
@@ -186,13 +197,13 @@ final class Waiter {
                     stall = stall != null ? stall : new Stall(operation);
                     stall.look(now - start);
                 }
-                if (idle == null && now - quietSince >= (spins == 1 ? CROWDED_YIELD_NANOS : YIELD_NANOS)) {
+                if (idle == null && now - quietSince >= (spins < SPINS ? CROWDED_YIELD_NANOS : YIELD_NANOS)) {
                     if (park(operation)) {
                         return true;
                     }
                     continue;
                 }
-                pause(busy && spins != 1, now, start);
+                pause(busy && spins == SPINS, now, start);
                 if (spin(operation, busy ? spins : Math.min(spins, SPINS / 10))) {
                     return true;
                 }

@@ -1,0 +1,123 @@
+package io.gatun;
+
+import static io.gatun.core.data.Datatype.INT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gatun.collectives.Blocks;
+import io.gatun.collectives.Collective;
+import io.gatun.collectives.Neighbors;
+import io.gatun.core.GatunException;
+import io.gatun.core.reduce.Op;
+import io.gatun.core.simulation.Conditions;
+import io.gatun.core.simulation.Simulation;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Small collectives on a node keep their plans, which must never show. */
+class RepeatedCallTest {
+    private static void onOneNode(int ranks, Consumer<Communicator> body) {
+        Simulation.run(Conditions.calm(ranks).withRanksPerNode(ranks), channel -> {
+            Communicator world = new Communicator(channel);
+            world.barrier();
+            body.accept(world);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 3, 7})
+    void fewShapesRecurWithOtherMemoryLayoutsAndOffsets(int ranks) {
+        onOneNode(ranks, world -> {
+            SplittableRandom random = new SplittableRandom(ranks);
+            List<Collective> kinds = List.copyOf(AlgorithmSuite.KINDS);
+            for (int call = 0; call < 4000 / ranks; call++) {
+                Collective kind = kinds.get(call / 40 % kinds.size());
+                new Trial(world, kind, random.nextInt(2), 1 + 20 * random.nextInt(2), random.nextLong()).run();
+            }
+        });
+    }
+
+    @Test
+    void unequalBlocksMoveWithTheirBuffers() {
+        onOneNode(3, world -> {
+            Blocks blocks = Blocks.of(new long[] {1, 2, 3}, new long[] {5, 3, 0}, INT);
+            for (int shift = 0; shift < 4; shift++) {
+                int[] own = new int[3 + shift];
+                Arrays.fill(own, shift, own.length, 10 * shift + world.rank());
+                int[] all = new int[6 + shift];
+                long offset = (long) shift * Integer.BYTES;
+                world.allGather(
+                        MemorySegment.ofArray(own),
+                        offset,
+                        world.rank() + 1,
+                        INT,
+                        MemorySegment.ofArray(all),
+                        offset,
+                        blocks);
+                int base = 10 * shift;
+                assertThat(all).endsWith(base + 2, base + 2, base + 2, base + 1, base + 1, base);
+            }
+        });
+    }
+
+    @Test
+    void eachCallsMemoryIsCheckedAfresh() {
+        onOneNode(2, world -> {
+            MemorySegment good = MemorySegment.ofArray(new int[] {1, 2});
+            MemorySegment closed;
+            try (Arena arena = Arena.ofConfined()) {
+                closed = arena.allocate(JAVA_INT, 2);
+            }
+            MemorySegment sum = MemorySegment.ofArray(new int[2]);
+            world.allReduce(good, 0, INT, sum, 0, INT, 2, Op.SUM);
+            for (MemorySegment bad : List.of(closed, sum.asReadOnly(), sum.asSlice(0, Integer.BYTES))) {
+                assertRefused(() -> world.allReduce(good, 0, INT, bad, 0, INT, 2, Op.SUM));
+            }
+            for (long offset : new long[] {-1, 1, Long.MAX_VALUE, Long.MIN_VALUE}) {
+                assertRefused(() -> world.allReduce(good, offset, INT, sum, 0, INT, 2, Op.SUM));
+            }
+            world.allReduce(sum, 0, INT, good, 0, INT, 2, Op.SUM);
+            assertThat(good.toArray(JAVA_INT)).containsExactly(4, 8);
+        });
+    }
+
+    private static void assertRefused(Runnable call) {
+        assertThatThrownBy(call::run)
+                .isInstanceOfSatisfying(
+                        GatunException.class, e -> assertThat(e.kind()).isEqualTo(GatunException.Kind.BUFFER));
+    }
+
+    @Test
+    void aNeighbourWithMoreBlocksThanAPostHoldsSendsTheRest() {
+        int edges = 50;
+        int count = 1000;
+        onOneNode(2, world -> {
+            int[] many = IntStream.range(0, edges).map(_ -> 1 - world.rank()).toArray();
+            Neighbors neighbors = world.rank() == 0 ? Neighbors.of(new int[0], many) : Neighbors.of(many, new int[0]);
+            for (int round = 0; round < 3; round++) {
+                int[] sent = IntStream.range(round, round + edges * count).toArray();
+                int[] got = new int[sent.length];
+                world.neighborAllToAll(
+                        neighbors,
+                        MemorySegment.ofArray(sent),
+                        0,
+                        count,
+                        INT,
+                        MemorySegment.ofArray(got),
+                        0,
+                        count,
+                        INT);
+                assertThat(got).isEqualTo(world.rank() == 0 ? new int[sent.length] : sent);
+            }
+        });
+    }
+}
