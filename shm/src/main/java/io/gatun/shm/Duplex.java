@@ -42,6 +42,9 @@ public final class Duplex {
 
     private static final int FALL_BACK_SPINS = 16;
 
+    /** Longer copies overwrite lines without fetching them, which is quicker still. */
+    private static final int MOST_CLAIMED = 1536;
+
     private final int headerBytes;
     private final int bodyBytes;
     private final int maxFrameBytes;
@@ -123,6 +126,7 @@ public final class Duplex {
     }
 
     public void commit() {
+        boolean inConversation = readSinceWriting != 0;
         readSinceWriting = 0;
         chasing = false;
         int bytes = claimedBytes;
@@ -139,7 +143,28 @@ public final class Duplex {
             setRelease(header + SLOT, 0);
         }
         setRelease(header, stamp(position) | ownTurn | acknowledged | bytes);
-        bodiesWritten += isInline(position, bytes) ? 0 : bodyStride(bytes);
+        int stride = isInline(position, bytes) ? 0 : bodyStride(bytes);
+        bodiesWritten += stride;
+        if (inConversation) {
+            claimLines(stride);
+        }
+    }
+
+    /**
+     * Writes to the lines that a like frame would take next. The reader still holds them from the last lap, and taking
+     * them back while waiting for its answer costs nothing.
+     */
+    private void claimLines(int stride) {
+        int nextLine = (headersWritten + LINE - 1) & -LINE;
+        if (headerLimit - nextLine > 0) {
+            setRelease(header(outHeaders, nextLine) + SLOT, 0);
+        }
+        if (stride <= MOST_CLAIMED && bodyLimit - bodiesWritten >= stride) {
+            long body = body(out, bodiesWritten);
+            for (int line = 0; line < stride; line += LINE) {
+                setRelease(body + line, 0);
+            }
+        }
     }
 
     /** As {@link Link#peek()}. */

@@ -15,7 +15,7 @@ import java.util.List;
  */
 final class UnexpectedStore {
     private static final long MOST_ABSORBED = 256 * 1024;
-    private static final long LARGEST_WINDOW = 1024 * 1024;
+    private static final long LARGEST_WINDOW = 8 * 1024 * 1024;
     private static final long SMALLEST_BUFFER = 64;
     private static final long MOST_SPARE_BYTES = 4 * 1024 * 1024;
 
