@@ -176,7 +176,7 @@ public final class Gatun implements AutoCloseable {
     }
 
     /**
-     * Promises that only the thread that joined the job calls this rank, and that no thread interrupts its waits. If all
+     * Promises that only the thread that joined the job calls this rank, and that no other thread ends its waits by an interrupt or a store to exposed memory. If all
      * ranks have promised that, a deadlock ends the job; otherwise it is only reported. Should another thread call after
      * all, the call works and the promise is void.
      */

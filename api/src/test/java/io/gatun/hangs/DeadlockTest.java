@@ -17,10 +17,14 @@ import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Inspector;
 import io.gatun.core.reduce.Op;
+import io.gatun.file.OpenMode;
+import io.gatun.file.ParallelFile;
+import io.gatun.file.Position;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,8 +33,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Jobs that cannot go on are ended, and no others. They mostly sleep, so all run at once. The package is not one of the
@@ -41,6 +47,9 @@ class DeadlockTest {
     private static final long LONG_MILLIS = 5000;
 
     private static final String HERE = ", at DeadlockTest.java:\\d+";
+
+    @TempDir
+    Path folder;
 
     private final List<DynamicTest> tests = new ArrayList<>();
 
@@ -110,6 +119,28 @@ class DeadlockTest {
         return tests.stream();
     }
 
+    /** The adapter reads the long message and polls the lock, and neither takes a frame. */
+    @Test
+    @Tag("rdma")
+    void aDeadlockEndsAJobOverVerbs() {
+        RankBody body = funneled(world -> {
+            int other = 1 - world.rank();
+            Window window = Window.allocate(world, 1 << 16);
+            world.sendReceive(window.memory(), other, world.channel().allocate(1 << 16), other, 0);
+            if (world.rank() == 0) {
+                window.lock(0, Window.Lock.EXCLUSIVE);
+            }
+            world.barrier();
+            ranks(DeadlockTest::receiveFromOther, _ -> window.lock(0, Window.Lock.EXCLUSIVE))
+                    .run(world);
+        });
+        assertReport(
+                catchThrowableOfType(
+                        GatunException.class, () -> Gatun.runLocal(2, Map.of("transports", "verbs"), body)),
+                "rank 0 waits in recv from rank 1, tag 7" + HERE,
+                "rank 1 waits in lock, for a change at rank 0" + HERE);
+    }
+
     private void messages() {
         ends(
                 "a wrong tag",
@@ -152,6 +183,18 @@ class DeadlockTest {
                 "rank 1 has an unmatched recv from rank 0, tag 5",
                 "rank 2 waits in awaitAny, for recv from rank 0, tag 1 or recv from rank 1, tag 2" + HERE,
                 "rank 3 has closed the job");
+        ends(
+                "a wait after file accesses on another thread",
+                2,
+                world -> {
+                    Path path = folder.resolve(world.job().transportTo(1 - world.rank()));
+                    try (ParallelFile file = ParallelFile.open(world, path, OpenMode.CREATE, OpenMode.WRITE)) {
+                        file.startWrite(Position.at(0), ints(1), 0, 4, Datatype.BYTE)
+                                .await();
+                    }
+                    receiveFromOther(world);
+                },
+                "rank 0 waits in recv from rank 1, tag 7" + HERE);
         ends(
                 "a wrong communicator",
                 2,
@@ -282,6 +325,24 @@ class DeadlockTest {
                 awaitRescue(world);
             }
         }));
+        CompletableFuture<String> portName = new CompletableFuture<>();
+        add(
+                "a job that waits for another goes on",
+                () -> Gatun.runLocal(1, over("shm"), funneled(world -> {
+                    Communicator other;
+                    try (Port port = world.job().openPort()) {
+                        portName.complete(port.name());
+                        other = world.accept(port, 0);
+                    }
+                    other.receive(ints(1), Communicator.ANY_SOURCE, 7);
+                })));
+        add(
+                "that other job goes on",
+                () -> Gatun.runLocal(1, over("shm"), world -> {
+                    Communicator other = world.connect(portName.get(), 0);
+                    Thread.sleep(LONG_MILLIS);
+                    other.send(ints(1), 0, 7);
+                }));
         for (String policy : List.of("report", "ignore")) {
             add(
                     "a job under " + policy + " goes on",

@@ -40,6 +40,7 @@ final class Job {
     private static final int DEADLOCKED = 35;
 
     private static final long SIGNAL_PATIENCE_SECONDS = 5;
+    private static final long TRACE_PATIENCE_SECONDS = 300;
 
     private final Map<Host, List<Placement>> ranksOfHost = new LinkedHashMap<>();
     private final JobIdentity identity;
@@ -177,7 +178,7 @@ final class Job {
         supervisor.fail(new Failure(INTERRUPTED, "interrupted; the job's ranks were stopped"));
         try {
             // If this times out, the watchdogs end the ranks when this JVM is gone.
-            boolean _ = ended.await(SIGNAL_PATIENCE_SECONDS, TimeUnit.SECONDS);
+            boolean _ = ended.await(trace == null ? SIGNAL_PATIENCE_SECONDS : TRACE_PATIENCE_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

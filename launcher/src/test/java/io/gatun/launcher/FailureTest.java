@@ -35,6 +35,14 @@ class FailureTest {
     }
 
     @Test
+    void aMainThatThrowsBehindAScriptEndsTheJobToo() {
+        Launch.Result result = Launch.gatun(
+                        "run", "-n", 2, "sh", "-c", "\"$@\"; exit $?", "sh", Launch.plainJava(Misbehave.class, "throw"))
+                .run();
+        assertThat(result.assertFailure(1)).isEqualTo(RANK_1 + "threw java.lang.IllegalStateException: boom");
+    }
+
+    @Test
     void aRankThatCannotStartIsNamed() {
         assertThat(Launch.gatun("run", "-n", 1, "sleep", 1000, ":", "-n", 1, "no-such-program")
                         .run()

@@ -199,6 +199,13 @@ public final class Launch {
             return soFar(-1).out().lines().limit(count).toList();
         }
 
+        /** Waits until standard error has this text. */
+        public void awaitError(String text) {
+            eventually(
+                    () -> soFar(-1).err().contains(text) || !readers.getLast().isAlive());
+            assertThat(soFar(-1).err()).contains(text);
+        }
+
         public Result await() {
             boolean ended =
                     eventually(() -> !process.isAlive() && readers.stream().noneMatch(Thread::isAlive));

@@ -4,6 +4,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
+import io.gatun.core.launch.RankMain;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -32,6 +33,7 @@ public final class Bootstraps {
         if (Invitation.isIn(settings)) {
             Invitation invitation = Invitation.from(settings);
             if (invitation.isFromLauncher()) {
+                RankMain.adoptMainThread();
                 return new LauncherBootstrap(invitation);
             }
             return EmbeddedBootstrap.join(invitation, startTimeout(settings));

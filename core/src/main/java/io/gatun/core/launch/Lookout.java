@@ -16,6 +16,9 @@ import java.util.function.Consumer;
 public final class Lookout {
     private static final int PROCESSES_NAMED = 256;
 
+    /** After 20 s. */
+    private static final int LATE_PERIODS = 80;
+
     private final Supervisor supervisor;
 
     public Lookout(Supervisor supervisor) {
@@ -35,7 +38,12 @@ public final class Lookout {
             }
             try (StatusDesk _ = new StatusDesk(() -> status(title))) {
                 DeadlockWatch watch = new DeadlockWatch(supervisor.survey());
-                while (!supervisor.awaitEnd(DeadlockWatch.PERIOD)) {
+                for (long gathering = 0; !supervisor.awaitEnd(DeadlockWatch.PERIOD); ) {
+                    gathering = supervisor.isGathering() ? gathering + 1 : 0;
+                    if (gathering == LATE_PERIODS) {
+                        findings.accept(
+                                new DeadlockWatch.Finding(false, "the job still waits for ranks to join", view()));
+                    }
                     watch.look().ifPresent(findings);
                 }
             }

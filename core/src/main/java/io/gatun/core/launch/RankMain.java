@@ -105,9 +105,28 @@ public final class RankMain {
     }
 
     private static void fail(Throwable thrown) {
+        fail(Thread.currentThread().getUncaughtExceptionHandler(), thrown);
+    }
+
+    /** Has a failure of main end a JVM that was started behind a script or from a module, if the caller is its main thread. */
+    public static void adoptMainThread() {
+        Thread main = Thread.currentThread();
+        Thread.UncaughtExceptionHandler printer = main.getUncaughtExceptionHandler();
+        if (main.getClass() == Thread.class && main.getName().equals("main") && !(printer instanceof Adoption)) {
+            main.setUncaughtExceptionHandler(new Adoption(printer));
+        }
+    }
+
+    private record Adoption(Thread.UncaughtExceptionHandler printer) implements Thread.UncaughtExceptionHandler {
+        @Override
+        public void uncaughtException(Thread main, Throwable thrown) {
+            fail(printer, thrown);
+        }
+    }
+
+    private static void fail(Thread.UncaughtExceptionHandler printer, Throwable thrown) {
         try {
-            Thread main = Thread.currentThread();
-            main.getUncaughtExceptionHandler().uncaughtException(main, thrown);
+            printer.uncaughtException(Thread.currentThread(), thrown);
             tell(Note.Kind.THREW, isPeersFault(thrown) ? 1 : 0, thrown.toString());
         } finally {
             System.exit(1);

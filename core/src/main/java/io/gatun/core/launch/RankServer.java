@@ -72,8 +72,8 @@ final class RankServer {
         if (wire != null) {
             send(question, wire);
         } else if (!watched.containsKey(rank)) {
-            supervisor.accept(RankView.of(rank, RankView.State.ACTIVE, "is joining the job")
-                    .toNote(question.number()));
+            supervisor.accept(
+                    RankView.of(rank, RankView.State.ACTIVE, "is starting").toNote(question.number()));
         }
     }
 

@@ -107,6 +107,11 @@ public final class Supervisor implements Consumer<Note> {
         return ranks.get(rank).standing;
     }
 
+    /** Whether some ranks wait in an exchange for others. */
+    synchronized boolean isGathering() {
+        return !gathered.isEmpty();
+    }
+
     String hostOf(int rank) {
         return hostOfRank.get(rank);
     }

@@ -10,7 +10,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 
 /**
- * Sends a rank's events to its launcher as they come. Unlike a flight recording this needs no file, and a rank that is
+ * Sends a rank's events to its launcher as they come. Unlike a flight recording this leaves no file, and a rank that is
  * killed loses only what came since the last {@link #flush()}. Any thread may call.
  */
 public final class TraceStream implements Recorder, AutoCloseable {

@@ -52,13 +52,16 @@ public final class DeadlockWatch {
     }
 
     /** A job in which all wait. Unless it is proved that none can go on, there is only one such finding. */
-    public record Finding(boolean proved, List<String> lines) {
-        public String headline() {
-            return (proved ? "deadlock" : "possible deadlock") + ": every rank waits, and no message is on its way";
+    public record Finding(boolean proved, String headline, List<String> lines) {
+        Finding(boolean proved, List<String> lines) {
+            this(
+                    proved,
+                    (proved ? "" : "possible ") + "deadlock: every rank waits, and no message is on its way",
+                    lines);
         }
 
         public String text() {
-            return headline() + "\n  " + String.join("\n  ", lines);
+            return headline + "\n  " + String.join("\n  ", lines);
         }
 
         /** Where no launcher prints it. */

@@ -1,9 +1,16 @@
 package io.gatun.launcher.trace;
 
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import io.gatun.core.bootstrap.Note;
+import io.gatun.core.bootstrap.Wire;
 import io.gatun.core.trace.Activity;
 import io.gatun.core.trace.TraceRecord;
 import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,12 +19,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Merges the ranks' events into one file as they arrive, and sums them up. Any thread may call. */
+/**
+ * Merges the ranks' events into one file, and sums them up. While the job runs they are only put aside, in a file with no
+ * name, since writing JSON would hold the ranks up. Any thread may call.
+ */
 public final class TraceFile {
     private record Lane(int rank, long thread) {}
 
     private final Path path;
     private final Timeline timeline;
+    private final FileChannel spoolFile;
+    private final Wire spool;
     private final List<Totals> totals = new ArrayList<>();
 
     /** The latest word of each wait that has not ended. */
@@ -31,6 +43,9 @@ public final class TraceFile {
         this.path = path;
         try {
             timeline = new Timeline(Files.newOutputStream(path), hostOfRank);
+            // On Linux this removes the name at once.
+            spoolFile = FileChannel.open(Files.createTempFile("gatun-trace", null), READ, WRITE, DELETE_ON_CLOSE);
+            spool = new Wire(Channels.newInputStream(spoolFile), Channels.newOutputStream(spoolFile));
         } catch (IOException e) {
             throw cannotWrite(e);
         }
@@ -47,9 +62,7 @@ public final class TraceFile {
             return;
         }
         try {
-            for (TraceRecord event : TraceRecord.readAll(batch.data())) {
-                add(batch.rank(), event);
-            }
+            spool.send(batch);
         } catch (IOException e) {
             failure = e;
         }
@@ -75,9 +88,16 @@ public final class TraceFile {
     /** Completes the file, and gives a table with a line for each rank. */
     public synchronized List<String> finish() throws IOException {
         finished = true;
-        try (timeline) {
+        try (timeline;
+                spoolFile) {
             if (failure != null) {
                 throw failure;
+            }
+            for (spoolFile.position(0); spoolFile.position() < spoolFile.size(); ) {
+                Note batch = spool.receive();
+                for (TraceRecord event : TraceRecord.readAll(batch.data())) {
+                    add(batch.rank(), event);
+                }
             }
             for (Map.Entry<Lane, TraceRecord> wait : unfinished.entrySet()) {
                 write(wait.getKey().rank(), wait.getValue());
