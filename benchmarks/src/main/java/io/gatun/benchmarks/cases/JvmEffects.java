@@ -54,7 +54,7 @@ final class JvmEffects {
     private static final class Tail extends PingPong {
         private static final int GARBAGE_BYTES = 1024;
         private static final int LIVE_OBJECTS = 4096;
-        private static final int WARM_SERIES = 3;
+        private static final int WARM_SERIES = 6;
         private static final int BUDGETS_PER_SERIES = 60;
 
         private final byte[][] live = new byte[LIVE_OBJECTS][];
@@ -69,6 +69,7 @@ final class JvmEffects {
             long[] times = new long[1000];
             for (int i = 0; i < WARM_SERIES; i++) {
                 double nanos = f.api().max((double) series(times));
+                timing.awaitJit(); // The tail is the collector's; the case "cold" has the compiler's share.
                 times = new long[(int) Math.max(1000, times.length * timing.budget() * BUDGETS_PER_SERIES / nanos)];
             }
             series(times);

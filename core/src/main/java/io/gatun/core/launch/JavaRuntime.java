@@ -46,6 +46,9 @@ public record JavaRuntime(
         // Otherwise each JVM keeps a file in /tmp, which SIGKILL leaves behind.
         command.add("-XX:+PerfDisableSharedMem");
         command.add("-Dslf4j.internal.verbosity=ERROR");
+        // Linking the first native call runs this code just long enough to have it compiled, on the rank's own CPU.
+        command.add("-XX:CompileCommand=quiet");
+        command.add("-XX:CompileCommand=CompileThresholdScaling,jdk.internal.classfile.*::*,50.0");
         if (!narrowTo.isEmpty()) {
             command.add("-XX:ActiveProcessorCount=" + narrowTo.size());
             command.add("-D" + RankMain.CPUS_PROPERTY + "=" + narrowTo);
