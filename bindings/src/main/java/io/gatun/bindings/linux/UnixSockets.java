@@ -5,13 +5,13 @@ import static io.gatun.bindings.linux.Sockets.CONNECT;
 import static io.gatun.bindings.linux.Sockets.GETSOCKOPT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gatun.bindings.generated.libc.Libc;
 import io.gatun.bindings.generated.libc.cmsghdr;
 import io.gatun.bindings.generated.libc.iovec;
 import io.gatun.bindings.generated.libc.msghdr;
-import io.gatun.bindings.generated.libc.sockaddr_un;
 import io.gatun.bindings.generated.libc.ucred;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -27,6 +27,10 @@ public final class UnixSockets {
 
     /** Who was at the other end when a connection was made. The process id is 0 if it is in another namespace. */
     public record Credentials(int pid, int uid) {}
+
+    // struct sockaddr_un. Its generated class makes a handle for the array, which would slow every start by 20 ms.
+    private static final long FAMILY_BYTES = Short.BYTES;
+    private static final long PATH_BYTES = 108;
 
     private static final CFunction GETEUID = CFunction.returningInt("geteuid");
     private static final CFunction SENDMSG = CFunction.returningLong("sendmsg");
@@ -154,12 +158,12 @@ public final class UnixSockets {
     /** An abstract name starts with a zero byte and ends where the address does. */
     private static MemorySegment address(Arena arena, String name) {
         byte[] bytes = name.getBytes(UTF_8);
-        long start = sockaddr_un.sun_path$offset() + 1;
-        if (start + bytes.length > sockaddr_un.sizeof()) {
+        long start = FAMILY_BYTES + 1;
+        if (1 + bytes.length > PATH_BYTES) {
             throw new IllegalArgumentException("the socket name '" + name + "' is longer than 107 bytes");
         }
         MemorySegment address = arena.allocate(start + bytes.length, Long.BYTES);
-        sockaddr_un.sun_family(address, (short) Libc.AF_UNIX());
+        address.set(JAVA_SHORT, 0, (short) Libc.AF_UNIX());
         address.asSlice(start).copyFrom(MemorySegment.ofArray(bytes));
         return address;
     }
