@@ -18,6 +18,7 @@ class StatsTest {
     void everyRankGetsTheMeanOfAllValues(String transport) {
         double[][] values = {{1, 2}, {}, {3, 4, 10}};
         Gatun.runLocal(3, Map.of("transports", transport), world -> {
+            world.job().declareFunneled(); // One thread calls in each rank, so a deadlock can fail the test.
             assertEquals(4, Stats.mean(world, values[world.rank()]));
         });
     }
