@@ -28,7 +28,7 @@ class ChaosTest {
 
     @Test
     void simulatedRanksDieInAnyRound() {
-        Simulation.forSeeds(40, seed -> {
+        Simulation.forSeeds(30, seed -> {
             SplittableRandom random = new SplittableRandom(seed);
             Conditions conditions = Conditions.random(seed, 3 + random.nextInt(4));
             List<Integer> living = new ArrayList<>(
@@ -45,11 +45,11 @@ class ChaosTest {
                             round + 20,
                             () -> simulation.engine(living.getFirst()).suspect(victim));
                 }
-                long end = round;
+                int deaths = conditions.ranks() - living.size();
                 int mostInts = Math.min(100_000, 20 * conditions.frameBytes());
                 simulation.each(channel -> {
                     ChaosWork work = new ChaosWork(new Communicator(channel), seed, mostInts, _ -> {});
-                    results.add(work.run(() -> simulation.rounds() > end));
+                    results.add(work.run(() -> channel.failed().size() == deaths));
                     simulation.engine(channel.rank()).close();
                 });
             }

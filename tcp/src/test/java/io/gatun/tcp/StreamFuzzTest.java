@@ -7,6 +7,7 @@ import io.gatun.bindings.linux.Errno;
 import io.gatun.core.ProcessId;
 import io.gatun.core.network.Connection;
 import io.gatun.core.network.Switchboard;
+import io.gatun.core.simulation.MemoryCap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -43,6 +44,7 @@ class StreamFuzzTest implements Switchboard.Handler {
                 Switchboard board = new Switchboard(TcpTransport.NAME, rogue, rogue, this);
                 Arena arena = Arena.ofShared()) {
             MemorySegment guarded = arena.allocate(3 * TARGET_BYTES);
+            MemoryCap cap = new MemoryCap(8 << 20);
             for (int seed = 0; seed < 500; seed++) {
                 Random random = new Random(seed);
                 victim.taker = link -> {
@@ -70,6 +72,7 @@ class StreamFuzzTest implements Switchboard.Handler {
                 assertThat(openTransfers).as("seed %d", seed).isZero();
                 endings.add(victim.ending.replaceAll("-?[0-9]+", "N"));
                 victim.frames.clear();
+                cap.check();
             }
             assertThat(guarded.asSlice(0, TARGET_BYTES).toArray(JAVA_BYTE)).containsOnly(0);
             assertThat(guarded.asSlice(2 * TARGET_BYTES).toArray(JAVA_BYTE)).containsOnly(0);

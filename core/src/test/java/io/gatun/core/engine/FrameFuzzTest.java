@@ -3,7 +3,6 @@ package io.gatun.core.engine;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.sun.management.ThreadMXBean;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
@@ -14,9 +13,9 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Settings;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.FuzzedLink.Ability;
+import io.gatun.core.simulation.MemoryCap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -40,7 +39,6 @@ class FrameFuzzTest {
     private static final List<Ability> ABILITIES = List.of(Ability.values());
     private static final int KINDS = 24;
     private static final int FENCE = 64;
-    private static final long MEMORY_CAP = 8 << 20;
     private static final long[] EXTREMES = {
         -1, Integer.MIN_VALUE, Integer.MAX_VALUE, 1L << 32, NodeRegion.OFFSET_MASK, Long.MAX_VALUE, Long.MIN_VALUE
     };
@@ -70,16 +68,12 @@ class FrameFuzzTest {
 
     @Test
     void anyFrameIsTakenOrCleanlyRefused() {
-        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        MemoryCap cap = new MemoryCap(8 << 20);
         for (int seed = 0; seed < SEEDS; seed++) {
             random = new Random(seed * 0x9e3779b97f4a7c15L);
-            long before = threads.getCurrentThreadAllocatedBytes();
             try {
                 runOneJob();
-                if (seed > 100) { // Class loading counts too.
-                    assertThat(threads.getCurrentThreadAllocatedBytes() - before)
-                            .isLessThan(MEMORY_CAP);
-                }
+                cap.check();
             } catch (RuntimeException | AssertionError e) {
                 throw new AssertionError("seed " + seed + ": " + e, e);
             }

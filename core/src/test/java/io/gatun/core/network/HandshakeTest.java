@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.ProcessId;
 import io.gatun.core.network.Handshake.Refusal;
+import io.gatun.core.simulation.MemoryCap;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Random;
@@ -94,6 +95,7 @@ class HandshakeTest {
     @Test
     void damageAtEveryPositionGivesARefusalAndNothingElse() {
         Random random = new Random(1);
+        MemoryCap cap = new MemoryCap(2 << 20);
         for (int round = 0; round < 10 * ALL_BYTES; round++) {
             int[] untilDamage = {round % ALL_BYTES};
             int length = round < ALL_BYTES ? 1 : 1 + random.nextInt(64);
@@ -108,6 +110,7 @@ class HandshakeTest {
             };
             assertThatThrownBy(() -> shake(member(DIALER), member(LISTENER), wire), "round %d", round)
                     .isInstanceOf(Refusal.class);
+            cap.check();
         }
     }
 }

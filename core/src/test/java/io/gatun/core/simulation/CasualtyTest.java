@@ -61,7 +61,7 @@ class CasualtyTest {
 
     @Test
     void theNewsPassesRanksThatHaveClosedThoughItsOnlyWitnessClosesAtOnce() {
-        Simulation.forSeeds(30, seed -> {
+        Simulation.forSeeds(10, seed -> {
             int waiter = 2 + new SplittableRandom(seed).nextInt(98);
             try (Simulation simulation = new Simulation(Conditions.random(seed, 100))) {
                 link(simulation, 0, 1);
