@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,7 +19,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -136,6 +139,24 @@ class SoakTest {
 
     private static long growth(List<Long> samples) {
         return samples.getLast() - samples.get(WARM_UP);
+    }
+
+    @Test
+    void aClosedJobIsCollectedThoughItsCommunicatorsWereLeftOpen() throws InterruptedException {
+        List<WeakReference<Object>> remains = new CopyOnWriteArrayList<>();
+        Gatun.runLocal(2, world -> {
+            Communicator other = world.duplicate();
+            other.barrier();
+            // A wait that is still pending ties its communicator to the engine.
+            Request _ = other.startReceive(MemorySegment.NULL, 1 - world.rank(), 0);
+            world.barrier();
+            remains.addAll(List.of(new WeakReference<>(world), new WeakReference<>(other.channel())));
+        });
+        for (int i = 0; i < 50 && remains.stream().anyMatch(remain -> !remain.refersTo(null)); i++) {
+            System.gc();
+            Thread.sleep(20);
+        }
+        assertThat(remains).hasSize(4).allMatch(remain -> remain.refersTo(null));
     }
 
     /** All ranks but the last wait for it, each in another way. */

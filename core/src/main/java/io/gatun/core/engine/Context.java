@@ -3,6 +3,7 @@ package io.gatun.core.engine;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
+import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,9 @@ final class Context {
     Revocation revocation;
 
     boolean opened;
+
+    /** Runs when its channel is closed or unreachable. Until then the JVM holds the engine, and all that it refers to. */
+    Cleaner.@Nullable Cleanable retirement;
 
     /** How many its channel has begun. */
     long agreements;

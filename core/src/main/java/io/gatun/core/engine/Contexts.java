@@ -121,7 +121,12 @@ final class Contexts implements AutoCloseable {
 
     @Override
     public void close() {
-        all().forEach(Context::retire);
+        for (Context context : all()) {
+            context.retire();
+            if (context.retirement != null) {
+                context.retirement.clean();
+            }
+        }
         byId.clear();
         closing.clear();
         recent = null;

@@ -58,6 +58,7 @@ final class EngineChannel implements Channel {
         this.remote = remote;
         blocking = new BlockingCalls(this);
         retirement = CLEANER.register(this, new Retirement(engine, context));
+        context.retirement = retirement;
     }
 
     private record Retirement(Engine engine, Context context) implements Runnable {
