@@ -44,6 +44,16 @@ record Holdings(long descriptors, long mappings, long threads, long children) {
         return held;
     }
 
+    /** Waits until so many local jobs have the socket and threads for gatun status, which come a moment after the start. */
+    static void awaitStatusDesks(int jobs) throws InterruptedException {
+        while (Thread.getAllStackTraces().keySet().stream()
+                        .filter(thread -> thread.getName().equals("gatun-notice"))
+                        .count()
+                < jobs) {
+            Thread.sleep(20);
+        }
+    }
+
     boolean isWithin(Holdings limit) {
         return descriptors <= limit.descriptors
                 && mappings <= limit.mappings

@@ -75,6 +75,29 @@ class ThreadsTest {
         });
     }
 
+    /** Threads that wake up crowd the carriers, and must not keep the engine's owner from getting one back. */
+    @Test
+    void threadsThatSleepAndWakeDoNotStarveEachOther() {
+        for (int job = 0; job < (virtual ? 20 : 1); job++) {
+            Gatun.runLocal(2, settings, world -> {
+                List<Worker> workers = new ArrayList<>();
+                for (int thread = 0; thread < THREADS; thread++) {
+                    int late = thread;
+                    Communicator own = world.duplicate();
+                    workers.add(start(() -> {
+                        for (int round = 0; round < 2 * THREADS; round++) {
+                            LockSupport.parkNanos(round % THREADS == late ? 3_000_000 : 0);
+                            assertThat(own.allReduce(round, Op.SUM)).isEqualTo(2 * round);
+                        }
+                    }));
+                }
+                for (Worker worker : workers) {
+                    worker.join();
+                }
+            });
+        }
+    }
+
     private static void converse(Communicator world, Communicator own, int tag) {
         int peer = 1 - world.rank();
         try (Arena confined = Arena.ofConfined()) {

@@ -186,7 +186,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     void enter() {
         while (!tryEnter()) {
-            Thread.yield();
+            Courtesy.yieldToOwner();
         }
     }
 

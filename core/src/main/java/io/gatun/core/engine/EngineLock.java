@@ -106,7 +106,7 @@ final class EngineLock {
 
     void enter() {
         while (!tryEnter()) {
-            Thread.yield();
+            Courtesy.yieldToOwner();
         }
     }
 

@@ -118,6 +118,9 @@ final class Waiter {
             } finally {
                 engine.exit();
             }
+        } else if (idle == null) {
+            Courtesy.yieldToOwner();
+            return operation.hasEnded();
         }
         if (!insideSteps && idle != null) {
             pause(false, 0, 0);
@@ -261,7 +264,7 @@ final class Waiter {
     /** Drives the operation without counting as a caller, so that the service thread stays armed. */
     private boolean look(Operation operation, Thread sleeper) {
         while (!engine.tryEnterUnattended()) {
-            Thread.yield();
+            Courtesy.yieldToOwner();
         }
         try {
             operation.sleeper = sleeper;

@@ -17,8 +17,6 @@ import java.util.Map;
 
 /** Writes events in the Trace Event format: a process for each rank, and microseconds since the job's start. */
 final class Timeline implements Closeable {
-    private record Lane(int rank, long thread) {}
-
     private final JsonGenerator json;
     private final long origin = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
 

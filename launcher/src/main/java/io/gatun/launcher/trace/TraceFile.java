@@ -24,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * name, since writing JSON would hold the ranks up. Any thread may call.
  */
 public final class TraceFile {
-    private record Lane(int rank, long thread) {}
-
     private final Path path;
     private final Timeline timeline;
     private final FileChannel spoolFile;
