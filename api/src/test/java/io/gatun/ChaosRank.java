@@ -22,6 +22,9 @@ final class ChaosRank {
     public static void main(String[] args) throws IOException, InterruptedException {
         BlockingQueue<String> orders = ProcessJob.linesFromTest();
         SocketChannel.open().close(); // The JDK keeps a socket of its own from then on.
+        Thread main = Thread.currentThread();
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> List.of(main.getStackTrace()).forEach(IO::println)));
         List<String> before = Holdings.ofJobs();
         IO.println(READY);
         while (true) {

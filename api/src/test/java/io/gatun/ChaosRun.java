@@ -197,11 +197,23 @@ final class ChaosRun implements AutoCloseable {
 
     private Line next(Child child) throws InterruptedException {
         Line line = child.lines().poll(PATIENCE_SECONDS, SECONDS);
-        assertThat(line)
-                .as(() -> "process " + child.process().pid() + " hangs: " + tellStory())
-                .isNotNull();
+        if (line == null) {
+            throw new AssertionError("process " + child.process().pid() + " hangs: " + tellStory() + stacks());
+        }
         story.add("process " + child.process().pid() + ": " + line.text());
         return line;
+    }
+
+    /** What each process has yet to say, and then where its main thread is. */
+    private String stacks() throws InterruptedException {
+        children.forEach(child -> child.process().toHandle().destroy());
+        StringBuilder stacks = new StringBuilder();
+        for (Child child : children) {
+            child.process().waitFor(PATIENCE_SECONDS, SECONDS);
+            stacks.append("\nprocess ").append(child.process().pid());
+            child.lines().forEach(line -> stacks.append("\n  ").append(line.text()));
+        }
+        return stacks.toString();
     }
 
     private String tellStory() {
