@@ -21,6 +21,7 @@ final class DirectPush {
     private final Board board;
     private final Schedule schedule;
     private boolean invited;
+    private boolean keptOwn;
     private boolean lent;
     private long least;
     private int pushed;
@@ -42,6 +43,7 @@ final class DirectPush {
         board.begin();
         least = board.leastLargeBytes(call);
         invited = false;
+        keptOwn = false;
         lent = false;
         pushed = 1;
         heard = 0;
@@ -53,17 +55,18 @@ final class DirectPush {
                 return false;
             }
             invited = true;
-            keepOwn(call, schedule);
         }
         for (; pushed < board.size; pushed++) {
             int to = board.rank + pushed;
             if (!push(call, to < board.size ? to : to - board.size)) {
+                keepOwnOnce(call);
                 return false;
             }
         }
         if (pushed == board.size) {
             board.finish();
             pushed++;
+            keepOwnOnce(call);
         }
         for (; lent && heard < board.size; heard++) {
             if (comesFrom(call, heard) && !hasPushed(call, heard)) {
@@ -71,6 +74,14 @@ final class DirectPush {
             }
         }
         return true;
+    }
+
+    /** This rank's own block fills a wait, or comes last, so that it keeps no other rank waiting. */
+    private void keepOwnOnce(Call call) {
+        if (!keptOwn) {
+            keptOwn = true;
+            keepOwn(call, schedule);
+        }
     }
 
     private boolean hasPushed(Call call, int source) {

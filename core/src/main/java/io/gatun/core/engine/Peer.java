@@ -27,7 +27,7 @@ final class Peer {
     private static final int MOST_EAGER_ON_NODE = 20 * 1024;
 
     /** The same for library memory, which needs only one copy. */
-    private static final int MOST_EAGER_OF_LIBRARY = 12 * 1024;
+    private static final int MOST_EAGER_OF_LIBRARY = 15 * 1024;
 
     final ProcessId id;
 
