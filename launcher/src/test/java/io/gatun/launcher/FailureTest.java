@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.programs.Misbehave;
+import io.gatun.launcher.programs.Parent;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -94,6 +95,19 @@ class FailureTest {
             assertThat(Launch.eventually(() -> children.stream().noneMatch(FailureTest::isRunning)))
                     .isTrue();
         }
+    }
+
+    @Test
+    void aJavaRankReadsTheTerminalAndItsChildrenEndWithIt() {
+        Launch.Result result = Launch.command("script", "-qec", "\"$GATUN\" run -n 1 java -cp \"$CLASSES\" " + Parent.class.getName(), "/dev/null")
+                .env("GATUN", Launch.GATUN)
+                .env("CLASSES", Launch.TEST_CLASSES)
+                .input("typed\n")
+                .run();
+        List<String> lines = result.assertSuccess();
+        assertThat(lines).contains("read typed");
+        assertThat(processIds(lines)).hasSize(1);
+        assertThat(Launch.eventually(() -> !isRunning(processIds(lines).getFirst()))).isTrue();
     }
 
     @Test

@@ -28,6 +28,9 @@ public record JavaRuntime(
             "org/agrona/BitUtil.class",
             "org/jctools/queues/MessagePassingQueue.class");
 
+    /** The option by which a command shows that it makes its own process group. */
+    static final String OWN_GROUP = "-D" + RankMain.OWN_GROUP_PROPERTY + "=true";
+
     /** A JVM refuses to start if it is given one of these together with a cache. */
     private static final List<String> CACHE_RIVALS = List.of(
             "-Xshare", "-XX:AOT", "SharedArchive", "SharedClassList", "DumpLoadedClassList", "ArchiveClassesAtExit");
@@ -68,6 +71,9 @@ public record JavaRuntime(
             command.addAll(List.of("-cp", path(java.classPath(), ownLibraries)));
             if (java.main().isEmpty()) {
                 return command;
+            }
+            if (ownJdk) { // Any other java may be a script, whose child must stay in its group.
+                command.add(OWN_GROUP);
             }
             command.add(RankMain.class.getName());
         }

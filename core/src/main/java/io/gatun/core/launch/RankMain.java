@@ -1,5 +1,7 @@
 package io.gatun.core.launch;
 
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.JobControl;
 import io.gatun.core.GatunException;
 import io.gatun.core.Settings;
 import io.gatun.core.affinity.Affinity;
@@ -29,6 +31,9 @@ public final class RankMain {
     /** Where the program's threads belong, if the JVM was started on more CPUs for its compiler and collector. */
     static final String CPUS_PROPERTY = "gatun.launch.cpus";
 
+    /** Set if the launcher started this very process, and left it to make its own process group. */
+    static final String OWN_GROUP_PROPERTY = "gatun.launch.ownGroup";
+
     private static final int MAX_CAUSES = 32;
 
     private RankMain() {}
@@ -38,6 +43,9 @@ public final class RankMain {
         // Libraries, and MPI.INFO_ENV, learn the program's name from this.
         System.setProperty("sun.java.command", String.join(" ", args));
         try {
+            if (Boolean.getBoolean(OWN_GROUP_PROPERTY)) {
+                JobControl.leadNewGroup();
+            }
             String cpus = System.getProperty(CPUS_PROPERTY);
             if (cpus != null) {
                 Affinity.bindApplication(CpuSet.parse(cpus));
@@ -45,7 +53,7 @@ public final class RankMain {
             run(load(args[0]), Arrays.copyOfRange(args, 1, args.length));
         } catch (InvocationTargetException e) {
             fail(e.getTargetException());
-        } catch (ReflectiveOperationException | IOException | LinkageError | GatunException e) {
+        } catch (ReflectiveOperationException | IOException | LinkageError | GatunException | ErrnoException e) {
             fail(e);
         }
     }

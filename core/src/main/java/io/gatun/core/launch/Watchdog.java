@@ -9,15 +9,22 @@ import java.util.Set;
 
 /**
  * Signals ranks together with all that they started, and kills them if this JVM dies, even by SIGKILL. Each rank leads a
- * process group. A shell in a session of its own holds their list, and acts when its pipe from this JVM closes. Any thread
+ * process group, or is about to. A shell in a session of its own holds their list, and acts when its pipe from this JVM closes. Any thread
  * may call.
  */
 final class Watchdog {
     private static final String SCRIPT = """
-            while read -r signal targets; do
-              if [ "$signal" = WATCH ]; then watched=$targets; else kill -s "$signal" -- $targets; fi
+            signal_all() {
+              for leader in $watched; do kill -s "$1" -- "-$leader" || kill -s "$1" "$leader"; done
+            }
+            while read -r order targets; do
+              case $order in
+                WATCH) watched=$targets ;;
+                CLEAR) kill -s KILL -- "-$targets" ;;
+                *) signal_all "$order" ;;
+              esac
             done
-            kill -s KILL -- $watched""";
+            signal_all KILL""";
 
     private final Process shell;
     private final Set<Long> leaders = new LinkedHashSet<>();
@@ -31,20 +38,24 @@ final class Watchdog {
 
     synchronized void watch(Process rank) {
         leaders.add(rank.pid());
-        signalAll("WATCH");
+        tellLeaders();
     }
 
     /** Kills what a rank that has ended left running, and forgets its number, which the system may now reuse. */
     synchronized void release(Process rank) {
         leaders.remove(rank.pid());
-        tell("KILL -" + rank.pid());
-        signalAll("WATCH");
+        tellLeaders();
+        tell("CLEAR " + rank.pid());
     }
 
     synchronized void signalAll(String signal) {
-        StringBuilder line = new StringBuilder(signal);
+        tell(signal);
+    }
+
+    private void tellLeaders() {
+        StringBuilder line = new StringBuilder("WATCH");
         for (long leader : leaders) {
-            line.append(" -").append(leader);
+            line.append(' ').append(leader);
         }
         tell(line.toString());
     }
