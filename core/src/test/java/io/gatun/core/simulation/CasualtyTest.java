@@ -10,10 +10,12 @@ import io.gatun.core.Channel;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
+import io.gatun.core.Task;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -137,6 +139,38 @@ class CasualtyTest {
             receiver.close();
             assertThatThrownBy(send::await).hasFieldOrPropertyWithValue("kind", Kind.REVOKED);
         }
+    }
+
+    /** A task that runs one request. */
+    private static Task taskOf(Channel channel, Supplier<Request> start) {
+        Request[] request = {null};
+        Task task = channel.newTask(() -> {
+            request[0] = request[0] != null ? request[0] : start.get();
+            return request[0].isDone();
+        });
+        task.start();
+        return task;
+    }
+
+    @Test
+    void nobodyTakesWhatARankWritesIntoTheBufferOfItsFailedTaskForAResult() {
+        Simulation.forSeeds(20, seed -> {
+            Conditions conditions =
+                    Conditions.random(seed, 3).withRanksPerNode(3).withMostDelay(8);
+            try (Simulation simulation = new Simulation(conditions)) {
+                link(simulation, 2, 0);
+                Channel sender = simulation.world(0);
+                Channel receiver = simulation.world(1);
+                MemorySegment data = sender.allocate(4);
+                Task sending = taskOf(sender, () -> sender.startSend(data, 0, 4, BYTE, 1, 0, SendMode.SYNCHRONOUS));
+                receiver.probe(0, 0);
+                simulation.kill(2);
+                assertThatThrownBy(() -> simulation.await(List.of(sending))).hasMessageContaining("rank 2 died");
+                data.fill((byte) 1);
+                Task receiving = taskOf(receiver, () -> receive(receiver, 0));
+                assertThatThrownBy(receiving::await).hasMessageContaining("rank 2 died");
+            }
+        });
     }
 
     @Test
