@@ -59,6 +59,15 @@ class AlgorithmTest {
         sampleOn(ranks, Map.of("transports", "shm"), 600);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whetherOrNotRanksShareCpus(boolean crowded) {
+        Gatun.runLocal(crowded ? 4 : 2, Map.of("transports", "shm", "crowded", Boolean.toString(crowded)), world -> {
+            assertThat(world.channel().isCrowded()).isEqualTo(crowded);
+            AlgorithmSuite.sample(world, 7, 200, 30_000);
+        });
+    }
+
     @Test
     void onTcp() {
         sampleOn(3, Map.of("transports", "tcp", "interfaces", "lo"), 60);

@@ -105,6 +105,10 @@ final class Board {
         return true;
     }
 
+    boolean isCrowded() {
+        return crowded;
+    }
+
     /** Shorter blocks travel in posts, and one for each rank fits. It is the same on all ranks. */
     long leastLargeBytes(Call call) {
         long least = crowded ? CROWDED_LARGE_BYTES : LARGE_BYTES;

@@ -26,6 +26,7 @@ final class PostedReduction {
     private long start;
     private long end;
 
+    private boolean chained;
     private boolean posts;
     private long firstPosted;
     private long postedBytes;
@@ -46,10 +47,20 @@ final class PostedReduction {
         places = new long[board.size];
     }
 
+    private static boolean scans(Call call) {
+        return call.kind() == Collective.SCAN || call.kind() == Collective.EXCLUSIVE_SCAN;
+    }
+
+    /** Ranks that take turns on a CPU gain nothing by folding at once, so in a scan each passes its result to the next. */
+    static boolean isChained(Board board, Call call) {
+        return board.isCrowded() && scans(call);
+    }
+
     /** Returns whether one step is enough. */
     boolean plan(Call call) {
         Collective kind = call.kind();
-        boolean scans = kind == Collective.SCAN || kind == Collective.EXCLUSIVE_SCAN;
+        boolean scans = scans(call);
+        chained = isChained(board, call);
         posts = board.rank != (scans ? board.size - 1 : kind.hasRoot() ? call.root() : -1);
         operands = call.receive().isAbsent() ? 0 : !scans ? board.size : board.rank + (kind == Collective.SCAN ? 1 : 0);
         planChunk(call, 0);
@@ -83,10 +94,7 @@ final class PostedReduction {
     }
 
     boolean advance(Call call) {
-        while ((posted || post(call)) && collect(call)) {
-            if (foldedBytes > 0) {
-                fold(call);
-            }
+        while (chained ? passOn(call) : (posted || post(call)) && collectAndFold(call)) {
             board.finishPosts(call.bytes());
             if (end == call.bytes()) {
                 return true;
@@ -95,6 +103,27 @@ final class PostedReduction {
             begin();
         }
         return false;
+    }
+
+    private boolean passOn(Call call) {
+        long below = board.rank == 0 ? 0 : board.find(call, board.rank - 1, call.bytes());
+        long payload = below == Board.NOT_YET ? Board.NO_ROOM : board.reserve(postedBytes);
+        if (payload == Board.NO_ROOM) {
+            return false;
+        }
+        MemorySegment input = call.send().data();
+        long inputOffset = call.send().offset() + start;
+        if (board.rank == 0) {
+            Datatype.BYTE.pack(input, inputOffset, 0, board.memory, payload, postedBytes);
+        } else {
+            schedule.reducer(call).apply(board.memory, below, input, inputOffset, board.memory, payload, postedBytes);
+        }
+        board.post(0, call.bytes());
+        if (foldedBytes > 0) {
+            long result = call.kind() == Collective.SCAN ? payload : below;
+            Datatype.BYTE.unpack(call.receive().data(), call.receive().offset(), start, board.memory, result, foldedBytes);
+        }
+        return true;
     }
 
     private boolean post(Call call) {
@@ -111,7 +140,7 @@ final class PostedReduction {
         return true;
     }
 
-    private boolean collect(Call call) {
+    private boolean collectAndFold(Call call) {
         for (; next < operands; next++) {
             if (next == board.rank) {
                 places[next] = call.send().offset() + firstFolded;
@@ -122,6 +151,9 @@ final class PostedReduction {
                 return false;
             }
             places[next] = payload + firstFolded - (next == 0 ? firstPostedByRankZero : start);
+        }
+        if (foldedBytes > 0) {
+            fold(call);
         }
         return true;
     }
