@@ -28,9 +28,14 @@ public final class JavaMemoryCache {
             return JavaMemory.NONE;
         }
         int index = System.identityHashCode(source) & (SLOTS - 1);
+        JavaMemory known = find(source, index);
+        return known != null ? known : findBesideOrAdd(source, index);
+    }
+
+    private @Nullable JavaMemory find(Object source, int index) {
         WeakReference<JavaMemory> slot = slots[index];
         JavaMemory known = slot == null ? null : slot.get();
-        return known != null && known.isOf(source) ? known : add(source, index);
+        return known != null && known.isOf(source) ? known : null;
     }
 
     /**
@@ -58,9 +63,18 @@ public final class JavaMemoryCache {
         return whole == null ? slice : slice.within(whole);
     }
 
-    private JavaMemory add(Object source, int index) {
+    /** An entry that loses its slot moves to the one beside it, so two buffers in turn do not keep evicting each other. */
+    private JavaMemory findBesideOrAdd(Object source, int index) {
+        JavaMemory known = find(source, index ^ 1);
+        if (known != null) {
+            return known;
+        }
         JavaMemory memory = JavaMemory.of(source);
         if (!memory.isCopy()) {
+            WeakReference<JavaMemory> evicted = slots[index];
+            if (evicted != null && !evicted.refersTo(null)) {
+                slots[index ^ 1] = evicted;
+            }
             slots[index] = new WeakReference<>(memory);
         }
         return memory;

@@ -36,7 +36,10 @@ final class JavaSides {
         Command launcher = Command.of(home().resolve("bin/gatun"), "run", "-n", Integer.toString(selection.ranks))
                 .add(api.equals(MpjApi.NAME) ? List.of("--api", api) : List.of())
                 .add(selection.transports.isEmpty() ? List.of() : List.of("--transports", selection.transports))
-                .add(selection.isCrowded() ? List.of("--bind-to", "core:overload-allowed") : List.of()) // As the peers are.
+                .add(
+                        selection.isCrowded()
+                                ? List.of("--bind-to", "core:overload-allowed")
+                                : List.of()) // As the peers are.
                 .add(selection.runOptions)
                 .add("java", "-cp", ownJar());
         return selection.runOptions.isEmpty() ? launcher.set("GATUN_INTERFACES", "lo") : launcher;

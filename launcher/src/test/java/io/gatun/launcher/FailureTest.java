@@ -99,7 +99,11 @@ class FailureTest {
 
     @Test
     void aJavaRankReadsTheTerminalAndItsChildrenEndWithIt() {
-        Launch.Result result = Launch.command("script", "-qec", "\"$GATUN\" run -n 1 java -cp \"$CLASSES\" " + Parent.class.getName(), "/dev/null")
+        Launch.Result result = Launch.command(
+                        "script",
+                        "-qec",
+                        "\"$GATUN\" run -n 1 java -cp \"$CLASSES\" " + Parent.class.getName(),
+                        "/dev/null")
                 .env("GATUN", Launch.GATUN)
                 .env("CLASSES", Launch.TEST_CLASSES)
                 .input("typed\n")
@@ -107,7 +111,8 @@ class FailureTest {
         List<String> lines = result.assertSuccess();
         assertThat(lines).contains("read typed");
         assertThat(processIds(lines)).hasSize(1);
-        assertThat(Launch.eventually(() -> !isRunning(processIds(lines).getFirst()))).isTrue();
+        assertThat(Launch.eventually(() -> !isRunning(processIds(lines).getFirst())))
+                .isTrue();
     }
 
     @Test

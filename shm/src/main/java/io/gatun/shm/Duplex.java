@@ -20,7 +20,7 @@ import io.gatun.core.transport.Link;
  * the two paths in order: a mailbox says at which ring position it belongs, and a ring frame says whether one is due.
  *
  * <pre>
- * ring header:     31 present | 30 turn | 29 acknowledged | 28 lap | 27..0 length
+ * ring header:     31 present | 30 turn | 29 acknowledged | 28 lap | 27 ends its line | 26..0 length
  * mailbox header:               30 turn | 29 acknowledged | 28..5 ring position | 4..0 length
  * </pre>
  *
@@ -32,7 +32,8 @@ public final class Duplex {
     private static final int TURN = 1 << 30;
     private static final int ACKNOWLEDGED = 1 << 29;
     private static final int LAP = 1 << 28;
-    private static final int RING_LENGTH = LAP - 1;
+    private static final int ENDS_LINE = 1 << 27;
+    private static final int RING_LENGTH = ENDS_LINE - 1;
     private static final int MAILBOX_LENGTH = SLOT - 1;
     private static final int MAILBOX_POSITION = (ACKNOWLEDGED - 1) & ~MAILBOX_LENGTH;
     private static final int MOST_IN_SLOT = SLOT - HEADER;
@@ -41,6 +42,9 @@ public final class Duplex {
     private static final int BURST = 4;
 
     private static final int FALL_BACK_SPINS = 16;
+
+    /** Frames that cross would fight for the mailboxes' line, so an exchange takes the ring for a while. */
+    private static final int RING_FRAMES_AFTER_CROSSING = 64;
 
     /** Longer copies overwrite lines without fetching them, which is quicker still. */
     private static final int MOST_CLAIMED = 1536;
@@ -64,6 +68,7 @@ public final class Duplex {
     private int bodyLimit;
     private int claimedBytes;
     private boolean claimedMailbox;
+    private int ringFramesDue;
     private int ownTurn;
     private int ownTurnAcknowledged;
 
@@ -101,7 +106,7 @@ public final class Duplex {
     /** As {@link Link#claim}. */
     public long claim(int bytes) {
         claimedBytes = bytes;
-        claimedMailbox = bytes <= MOST_IN_SLOT && ownTurn == ownTurnAcknowledged;
+        claimedMailbox = bytes <= MOST_IN_SLOT && ownTurn == ownTurnAcknowledged && ringFramesDue == 0;
         if (claimedMailbox) {
             return outMailbox + HEADER;
         }
@@ -137,12 +142,15 @@ public final class Duplex {
             setRelease(outMailbox, ownTurn | acknowledged | (position & MAILBOX_POSITION) | bytes);
             return;
         }
+        ringFramesDue = Math.max(0, ringFramesDue - 1);
         long header = header(outHeaders, position);
-        headersWritten = after(position, bytes);
+        // Only the tiny frames of a burst share a line.
+        int endsLine = inConversation || bytes > MOST_IN_SLOT ? ENDS_LINE : 0;
+        headersWritten = after(position, endsLine);
         if ((headersWritten & SLOT) != 0) {
             setRelease(header + SLOT, 0);
         }
-        setRelease(header, stamp(position) | ownTurn | acknowledged | bytes);
+        setRelease(header, stamp(position) | ownTurn | acknowledged | endsLine | bytes);
         int stride = isInline(position, bytes) ? 0 : bodyStride(bytes);
         bodiesWritten += stride;
         if (inConversation) {
@@ -206,13 +214,16 @@ public final class Duplex {
     /** Consumes the peeked frame, and returns whether that told the writer of more room. */
     public boolean release() {
         ownTurnAcknowledged = (peeked & ACKNOWLEDGED) << 1;
+        if (ownTurnAcknowledged != ownTurn) {
+            ringFramesDue = RING_FRAMES_AFTER_CROSSING;
+        }
         if (peeked >= 0) {
             peerTurn ^= TURN;
             return false;
         }
         int bytes = frameBytes();
         bodiesRead += isInline(headersRead, bytes) ? 0 : bodyStride(bytes);
-        headersRead = after(headersRead, bytes);
+        headersRead = after(headersRead, peeked);
         chasing = ++readSinceWriting >= BURST;
         if (headersRead - headersPublished < headerBytes / 2 && bodiesRead - bodiesPublished < bodyBytes / 8) {
             return false;
@@ -232,9 +243,8 @@ public final class Duplex {
         return (position & SLOT) + HEADER + frameBytes <= LINE;
     }
 
-    /** Only tiny frames share a line. */
-    private static int after(int position, int frameBytes) {
-        return frameBytes <= MOST_IN_SLOT ? position + SLOT : (position + LINE) & -LINE;
+    private static int after(int position, int header) {
+        return (header & ENDS_LINE) == 0 ? position + SLOT : (position + LINE) & -LINE;
     }
 
     private long header(long headers, int position) {

@@ -17,7 +17,8 @@ public final class JobControl {
      */
     public static void leadNewGroup() {
         try (Arena arena = Arena.ofConfined()) {
-            long terminal = OPEN.attempt(arena.allocateFrom("/dev/tty").address(), Libc.O_RDONLY() | Libc.O_NONBLOCK(), 0);
+            long terminal =
+                    OPEN.attempt(arena.allocateFrom("/dev/tty").address(), Libc.O_RDONLY() | Libc.O_NONBLOCK(), 0);
             if (terminal >= 0) {
                 long result = IOCTL.attempt(terminal, Libc.TIOCNOTTY(), 0);
                 Descriptors.close((int) terminal);

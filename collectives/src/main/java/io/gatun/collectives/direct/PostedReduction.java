@@ -121,7 +121,8 @@ final class PostedReduction {
         board.post(0, call.bytes());
         if (foldedBytes > 0) {
             long result = call.kind() == Collective.SCAN ? payload : below;
-            Datatype.BYTE.unpack(call.receive().data(), call.receive().offset(), start, board.memory, result, foldedBytes);
+            Datatype.BYTE.unpack(
+                    call.receive().data(), call.receive().offset(), start, board.memory, result, foldedBytes);
         }
         return true;
     }

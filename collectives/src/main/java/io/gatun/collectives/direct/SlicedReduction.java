@@ -62,7 +62,8 @@ final class SlicedReduction {
     }
 
     static boolean isWorthwhile(Board board, Call call) {
-        return call.bytes() >= (board.size == 2 ? LEAST_BYTES_FOR_TWO : LEAST_BYTES) && !PostedReduction.isChained(board, call);
+        return call.bytes() >= (board.size == 2 ? LEAST_BYTES_FOR_TWO : LEAST_BYTES)
+                && !PostedReduction.isChained(board, call);
     }
 
     void begin() {

@@ -87,7 +87,8 @@ public final class LocalNode implements Node {
 
         // Each rank leads a process group. A session gives any program one, but Linux also schedules each session as a
         // group, which makes ranks that share a CPU half as slow again.
-        List<String> command = new ArrayList<>(spec.command().contains(JavaRuntime.OWN_GROUP) ? List.of() : List.of("setsid"));
+        List<String> command =
+                new ArrayList<>(spec.command().contains(JavaRuntime.OWN_GROUP) ? List.of() : List.of("setsid"));
         // Bound before it starts, the process sizes itself to its CPUs and touches only memory that is near them.
         if (!spec.cpus().isEmpty()) {
             command.add(locate("taskset", System.getenv(), spec.directory()));
