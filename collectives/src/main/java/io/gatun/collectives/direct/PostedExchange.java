@@ -38,6 +38,9 @@ final class PostedExchange {
         /** For a sender, its entry in the table. For a receiver, how many entries to pass over. */
         long entry;
 
+        /** The entry that gave a receiver its place, or 0, which none is. */
+        long entryFound;
+
         @Nullable
         Part next;
     }
@@ -145,6 +148,7 @@ final class PostedExchange {
             last.next = part;
         }
         part.peer = peer;
+        part.entryFound = 0;
         describe(part, buffer, block);
         return part;
     }
@@ -297,6 +301,15 @@ final class PostedExchange {
         long entry = amongNeighbors
                 ? BlockTable.search(board, table, part.entry)
                 : board.getLong(table + part.entry * BlockTable.ENTRY_BYTES);
+        // Taking the place from the last run lets the processor fetch the block while it waits for the table.
+        if (entry != part.entryFound) {
+            part.place = check(call, part, entry);
+            part.entryFound = entry;
+        }
+        return part.place;
+    }
+
+    private long check(Call call, Part part, long entry) {
         if (entry == BlockTable.EMPTY) {
             throw new GatunException(
                     Kind.MISMATCH,
