@@ -343,7 +343,8 @@ abstract class TransportContract {
                     send(channel, buffer, peer, 1);
                 } else {
                     assertThat(failureOf(() -> receive(channel, buffer, peer, 1)))
-                            .hasMessageContaining("closed");
+                            .hasMessageContaining("closed")
+                            .returns(GatunException.Kind.BUFFER, GatunException::kind);
                 }
                 exchange(channel, peer, MEGABYTE);
             }

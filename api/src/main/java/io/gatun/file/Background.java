@@ -1,6 +1,7 @@
 package io.gatun.file;
 
 import io.gatun.core.Channel;
+import io.gatun.core.Confinement;
 import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * may call.
  */
 final class Background implements AutoCloseable {
-    private static final Thread STRANGER = new Thread("never started");
+
     private static final long IDLE_SECONDS = 5;
 
     private final Channel channel;
@@ -32,10 +33,6 @@ final class Background implements AutoCloseable {
     Background(Channel channel, int tag) {
         this.channel = channel;
         this.tag = tag;
-    }
-
-    static boolean isConfined(MemorySegment data) {
-        return !data.isAccessibleBy(STRANGER);
     }
 
     synchronized Request start(Access access, ToLongFunction<Access> work) {
@@ -80,7 +77,7 @@ final class Background implements AutoCloseable {
         private volatile @Nullable Throwable failure;
 
         Pending(Access asked) {
-            if (isConfined(asked.data())) {
+            if (Confinement.isConfined(asked.data())) {
                 access = asked.through(channel.allocate(asked.bytes()));
                 if (asked.writing()) {
                     asked.exchange(0, access.data(), asked.bytes());

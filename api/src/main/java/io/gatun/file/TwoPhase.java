@@ -6,6 +6,8 @@ import static io.gatun.file.Tags.PLACES;
 import io.gatun.Communicator;
 import io.gatun.bindings.linux.DiskFile;
 import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.core.Confinement;
+import io.gatun.core.GatunException;
 import io.gatun.core.Request;
 import io.gatun.core.data.Datatype;
 import io.gatun.facade.Interrupts;
@@ -34,7 +36,7 @@ final class TwoPhase {
     private final int window;
     private final List<Request> requests = new ArrayList<>();
     private final List<MemorySegment> borrowed = new ArrayList<>();
-    private @Nullable ErrnoException failure;
+    private @Nullable RuntimeException failure;
 
     TwoPhase(
             Communicator ranks,
@@ -53,7 +55,7 @@ final class TwoPhase {
         this.window = window;
     }
 
-    /** An aggregator that the system fails goes on with the exchange, so that nobody waits, and throws at its end. */
+    /** A rank whose system call or buffer fails goes on with the exchange, so that nobody waits, and throws at its end. */
     void run() {
         long last = (spans.end() - 1) / window;
         for (long first = spans.start() / window; first <= last; first += aggregators.length) {
@@ -88,7 +90,7 @@ final class TwoPhase {
         awaitRequests();
         for (Part part : parts) {
             if (!access.writing() && !isInPlace(part.aggregator)) {
-                access.exchange(part.skip, part.row, part.bytes);
+                attempt(() -> access.exchange(part.skip, part.row, part.bytes));
             }
         }
         borrowed.forEach(scratch::give);
@@ -97,7 +99,7 @@ final class TwoPhase {
 
     /** The engine would copy a confined buffer for a non-blocking transfer, and into memory that is not reused. */
     private boolean isInPlace(int aggregator) {
-        return access.type().isContiguous() && (aggregator == ranks.rank() || !Background.isConfined(access.data()));
+        return access.type().isContiguous() && (aggregator == ranks.rank() || !Confinement.isConfined(access.data()));
     }
 
     private Part offer(int aggregator, long origin) {
@@ -110,17 +112,30 @@ final class TwoPhase {
         Part part = isInPlace(aggregator)
                 ? new Part(aggregator, skip, bytes, places, access.data(), access.offset() + skip)
                 : new Part(aggregator, skip, bytes, places, borrow(bytes), 0);
-        if (access.writing() && !isInPlace(aggregator)) {
-            access.exchange(skip, part.row, bytes);
-        }
+        boolean started = attempt(() -> startData(part));
+        Part offered = started ? part : new Part(aggregator, 0, 0, new Combs(), MemorySegment.NULL, 0);
         if (aggregator != ranks.rank()) {
-            requests.add(ranks.startSend(places.message(), aggregator, PLACES));
-            requests.add(
-                    access.writing()
-                            ? ranks.startSend(part.row, part.at, bytes, Datatype.BYTE, aggregator, DATA)
-                            : ranks.startReceive(part.row, part.at, bytes, Datatype.BYTE, aggregator, DATA));
+            if (!started) {
+                requests.add(startTransfer(offered));
+            }
+            requests.add(ranks.startSend(offered.places.message(), aggregator, PLACES));
         }
-        return part;
+        return offered;
+    }
+
+    private void startData(Part part) {
+        if (access.writing() && !isInPlace(part.aggregator)) {
+            access.exchange(part.skip, part.row, part.bytes);
+        }
+        if (part.aggregator != ranks.rank()) {
+            requests.add(startTransfer(part));
+        }
+    }
+
+    private Request startTransfer(Part part) {
+        return access.writing()
+                ? ranks.startSend(part.row, part.at, part.bytes, Datatype.BYTE, part.aggregator, DATA)
+                : ranks.startReceive(part.row, part.at, part.bytes, Datatype.BYTE, part.aggregator, DATA);
     }
 
     private void writeWindow(long origin, @Nullable Part own) {
@@ -129,11 +144,12 @@ final class TwoPhase {
         List<Combs> all = new ArrayList<>();
         for (int rank = 0; rank < ranks.size(); rank++) {
             if (rank == ranks.rank() && own != null) {
-                own.places.move(image, origin, own.row, own.at, true);
+                attempt(() -> own.places.move(image, origin, own.row, own.at, true));
                 all.add(own.places);
             } else if (spans.meets(rank, origin, window)) {
                 Combs places = receivePlaces(rank);
-                Interrupts.await(ranks.startReceive(row, rank, DATA));
+                Request data = ranks.startReceive(row, rank, DATA);
+                endure(() -> Interrupts.await(data));
                 places.move(image, origin, row, 0, true);
                 all.add(places);
             }
@@ -161,11 +177,12 @@ final class TwoPhase {
         MemorySegment row = borrow(window);
         for (int rank = 0; rank < ranks.size(); rank++) {
             if (rank == ranks.rank() && own != null) {
-                own.places.move(image, origin, own.row, own.at, false);
+                attempt(() -> own.places.move(image, origin, own.row, own.at, false));
             } else if (spans.meets(rank, origin, window)) {
                 Combs places = receivePlaces(rank);
                 places.move(image, origin, row, 0, false);
-                ranks.send(row, 0, places.bytes(), Datatype.BYTE, rank, DATA);
+                int reader = rank;
+                endure(() -> ranks.send(row, 0, places.bytes(), Datatype.BYTE, reader, DATA));
             }
         }
     }
@@ -177,13 +194,23 @@ final class TwoPhase {
         return places;
     }
 
-    private void attempt(Runnable systemCall) {
+    /** Runs a step that no other rank waits for, unless one has failed, and tells whether all is still well. */
+    private boolean attempt(Runnable step) {
+        if (failure == null) {
+            endure(step);
+        }
+        return failure == null;
+    }
+
+    /** Keeps a failure of the file or of a buffer for the end. An arena that is closed gives an IllegalStateException. */
+    private void endure(Runnable step) {
         try {
-            if (failure == null) {
-                systemCall.run();
+            step.run();
+        } catch (ErrnoException | IllegalStateException | GatunException e) {
+            if (e instanceof GatunException other && other.kind() != GatunException.Kind.BUFFER) {
+                throw e;
             }
-        } catch (ErrnoException e) {
-            failure = e;
+            failure = failure == null ? e : failure;
         }
     }
 
@@ -193,7 +220,7 @@ final class TwoPhase {
     }
 
     private void awaitRequests() {
-        requests.forEach(Interrupts::await);
+        requests.forEach(request -> endure(() -> Interrupts.await(request)));
         requests.clear();
     }
 }

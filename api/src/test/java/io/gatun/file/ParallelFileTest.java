@@ -15,14 +15,18 @@ import static java.lang.foreign.MemorySegment.ofArray;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.gatun.Gatun;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
 import io.gatun.file.FileException.Reason;
 import io.gatun.file.ParallelFile.Origin;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -239,5 +243,54 @@ class ParallelFileTest {
             Gatun.runLocal(2, world -> assertFails(Reason.BAD_NAME, () -> ParallelFile.open(world, namesake, WRITE)));
         }
         assertThat(path).hasContent("kept");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "tcp"})
+    void anArenaThatClosesDuringACollectiveAccessFailsItOnAllRanks(String transport) {
+        int count = 100_000;
+        Gatun.runLocal(3, Map.of("transports", transport), world -> {
+            try (ParallelFile file = ParallelFile.open(world, path, READ, WRITE, CREATE)) {
+                file.setView(new View(4L * world.rank(), INT, INT.resized(0, 12)));
+                file.setAggregation(new Aggregation(2, 256 * 1024));
+                Position start = new Position.Offset(0);
+                int[] mine =
+                        IntStream.range(0, count).map(i -> 3 * i + world.rank()).toArray();
+                file.writeAll(start, ofArray(mine));
+                for (int trial = 0; trial < 24; trial++) {
+                    boolean closes = world.rank() == trial % 3;
+                    Datatype type = trial / 3 % 2 == 0 ? INT : INT.resized(0, 8);
+                    boolean early = trial < 12;
+                    Arena arena = Arena.ofShared();
+                    MemorySegment data = arena.allocate(8L * count);
+                    if (early && !closes) {
+                        world.barrier();
+                    }
+                    Request access = trial / 6 % 2 == 0
+                            ? file.startWriteAll(start, data, 0, count, type)
+                            : file.startReadAll(start, data, 0, count, type);
+                    if (closes) {
+                        Thread.sleep(early ? 0 : 2);
+                        arena.close();
+                        if (early) {
+                            world.barrier();
+                        }
+                    }
+                    // A late close may come after the end.
+                    Throwable thrown = catchThrowable(access::await);
+                    if (thrown != null) {
+                        assertFails(Kind.BUFFER, access::await);
+                    }
+                    assertThat(world.allReduce(thrown == null ? 0 : 1, Op.SUM)).isIn(3, early ? 3 : 0);
+                    if (!closes) {
+                        arena.close();
+                    }
+                }
+                int[] back = new int[count];
+                file.writeAll(start, ofArray(mine));
+                file.readAll(start, ofArray(back));
+                assertThat(Arrays.equals(back, mine)).isTrue();
+            }
+        });
     }
 }

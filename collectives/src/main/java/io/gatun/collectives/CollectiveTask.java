@@ -1,6 +1,7 @@
 package io.gatun.collectives;
 
 import io.gatun.core.Channel;
+import io.gatun.core.Confinement;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Status;
@@ -12,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A non-blocking or persistent collective. Other threads may advance it, so it works on copies of confined buffers. */
 final class CollectiveTask extends Execution implements Task {
-    /** Never started; what it may not access is confined. */
-    private static final Thread STRANGER = new Thread(null, null, "gatun-stranger", 0, false);
 
     private final Channel channel;
     private final Task task;
@@ -37,16 +36,12 @@ final class CollectiveTask extends Execution implements Task {
 
     /** Points a confined buffer at library memory, and returns where it pointed. */
     private @Nullable Buffer stage(Buffer buffer) {
-        if (buffer.isAbsent() || !isConfined(buffer.data())) {
+        if (buffer.isAbsent() || !Confinement.isConfined(buffer.data())) {
             return null;
         }
         Buffer original = new Buffer(sequencer.workspace).set(buffer);
         buffer.setPacked(channel.allocate(original.bytes()), 0, original);
         return original;
-    }
-
-    private static boolean isConfined(MemorySegment data) {
-        return !data.isAccessibleBy(STRANGER);
     }
 
     private void prepare() {
@@ -67,7 +62,9 @@ final class CollectiveTask extends Execution implements Task {
             call.outgoing = new HashMap<>(outgoing);
             call.outgoing.replaceAll((_, data) -> {
                 Arguments.checkUsable(data, false);
-                return isConfined(data) ? channel.allocate(data.byteSize()).copyFrom(data) : data;
+                return Confinement.isConfined(data)
+                        ? channel.allocate(data.byteSize()).copyFrom(data)
+                        : data;
             });
         }
     }

@@ -12,6 +12,6 @@ public interface Task extends Request {
      */
     void run();
 
-    /** Starts the steps and returns. From then on any thread may advance them, so they must not use confined memory. */
+    /** Starts the steps and returns. From then on any thread may advance them, so they must not use {@linkplain Confinement confined} memory. */
     void start();
 }

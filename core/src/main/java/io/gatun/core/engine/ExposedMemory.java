@@ -3,6 +3,7 @@ package io.gatun.core.engine;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.gatun.core.Channel;
+import io.gatun.core.Confinement;
 import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -228,7 +229,7 @@ final class ExposedMemory implements Exposure {
 
     private void checkResult(MemorySegment result, long bytes) {
         Payload.checkUsable(result, bytes, true);
-        if (engine.lock.isNested() && Payload.isConfined(result)) {
+        if (engine.lock.isNested() && Confinement.isConfined(result)) {
             throw new GatunException(Kind.BUFFER, "inside steps, a result cannot go to memory confined to one thread");
         }
     }

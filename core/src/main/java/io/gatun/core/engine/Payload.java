@@ -1,6 +1,7 @@
 package io.gatun.core.engine;
 
 import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.Confinement;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * either lent, by address, while the caller is blocked and cannot close it, or staged in a copy.
  */
 final class Payload {
-    private static final Thread STRANGER = new Thread("never started");
+
     private static final MemorySegment NOTHING = MemorySegment.NULL;
 
     /** Above this, a staging copy goes to library memory, where peers reach it and the Java heap's limit is no matter. */
@@ -54,10 +55,6 @@ final class Payload {
         }
     }
 
-    static boolean isConfined(MemorySegment data) {
-        return !data.isAccessibleBy(STRANGER);
-    }
-
     private static GatunException badBuffer(MemorySegment data, String why) {
         return new GatunException(Kind.BUFFER, "cannot use a buffer of " + data.byteSize() + " bytes: " + why);
     }
@@ -77,7 +74,7 @@ final class Payload {
 
     /** Called by the buffer's own thread, which says whether it stays blocked until the transfer ends. */
     void makeAccessible(boolean callerBlocks, boolean sending) {
-        if (!isConfined(data)) {
+        if (!Confinement.isConfined(data)) {
             return;
         }
         if (callerBlocks) {

@@ -294,6 +294,10 @@ final class ReceiveOperation extends Transfer implements Receiver {
 
     @Override
     public void transferred(@Nullable String failure) {
+        if (filling && failure != null && payload.data.scope().isAlive()) {
+            // Unless its link has ended, a stream fails only by a buffer. The sender is well.
+            noteFailure(new GatunException(Kind.BUFFER, failure));
+        }
         noteBulkFailure(failure);
         filling = false;
         if (reading) {

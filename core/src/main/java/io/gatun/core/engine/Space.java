@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import io.gatun.core.Confinement;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
@@ -59,7 +60,7 @@ final class Space {
 
     private static void checkExposable(MemorySegment memory) {
         Payload.checkUsable(memory, memory.byteSize(), true);
-        if (Payload.isConfined(memory)) {
+        if (Confinement.isConfined(memory)) {
             throw new GatunException(
                     Kind.BUFFER,
                     "cannot expose " + memory.byteSize() + " bytes that are confined to one thread: "
