@@ -81,6 +81,17 @@ final class Parcel implements Steps {
             }
 
             @Override
+            void abandon() {
+                started(() -> {
+                    boolean done = operation.isDone();
+                    if (done && parcel.bodyReceive != null && parcel.slipReceive.isDone()) {
+                        items.decode(parcel.body, loader);
+                    }
+                    return done;
+                });
+            }
+
+            @Override
             Status deliver() {
                 return parcel.open(items, loader);
             }

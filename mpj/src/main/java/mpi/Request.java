@@ -47,9 +47,21 @@ public class Request {
         }
     }
 
-    /** Gives up the handle. A send still runs to its end. */
+    /** Gives up the handle. The operation still runs to its end, and a receive fills its array. */
     public void Free() {
+        abandon();
+    }
+
+    final void abandon() {
+        Transfer active = transfer;
         transfer = null;
+        if (active != null) {
+            try {
+                active.abandon();
+            } catch (GatunException e) {
+                throw new MPIException(e);
+            }
+        }
     }
 
     /** Does nothing: the collector frees a request. */

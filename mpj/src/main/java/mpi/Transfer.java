@@ -22,6 +22,9 @@ class Transfer {
         operation.cancel();
     }
 
+    /** Arranges that the result is handed over although nobody will wait. */
+    void abandon() {}
+
     /** Hands over the result, once the operation has ended well. This one is a send's. */
     Status deliver() {
         Status status = new Status();
@@ -71,6 +74,11 @@ class Transfer {
         var receive = channel.startReceive(
                 memory.segment(), items.start(memory), items.count(), items.type().layout, from, label);
         return new Transfer(receive, label) {
+            @Override
+            void abandon() {
+                memory.copyBackAfter(receive, Job.running().self());
+            }
+
             @Override
             Status deliver() {
                 memory.copyBack();

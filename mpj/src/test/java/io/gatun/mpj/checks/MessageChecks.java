@@ -187,4 +187,25 @@ class MessageChecks extends Checks {
                 .isEqualTo(end);
         assertThat(word[0] + " " + number[0]).isEqualTo("x" + last + " " + last);
     }
+
+    public void aReceiveThatNobodyWaitsForStillFillsItsArray() throws InterruptedException {
+        boolean[] flags = new boolean[2];
+        String[] texts = new String[2];
+        world.Irecv(flags, 1, 1, MPI.BOOLEAN, left, 1).Free();
+        world.Irecv(texts, 0, 1, MPI.OBJECT, left, 2).Free();
+        Prequest restarted = world.Recv_init(texts, 1, 1, MPI.OBJECT, left, 3);
+        restarted.Start();
+        restarted.Start();
+        restarted.Cancel();
+        restarted.Wait();
+        world.Barrier();
+        world.Send(new boolean[] {true}, 0, 1, MPI.BOOLEAN, right, 1);
+        world.Send(new String[] {"freed"}, 0, 1, MPI.OBJECT, right, 2);
+        world.Send(new String[] {"restarted"}, 0, 1, MPI.OBJECT, right, 3);
+        for (int i = 0; i < 2000 && !(flags[1] && texts[0] != null && texts[1] != null); i++) {
+            Thread.sleep(10);
+        }
+        assertThat(flags).containsExactly(false, true);
+        assertThat(texts).containsExactly("freed", "restarted");
+    }
 }
