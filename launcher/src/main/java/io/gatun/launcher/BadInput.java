@@ -17,10 +17,10 @@ public final class BadInput extends GatunException {
 
     /** Reads a whole number, or says what it should have been. */
     public static int number(String what, String text, int least, int most) {
-        if (text.matches("[0-9]{1,9}")) {
-            int number = Integer.parseInt(text);
+        if (text.matches("[0-9]{1,18}")) {
+            long number = Long.parseLong(text);
             if (number >= least && number <= most) {
-                return number;
+                return (int) number;
             }
         }
         throw new BadInput("%s is '%s', but must be a whole number from %d to %d".formatted(what, text, least, most));

@@ -1,6 +1,5 @@
 package io.gatun.launcher;
 
-import io.gatun.core.launch.Words;
 import io.gatun.launcher.files.Line;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -43,6 +42,9 @@ final class RunParser {
         List<Section> sections = split(words);
         if (sections.getFirst().command().isEmpty()) {
             throw new BadInput("the line names no program");
+        }
+        if (Section.merge(sections).has(RunOption.APP_FILE)) {
+            throw new BadInput("an app file cannot name another with --app");
         }
         return sections;
     }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.launch.Words;
 import io.gatun.launcher.mapping.Placement;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -231,5 +230,20 @@ class MappingTest {
                         "rank 0 on a, CPUs 0-7 (all): false x",
                         "rank 1 on b, CPUs 0-3: false x",
                         "rank 2 on b, CPUs 4-7: false x");
+    }
+
+    @Test
+    void aNumberMayBeAsLargeAsItsMessageSays() {
+        assertThat(BadInput.number("--timeout", "2147483647", 0, Integer.MAX_VALUE))
+                .isEqualTo(Integer.MAX_VALUE);
+        assertThatThrownBy(() -> BadInput.number("--timeout", "4294967297", 0, Integer.MAX_VALUE))
+                .hasMessageContaining("from 0 to 2147483647");
+    }
+
+    @Test
+    void anAppFileCannotNameAnother() throws IOException {
+        String app = file("--app other -n 1 program\n");
+        assertThatThrownBy(() -> new RunParser().parse(Words.split("--app " + app)))
+                .hasMessageEndingWith("file:1: an app file cannot name another with --app");
     }
 }

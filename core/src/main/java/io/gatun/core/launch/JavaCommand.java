@@ -36,6 +36,9 @@ public final class JavaCommand {
     private String main = "";
     private boolean isModule;
 
+    /** How many of the next words are not to be expanded: an argument file cannot name another. */
+    private int literals;
+
     /**
      * Reads a command that starts with {@code java}, a path to it, a source file or a jar. Any other gives nothing.
      *
@@ -62,20 +65,31 @@ public final class JavaCommand {
         this.directory = directory;
         classPath = inheritedClassPath;
         executable = words.remove();
-        int argumentFiles = 0;
-        while (main.isEmpty() && !words.isEmpty()) {
-            String word = words.remove();
-            if (word.startsWith("@") && argumentFiles++ < Byte.MAX_VALUE) {
-                for (String line : Files.readAllLines(file(word.substring(1))).reversed()) {
-                    Words.split(line).reversed().forEach(words::addFirst);
-                }
-            } else if (word.startsWith("-")) {
+        while (main.isEmpty() && hasNext(words)) {
+            String word = take(words);
+            if (word.startsWith("-")) {
                 readOption(word, words);
             } else {
                 main = word;
             }
         }
         arguments = List.copyOf(words);
+    }
+
+    /** Expands the argument files that come next. */
+    private boolean hasNext(Deque<String> words) throws IOException {
+        while (literals == 0 && !words.isEmpty() && words.getFirst().startsWith("@")) {
+            String name = words.remove().substring(1);
+            List<String> expansion = name.startsWith("@") ? List.of(name) : ArgumentFile.read(file(name));
+            expansion.reversed().forEach(words::addFirst);
+            literals = expansion.size();
+        }
+        return !words.isEmpty();
+    }
+
+    private String take(Deque<String> words) {
+        literals = Math.max(0, literals - 1);
+        return words.remove();
     }
 
     private void readOption(String word, Deque<String> rest) throws IOException {
@@ -94,12 +108,12 @@ public final class JavaCommand {
         }
     }
 
-    private static String value(String option, Deque<String> rest) throws IOException {
+    private String value(String option, Deque<String> rest) throws IOException {
         int equals = option.indexOf('=');
-        if (equals < 0 && rest.isEmpty()) {
+        if (equals < 0 && !hasNext(rest)) {
             throw new IOException("the java option " + option + " needs a value");
         }
-        return equals < 0 ? rest.remove() : option.substring(equals + 1);
+        return equals < 0 ? take(rest) : option.substring(equals + 1);
     }
 
     /** {@code java -jar} ignores the class path, so the manifest is turned into options. */
@@ -111,10 +125,18 @@ public final class JavaCommand {
             if (main.isEmpty()) {
                 throw new IOException(jar + " names no Main-Class");
             }
+            if (manifest.getValue("Launcher-Agent-Class") != null) {
+                throw new IOException(jar
+                        + " names a Launcher-Agent-Class, which only java -jar itself can start; run it as env java -jar "
+                        + jar + ", with Gatun in the jar or its Class-Path");
+            }
             classPath = jar;
             for (String access : List.of("opens", "exports")) {
-                for (String target : Words.split(Objects.toString(manifest.getValue("Add-" + access), ""))) {
-                    options.add("--add-" + access + "=" + target + "=ALL-UNNAMED");
+                for (String target :
+                        Objects.toString(manifest.getValue("Add-" + access), "").split(" ", -1)) {
+                    if (!target.isEmpty()) {
+                        options.add("--add-" + access + "=" + target + "=ALL-UNNAMED");
+                    }
                 }
             }
         }

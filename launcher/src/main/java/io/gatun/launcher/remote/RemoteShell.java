@@ -1,6 +1,6 @@
 package io.gatun.launcher.remote;
 
-import io.gatun.core.launch.Words;
+import io.gatun.launcher.Words;
 import io.gatun.launcher.files.Allocation;
 import io.gatun.launcher.mapping.Host;
 import java.util.ArrayList;

@@ -1,10 +1,9 @@
-package io.gatun.core.launch;
+package io.gatun.launcher;
 
-import io.gatun.core.GatunException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Splits a line of an app file or an argument file into words. Quotes group, {@code #} starts a comment, nothing expands. */
+/** Splits a line of an app file, or the value of --ssh, into words. Quotes group, {@code #} starts a comment, nothing expands. */
 public final class Words {
     private Words() {}
 
@@ -24,9 +23,7 @@ public final class Words {
                 if (next == '"' || next == '\'') {
                     int end = line.indexOf(next, at + 1);
                     if (end < 0) {
-                        throw new GatunException(
-                                GatunException.Kind.ARGUMENT,
-                                "the quote in " + line.substring(at) + " is never closed");
+                        throw new BadInput("the quote in " + line.substring(at) + " is never closed");
                     }
                     word.append(line, at + 1, end);
                     at = end;
