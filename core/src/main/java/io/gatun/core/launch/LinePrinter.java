@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Merges pieces of the ranks' output into one destination, as whole lines of any length. A line is held until it ends. One
- * that grows too long for that is printed as it comes, and the others' lines are held instead. Any thread may call.
+ * that grows too long for that is printed as it comes, and the others' lines are held instead. It is broken only
+ * for a progress bar, or if theirs grow past all reason. Any thread may call.
  */
 public final class LinePrinter {
     private static final int LONG_LINE_BYTES = 1 << 20;
+    private static final long MOST_BYTES_WAITING = 64 << 20;
     private static final long PROMPT_DELAY_NANOS = 100_000_000;
 
     private static final class Source {
@@ -38,6 +40,7 @@ public final class LinePrinter {
     private @Nullable Source unfinished;
 
     private boolean othersWait;
+    private long bytesWaiting;
 
     /** @param tags gives the text to put before each line of the stream that a piece belongs to */
     public LinePrinter(OutputStream destination, Function<Note, String> tags) {
@@ -62,9 +65,11 @@ public final class LinePrinter {
 
         if (othersWait) {
             if (!source.equals(unfinished)) {
-                return;
-            }
-            if (lineEnd == 0 && data.length > 0) {
+                bytesWaiting += data.length;
+                if (bytesWaiting <= MOST_BYTES_WAITING) {
+                    return;
+                }
+            } else if (lineEnd == 0 && data.length > 0) {
                 write(source, source.held.size());
                 return;
             }
@@ -76,9 +81,15 @@ public final class LinePrinter {
         }
         write(source, source.ready);
         if (source.held.size() > LONG_LINE_BYTES) {
+            othersWait = !isRedrawn(source.held);
+            bytesWaiting = 0;
             write(source, source.held.size());
-            othersWait = true;
         }
+    }
+
+    /** Whether it is a progress bar, which may not end for hours. A carriage return at its end may be half of a newline. */
+    private static boolean isRedrawn(ByteArrayOutputStream line) {
+        return line.toString(StandardCharsets.ISO_8859_1).lastIndexOf('\r', line.size() - 2) >= 0;
     }
 
     /** Shows a line that rank 0 has left unfinished for a while, because a person may be expected to answer it. */

@@ -63,4 +63,24 @@ class LinePrinterTest {
         print(1, "");
         assertThat(printed.toString(StandardCharsets.UTF_8)).isEqualTo("0:zero\n1:one");
     }
+
+    @Test
+    void anEndlessLineHoldsOnlySoMuchOfTheOthersOutput() throws IOException {
+        print(0, "x".repeat(2 << 20));
+        int before = printed.size();
+        String line = "y".repeat((1 << 20) - 1) + "\n";
+        for (int i = 0; i < 64; i++) {
+            print(1, line);
+        }
+        assertThat(printed.size()).isEqualTo(before);
+        print(1, line);
+        assertThat(printed.size()).isEqualTo(before + 1 + 65 * (2 + line.length()));
+    }
+
+    @Test
+    void aProgressBarHoldsNobodyUp() throws IOException {
+        print(0, "\r50%".repeat(1 << 19));
+        print(1, "news\n");
+        assertThat(printed.toString(StandardCharsets.UTF_8).substring(2 << 20)).isEqualTo("0%\n1:news\n");
+    }
 }
