@@ -37,6 +37,7 @@ public final class Names {
     private final Communicator desk;
     private final List<Integer> otherHosts;
     private final Map<String, Notice> published = new HashMap<>();
+    private boolean closed;
 
     // The channel holds its listener weakly.
     @SuppressWarnings("FieldCanBeLocal")
@@ -60,6 +61,9 @@ public final class Names {
     public synchronized void publish(String name, String port) {
         if (name.isEmpty() || port.isEmpty()) {
             throw new GatunException(Kind.ARGUMENT, "neither a name nor its port may be empty");
+        }
+        if (closed) {
+            throw new GatunException(Kind.STATE, "cannot publish the name '" + name + "' after the job has closed");
         }
         if (lookUp(name).isPresent()) {
             throw new GatunException(Kind.SERVICE, "the name '" + name + "' is published already");
@@ -125,6 +129,7 @@ public final class Names {
     }
 
     synchronized void close() {
+        closed = true;
         published.values().forEach(Notice::close);
         published.clear();
     }

@@ -58,13 +58,23 @@ final class WindowLocks implements AutoCloseable {
         }
         try {
             if (mode == Window.Lock.EXCLUSIVE) {
-                countExclusive(1);
-                acquire(rank, OWN, WRITER, true, true);
+                lockExclusively(rank);
             } else {
                 acquire(rank, OWN, READER, true, false);
             }
         } catch (GatunException e) {
             forget(rank);
+            throw e;
+        }
+    }
+
+    private void lockExclusively(int rank) {
+        countExclusive(1);
+        try {
+            acquire(rank, OWN, WRITER, true, true);
+        } catch (GatunException e) {
+            // Or lockAll would wait for ever.
+            countExclusive(-1);
             throw e;
         }
     }

@@ -248,4 +248,12 @@ class PortsTest {
         await(job(
                 1, "", world -> assertThat(world.job().names().lookUp("solver")).isEmpty()));
     }
+
+    @Test
+    void aJobThatHasClosedPublishesNothing() {
+        Names[] kept = new Names[1];
+        Gatun.runLocal(1, world -> kept[0] = world.job().names());
+        assertThatThrownBy(() -> kept[0].publish("late", "port")).hasMessageContaining("after the job has closed");
+        assertThat(kept[0].lookUp("late")).isEmpty();
+    }
 }

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.Window.Lock;
+import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.simulation.Conditions;
 import io.gatun.core.simulation.Simulation;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -175,5 +177,28 @@ class WindowTest {
                 }
             });
         }
+    }
+
+    @Test
+    void anExclusiveLockThatFailsDoesNotKeepLockAllWaiting() {
+        Gatun.runLocal(3, Map.of("transports", "tcp"), world -> {
+            try (Window window = Window.allocate(world, 8)) {
+                window.fence();
+                if (world.rank() == 2) {
+                    window.close();
+                }
+                world.barrier();
+                if (world.rank() == 1) {
+                    assertThatThrownBy(() -> window.lock(2, Window.Lock.EXCLUSIVE))
+                            .isInstanceOf(GatunException.class);
+                }
+                world.barrier();
+                if (world.rank() == 0) {
+                    window.lockAll();
+                    window.unlockAll();
+                }
+                world.barrier();
+            }
+        });
     }
 }
