@@ -2,23 +2,14 @@ package io.gatun.facade;
 
 import io.gatun.Communicator;
 import io.gatun.Gatun;
-import io.gatun.core.GatunException;
-import io.gatun.core.GatunException.Kind;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.gatun.core.network.HostKey;
 
 /** What MPI's static APIs ask of the whole JVM. Any thread may call. */
 public final class ThisProcess {
     private ThisProcess() {}
 
-    /** The kernel's name for this host; asking {@code InetAddress} would need a name server. */
     public static String hostName() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        } catch (IOException e) {
-            throw new GatunException(Kind.RESOURCE, "cannot read the name of this host: " + e, e);
-        }
+        return HostKey.name();
     }
 
     /** A new communicator of this rank alone. */

@@ -31,6 +31,15 @@ public final class HostKey {
         }
     }
 
+    /** The kernel's name for this host; asking {@code InetAddress} would need a name server. */
+    public static String name() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            throw unknown(e);
+        }
+    }
+
     private static GatunException unknown(IOException cause) {
         return new GatunException(Kind.STARTUP, "cannot tell which host this is; is /proc mounted? " + cause, cause);
     }

@@ -4,11 +4,10 @@ import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.GatunException;
 import io.gatun.core.Request;
+import io.gatun.core.network.HostKey;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -42,7 +41,7 @@ public final class PairCheck {
     }
 
     public static void main(String[] args) throws IOException {
-        String host = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        String host = HostKey.name();
         Report own = HostCheck.examine();
         System.out.print(own.text(host + ": "));
         Report pairs = new Report();

@@ -1,12 +1,10 @@
 package io.gatun.launcher.mapping;
 
+import io.gatun.core.network.HostKey;
 import io.gatun.launcher.BadInput;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Locale;
 
 /**
@@ -15,7 +13,7 @@ import java.util.Locale;
  * @param user who to log in as; empty for ssh's default
  */
 public record Host(String name, String user) {
-    public static final Host LOCAL = new Host(localName(), "");
+    public static final Host LOCAL = new Host(HostKey.name(), "");
 
     /** Reads {@code [user@]name}. Whatever ssh or a shell could take for anything but a name is refused. */
     public static Host parse(String text) {
@@ -66,14 +64,6 @@ public record Host(String name, String user) {
             return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
         } catch (IOException unknown) {
             return false;
-        }
-    }
-
-    private static String localName() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 
