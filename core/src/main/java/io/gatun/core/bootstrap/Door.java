@@ -106,8 +106,7 @@ public final class Door implements AutoCloseable {
 
     private boolean proves(Guest guest) {
         try {
-            guest.waitAtMost(Visit.INTRODUCTION.toMillis());
-            guest.admit(Visit.invitation(secret));
+            guest.admit(Visit.invitation(secret), Visit.INTRODUCTION);
             return true;
         } catch (IOException stranger) {
             return false;

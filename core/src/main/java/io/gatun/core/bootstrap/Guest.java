@@ -1,12 +1,15 @@
 package io.gatun.core.bootstrap;
 
 import java.io.BufferedInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.OptionalLong;
 import org.agrona.CloseHelper;
 
 /**
@@ -27,13 +30,35 @@ final class Guest implements AutoCloseable {
     final Wire wire;
     private final Socket socket;
 
+    /** While a stranger introduces itself, when its time is up. */
+    private OptionalLong introductionEnds = OptionalLong.empty();
+
     /** What a guest that has proved the secret says of itself. */
     record Claim(int rank, int size, long patienceMillis) {}
 
     Guest(Socket socket) throws IOException {
         this.socket = socket;
         socket.setTcpNoDelay(true);
-        wire = new Wire(new BufferedInputStream(socket.getInputStream()), socket.getOutputStream());
+        wire = new Wire(new BufferedInputStream(new Input()), socket.getOutputStream());
+    }
+
+    /** A socket's timeout is for one read, so a caller that trickles bytes would never meet it. */
+    private final class Input extends FilterInputStream {
+        Input() throws IOException {
+            super(socket.getInputStream());
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            if (introductionEnds.isPresent()) {
+                long left = EmbeddedBootstrap.millisUntil(introductionEnds.getAsLong());
+                if (left <= 0) {
+                    throw new SocketTimeoutException("it did not introduce itself in time");
+                }
+                waitAtMost(left);
+            }
+            return super.read(bytes, offset, length);
+        }
     }
 
     /** Limits each later wait for a note. */
@@ -62,11 +87,14 @@ final class Guest implements AutoCloseable {
         return answer;
     }
 
-    /** Rank 0's side. */
-    Claim admit(Invitation invitation) throws IOException {
+    /** Rank 0's side. The guest has so long for all of its introduction. */
+    Claim admit(Invitation invitation, Duration limit) throws IOException {
         byte[] challenge = Secrets.newBytes(NONCE_BYTES);
         wire.send(new Note(Note.Kind.HELLO, 0, 0, challenge));
+        introductionEnds = OptionalLong.of(System.nanoTime() + limit.toNanos());
         Note join = wire.receive(Wire.STRANGER_LIMIT);
+        introductionEnds = OptionalLong.empty();
+        waitAtMost(limit.toMillis());
         byte[] claim = Arrays.copyOf(join.data(), CLAIM_BYTES);
         byte[] proof = Arrays.copyOfRange(join.data(), Math.min(CLAIM_BYTES, join.data().length), join.data().length);
         if (!MessageDigest.isEqual(proof, proof(invitation, true, challenge, join.rank(), join.number(), claim))) {

@@ -14,7 +14,7 @@ import java.util.TreeMap;
 /** Where rank 0 of an embedded job waits for the others. It listens only until all have come, and starts no thread. */
 final class Lobby {
     /** How long a caller that says nothing, such as a health check, holds up the next. A slow rank calls again. */
-    private static final long INTRODUCTION_MILLIS = 2000;
+    private static final Duration INTRODUCTION = Duration.ofSeconds(2);
 
     private static final int RANKS_NAMED = 32;
 
@@ -65,8 +65,7 @@ final class Lobby {
     private void admit(Socket socket) throws IOException {
         try {
             Guest guest = new Guest(socket);
-            guest.waitAtMost(INTRODUCTION_MILLIS);
-            Guest.Claim claim = guest.admit(invitation);
+            Guest.Claim claim = guest.admit(invitation, INTRODUCTION);
             if (claim.size() != invitation.size() || claim.rank() < 1 || claim.rank() >= claim.size()) {
                 throw guest.refuse("it is rank %d of %d, but rank 0's job has %d ranks"
                         .formatted(claim.rank(), claim.size(), invitation.size()));

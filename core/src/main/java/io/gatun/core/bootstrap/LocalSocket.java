@@ -20,12 +20,14 @@ public final class LocalSocket implements AutoCloseable {
     private static final int PACKET_BYTES = 1 << 15;
 
     private static final long BACKLOG_PAUSE_NANOS = 1_000_000;
+    private static final long ACCEPT_PAUSE_NANOS = 20_000_000;
 
     private final int descriptor;
     private final Object writing = new Object();
     private final InputStream in = new BufferedInputStream(new Packets(), PACKET_BYTES);
     private final OutputStream out = new Writes();
     private final Wire wire = new Wire(in, out);
+    private volatile boolean shutDown;
     private volatile boolean closed;
 
     LocalSocket(int descriptor) {
@@ -56,19 +58,24 @@ public final class LocalSocket implements AutoCloseable {
         }
     }
 
+    /** Fails only after {@link #shutdown()}. A shortage of descriptors or memory is waited out. */
     public LocalSocket accept() throws IOException {
-        try {
-            int socket;
-            do {
-                socket = UnixSockets.accept(descriptor);
-            } while (socket == Descriptors.WOULD_BLOCK);
-            return new LocalSocket(socket);
-        } catch (ErrnoException e) {
-            throw new IOException(e.getMessage(), e);
+        while (!shutDown) {
+            try {
+                int socket = UnixSockets.accept(descriptor);
+                if (socket >= 0) {
+                    return new LocalSocket(socket);
+                }
+            } catch (ErrnoException e) {
+                if (!shutDown) {
+                    LockSupport.parkNanos(ACCEPT_PAUSE_NANOS);
+                }
+            }
         }
+        throw new IOException("the socket is shut down");
     }
 
-    boolean leadsToOwnUser() {
+    public boolean leadsToOwnUser() {
         return UnixSockets.peer(descriptor).uid() == UnixSockets.ownUid();
     }
 
@@ -86,6 +93,7 @@ public final class LocalSocket implements AutoCloseable {
 
     /** Makes every call that waits on this socket fail. */
     public synchronized void shutdown() {
+        shutDown = true;
         if (!closed) {
             BlockingSockets.shutdown(descriptor);
         }

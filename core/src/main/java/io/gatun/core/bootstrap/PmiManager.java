@@ -25,6 +25,8 @@ final class PmiManager implements ProcessManager {
 
     private static final String LAST = "e";
 
+    private static final int CONNECT_MILLIS = 20_000;
+
     private final BufferedReader in;
     private final OutputStream out;
     private final Closeable connection;
@@ -44,12 +46,23 @@ final class PmiManager implements ProcessManager {
             }
             Descriptors.setCloseOnExec(descriptor);
             LocalSocket socket = new LocalSocket(descriptor);
-            return new PmiManager(socket.input(), socket.output(), socket::close, environment);
+            try {
+                return new PmiManager(socket.input(), socket.output(), socket::close, environment);
+            } catch (IOException e) {
+                socket.close();
+                throw e;
+            }
         }
         Endpoint address = Endpoint.parse("PMI_PORT", field(environment, "PMI_PORT"));
-        Socket socket = new Socket(address.host(), address.port());
-        socket.setTcpNoDelay(true);
-        return new PmiManager(socket.getInputStream(), socket.getOutputStream(), socket, environment);
+        Socket socket = new Socket();
+        try {
+            socket.connect(address.resolve(), CONNECT_MILLIS);
+            socket.setTcpNoDelay(true);
+            return new PmiManager(socket.getInputStream(), socket.getOutputStream(), socket, environment);
+        } catch (IOException e) {
+            socket.close();
+            throw e;
+        }
     }
 
     PmiManager(InputStream in, OutputStream out, Closeable connection, Map<String, String> environment)

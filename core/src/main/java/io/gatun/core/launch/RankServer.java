@@ -9,18 +9,23 @@ import io.gatun.core.watch.RankView;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Answers the ranks of one host on an abstract Unix socket, so with no port and no file. A request is passed on before it
  * is answered, so the supervisor always hears of it before it hears that the rank has ended. Any thread may call.
  */
 final class RankServer {
+    static final int MOST_STRANGERS = 256;
+
     private final String name = "gatun-launcher-" + Secrets.newText();
     private final JobIdentity job;
     private final Consumer<Note> supervisor;
@@ -36,7 +41,17 @@ final class RankServer {
     private final List<Note> deaths = new CopyOnWriteArrayList<>();
     private final Set<LocalSocket> connections = ConcurrentHashMap.newKeySet();
 
+    /** Other users' connections that have not shown the secret, oldest first. Some may be ranks that run under sudo. */
+    private final Deque<LocalSocket> strangers = new ArrayDeque<>();
+
+    private final Predicate<LocalSocket> isOwnUsers;
+
     RankServer(JobIdentity job, Consumer<Note> supervisor) throws IOException {
+        this(job, supervisor, LocalSocket::leadsToOwnUser);
+    }
+
+    RankServer(JobIdentity job, Consumer<Note> supervisor, Predicate<LocalSocket> isOwnUsers) throws IOException {
+        this.isOwnUsers = isOwnUsers;
         this.job = job;
         this.supervisor = supervisor;
         listener = LocalSocket.listen(name);
@@ -95,11 +110,26 @@ final class RankServer {
             while (true) {
                 LocalSocket connection = listener.accept();
                 connections.add(connection);
+                if (!isOwnUsers.test(connection)) {
+                    addStranger(connection);
+                }
                 Daemons.start("gatun-serve", () -> serve(connection));
             }
         } catch (IOException shutDown) {
             // From now on a rank's attempt to connect fails, with a message of its own.
         }
+    }
+
+    /** Anyone on the host can read the socket's name, and each connection takes a thread. */
+    private synchronized void addStranger(LocalSocket connection) {
+        if (strangers.size() == MOST_STRANGERS) {
+            strangers.removeFirst().shutdown();
+        }
+        strangers.add(connection);
+    }
+
+    private synchronized void removeStranger(LocalSocket connection) {
+        strangers.remove(connection);
     }
 
     private void serve(LocalSocket connection) {
@@ -113,6 +143,7 @@ final class RankServer {
                 wire.send(new Note(Kind.REFUSED, rank, 0, "the launcher knows no rank " + rank + " with this secret"));
                 return;
             }
+            removeStranger(connection);
             while (true) {
                 answer(rank, wire.receive(), wire);
             }
@@ -121,6 +152,7 @@ final class RankServer {
                 supervisor.accept(new Note(Kind.LOST, rank));
             }
         } finally {
+            removeStranger(connection);
             connections.remove(connection);
         }
     }

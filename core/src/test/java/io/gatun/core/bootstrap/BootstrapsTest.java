@@ -8,9 +8,17 @@ import io.gatun.core.affinity.CpuQuota;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -71,5 +79,51 @@ class BootstrapsTest {
     void ranksAreCrowdedUnlessEachCanHaveACpu(String ranks, double quota, boolean crowded) {
         assertThat(Neighbours.areCrowded(List.of(ranks.split(";", -1)), "here", new CpuQuota(quota, "g")))
                 .isEqualTo(crowded);
+    }
+
+    @Test
+    void aFailedGreetingClosesThePmiSocket() throws Exception {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
+            Map<String, String> withoutId = Map.of("PMI_PORT", "127.0.0.1:" + server.getLocalPort());
+            assertThatThrownBy(() -> PmiManager.connect(withoutId)).hasMessageContaining("gave no PMI_ID");
+            try (Socket rank = server.accept()) {
+                rank.setSoTimeout(10_000);
+                assertThat(rank.getInputStream().read()).isEqualTo(-1);
+            }
+        }
+    }
+
+    @Test
+    void aCallerThatTricklesBytesHasOneDeadline() throws Exception {
+        InetAddress loopback = InetAddress.getLoopbackAddress();
+        try (ServerSocket server = new ServerSocket(0, 1, loopback);
+                Socket caller = new Socket(loopback, server.getLocalPort());
+                Guest guest = new Guest(server.accept())) {
+            ByteArrayOutputStream note = new ByteArrayOutputStream();
+            new Wire(caller.getInputStream(), note).send(new Note(Note.Kind.JOIN, 1, 2, new byte[200]));
+            FutureTask<?> admission =
+                    new FutureTask<>(() -> guest.admit(Visit.invitation("secret"), Duration.ofMillis(200)));
+            Thread.ofPlatform().daemon().start(admission);
+            for (int i = 0; i < note.size() - 1 && !admission.isDone(); i++) {
+                caller.getOutputStream().write(note.toByteArray()[i]);
+                Thread.sleep(50);
+            }
+            assertThat(admission).isDone();
+            assertThatThrownBy(admission::get).hasCauseInstanceOf(SocketTimeoutException.class);
+        }
+    }
+
+    @Test
+    void onlyAShutdownEndsTheWaitForACaller() throws Exception {
+        String name = "gatun-test-" + Secrets.newText();
+        // The kernel fails every accept on a connected socket, as it does when descriptors run out.
+        try (LocalSocket _ = LocalSocket.listen(name);
+                LocalSocket failing = LocalSocket.connect(name)) {
+            FutureTask<?> accepting = new FutureTask<>(failing::accept);
+            Thread.ofPlatform().daemon().start(accepting);
+            assertThatThrownBy(() -> accepting.get(200, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+            failing.shutdown();
+            assertThatThrownBy(accepting::get).hasRootCauseMessage("the socket is shut down");
+        }
     }
 }

@@ -127,7 +127,7 @@ public final class RemoteNode implements Node {
                 lastHeard = System.nanoTime();
                 delivering = false;
             }
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
             lose(e);
         }
     }
@@ -142,7 +142,7 @@ public final class RemoteNode implements Node {
         }
     }
 
-    private void lose(IOException cause) {
+    private void lose(Exception cause) {
         try {
             complaints.join(LAST_WORDS);
         } catch (InterruptedException e) {
