@@ -11,6 +11,7 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@link MemorySegment#copy}, with the same checks, tuned for memory that another core reads. Any thread may call.
@@ -24,9 +25,14 @@ import java.util.Objects;
 public final class MemoryCopy {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
     private static final Class<?> DOUBLES = MemorySegment.ofArray(new double[0]).getClass();
-    private static final long LEAST_FOR_LIBC = 2048;
+    /** From here on, {@link #copy} overwrites lines without fetching them. */
+    public static final long LEAST_FOR_LIBC = 2048;
 
     private static final long LEAST_OWN_FOR_LIBC = 8192;
+
+    private static final long RELAY_BYTES = 16 * 1024;
+    private static final ThreadLocal<MemorySegment> RELAY =
+            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(RELAY_BYTES, 64));
 
     private MemoryCopy() {}
 
@@ -38,6 +44,14 @@ public final class MemoryCopy {
     /** For a destination that is probably in this core's cache, where the string instruction's slow start counts more. */
     public static void copyToOwn(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         copy(from, fromOffset, to, toOffset, bytes, LEAST_OWN_FOR_LIBC);
+    }
+
+    /**
+     * A buffer of the calling thread's that stays in the first cache, in which to gather small pieces for one {@link
+     * #copy}. Null on a virtual thread, since there may be too many of them to give each one.
+     */
+    public static @Nullable MemorySegment relay() {
+        return Thread.currentThread().isVirtual() ? null : RELAY.get();
     }
 
     private static void copy(
@@ -79,12 +93,6 @@ public final class MemoryCopy {
         /** The collector waits for each call, and the C library goes back to a loop for pieces much longer. */
         private static final long PIECE = 256 * 1024;
 
-        /** A place inside an array has no address, so arrays pass through a buffer that stays in the first cache. */
-        private static final long RELAY_BYTES = 16 * 1024;
-
-        private static final ThreadLocal<MemorySegment> RELAY =
-                ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(RELAY_BYTES, 64));
-
         /** The last arguments are the two segments. The function ignores them; the linker keeps their arenas open. */
         private static final MethodHandle MEMMOVE = Linker.nativeLinker()
                 .downcallHandle(
@@ -97,11 +105,13 @@ public final class MemoryCopy {
             Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
             if (from.isNative()) {
                 copyNative(from, from.address() + fromOffset, to, to.address() + toOffset, bytes);
-            } else if (Thread.currentThread().isVirtual()) {
-                // There may be too many of them to give each a buffer.
+                return;
+            }
+            // A place inside an array has no address.
+            MemorySegment relay = relay();
+            if (relay == null) {
                 copyInJvm(from, fromOffset, to, toOffset, bytes);
             } else {
-                MemorySegment relay = RELAY.get();
                 for (long done = 0; done < bytes; done += RELAY_BYTES) {
                     long length = Math.min(RELAY_BYTES, bytes - done);
                     copyInJvm(from, fromOffset + done, relay, 0, length);

@@ -1,6 +1,7 @@
 package io.gatun.core.data;
 
 import io.gatun.bindings.linux.MemoryCopy;
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.lang.foreign.MemorySegment;
@@ -267,7 +268,22 @@ public final class Datatype {
         if (contiguous) {
             MemoryCopy.copy(data, offset + position, to, toOffset, bytes);
         } else {
+            gather(data, offset, position, to, toOffset, bytes);
+        }
+    }
+
+    /** Small stores to a link's memory would each fetch a line from the reader's core, and one long copy does not. */
+    private void gather(MemorySegment data, long offset, long position, MemorySegment to, long toOffset, long bytes) {
+        boolean relayed = bytes >= MemoryCopy.LEAST_FOR_LIBC && to.byteSize() == RawMemory.ALL.byteSize();
+        MemorySegment relay = relayed ? MemoryCopy.relay() : null;
+        if (relay == null) {
             layout.moveRange(Mover.of(true, data, to), data, offset, extent, position, to, toOffset, bytes);
+            return;
+        }
+        for (long done = 0; done < bytes; done += relay.byteSize()) {
+            long piece = Math.min(relay.byteSize(), bytes - done);
+            layout.moveRange(Mover.of(true, data, relay), data, offset, extent, position + done, relay, 0, piece);
+            MemoryCopy.copy(relay, 0, to, toOffset + done, piece);
         }
     }
 

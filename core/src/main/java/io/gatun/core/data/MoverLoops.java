@@ -207,7 +207,14 @@ final class MoverLoops extends Mover {
     }
 
     private static void copy(MemorySegment data, long at, MemorySegment stream, long streamAt, long length) {
-        MemorySegment.copy(from(data, stream), PACK ? at : streamAt, to(data, stream), PACK ? streamAt : at, length);
+        MemorySegment.copy(
+                from(data, stream),
+                JAVA_BYTE,
+                PACK ? at : streamAt,
+                to(data, stream),
+                JAVA_BYTE,
+                PACK ? streamAt : at,
+                length);
     }
 
     private static void moveLong(MemorySegment data, long at, MemorySegment stream, long streamAt, boolean swap) {
