@@ -12,7 +12,8 @@ import java.util.Map;
 
 /**
  * Splits the arguments of {@code gatun run}, and an app file, into {@link Section}s. It does without picocli, whose class
- * files are too old for the start-up cache and would add 50 ms to every job.
+ * files (version 49) are too old for the start-up cache: to parse 33 options it loads 144 classes from its jar, which took a
+ * JVM with a trained cache from 27 ms to 68 ms. Every job would pay that.
  */
 final class RunParser {
     private final Map<String, RunOption> optionByName = new HashMap<>();
