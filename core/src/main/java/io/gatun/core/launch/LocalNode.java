@@ -44,8 +44,13 @@ public final class LocalNode implements Node {
     public LocalNode(JobIdentity job, Consumer<Note> supervisor) throws IOException {
         this.job = job;
         this.supervisor = supervisor;
-        watchdog = new Watchdog();
         server = new RankServer(job, supervisor);
+        try {
+            watchdog = new Watchdog();
+        } catch (IOException e) {
+            server.close();
+            throw e;
+        }
     }
 
     /** Starts a rank with the given standard input, or reports to the supervisor why it cannot. */
