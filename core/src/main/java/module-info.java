@@ -18,8 +18,7 @@ module io.gatun.core {
     exports io.gatun.core.topology;
     exports io.gatun.core.bootstrap to
             io.gatun,
-            io.gatun.launcher,
-            io.gatun.shm;
+            io.gatun.launcher;
     exports io.gatun.core.engine to
             io.gatun,
             io.gatun.benchmarks;
@@ -36,6 +35,10 @@ module io.gatun.core {
             io.gatun.launcher,
             io.gatun.tcp,
             io.gatun.verbs;
+    exports io.gatun.core.support to
+            io.gatun,
+            io.gatun.launcher,
+            io.gatun.shm;
     exports io.gatun.core.trace to
             io.gatun,
             io.gatun.launcher;

@@ -9,7 +9,7 @@ import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.Bootstraps;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.core.bootstrap.LauncherBootstrap;
-import io.gatun.core.bootstrap.Neighbours;
+import io.gatun.core.bootstrap.RanksOnHost;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
 import java.lang.foreign.Arena;
@@ -118,7 +118,7 @@ public final class Gatun implements AutoCloseable {
         engine = new Engine(self, bootstrap.size(), settings, System::nanoTime);
         try {
             transports = new Transports(engine, bootstrap);
-            boolean crowded = Tuning.isCrowded(settings, Neighbours.areCrowded(bootstrap));
+            boolean crowded = Tuning.isCrowded(settings, RanksOnHost.areCrowded(bootstrap));
             world = new Communicator(
                     engine.start(transports, Group.ofJob(self.job(), bootstrap.size()), crowded), this);
             if (!transports.otherHosts().isEmpty()) {

@@ -9,7 +9,7 @@ import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Notice;
 import io.gatun.core.engine.Inspector;
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
 import io.gatun.facade.Interrupts;
 import io.gatun.internal.Texts;
 import java.io.IOException;

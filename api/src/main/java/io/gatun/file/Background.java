@@ -6,7 +6,7 @@ import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Inspector;
-import io.gatun.core.watch.LibraryThread;
+import io.gatun.core.support.LibraryThread;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;

@@ -2,12 +2,12 @@ package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.bootstrap.Note;
-import io.gatun.core.launch.Daemons;
 import io.gatun.core.launch.Failure;
 import io.gatun.core.launch.JobIdentity;
 import io.gatun.core.launch.LocalNode;
 import io.gatun.core.launch.Lookout;
 import io.gatun.core.launch.Supervisor;
+import io.gatun.core.support.Daemons;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;

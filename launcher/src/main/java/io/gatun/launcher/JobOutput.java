@@ -1,8 +1,8 @@
 package io.gatun.launcher;
 
 import io.gatun.core.bootstrap.Note;
-import io.gatun.core.launch.Daemons;
 import io.gatun.core.launch.LinePrinter;
+import io.gatun.core.support.Daemons;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package io.gatun.launcher;
 import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
 import io.gatun.launcher.remote.RemoteHosts;

@@ -1,7 +1,7 @@
 package io.gatun.launcher;
 
 import io.gatun.core.bootstrap.Notice;
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
 import io.gatun.core.watch.StatusDesk;
 import java.io.IOException;
 import java.util.ArrayList;

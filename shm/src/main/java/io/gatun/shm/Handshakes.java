@@ -8,7 +8,7 @@ import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.MemoryFiles;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.ProcessId;
-import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.support.Secrets;
 import io.gatun.core.transport.TransportHost;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

@@ -2,7 +2,8 @@ package io.gatun.core.bootstrap;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
+import io.gatun.core.support.Secrets;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.channels.SocketChannel;
@@ -31,7 +32,7 @@ final class EmbeddedBootstrap implements Bootstrap {
     }
 
     static Bootstrap join(Invitation invitation, Duration timeout) {
-        Endpoint endpoint = Endpoint.parse(Invitation.RENDEZVOUS.variable(), invitation.rendezvous());
+        HostAndPort endpoint = HostAndPort.parse(Invitation.RENDEZVOUS.variable(), invitation.rendezvous());
         long deadline = System.nanoTime() + timeout.toNanos();
         EmbeddedBootstrap bootstrap = new EmbeddedBootstrap(invitation);
         try {
@@ -53,7 +54,7 @@ final class EmbeddedBootstrap implements Bootstrap {
         return TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime());
     }
 
-    private void host(Endpoint endpoint, long deadline) throws IOException {
+    private void host(HostAndPort endpoint, long deadline) throws IOException {
         jobId = Secrets.newJobId();
         if (size() > 1) {
             connections.addAll(new Lobby(invitation, deadline).fill(endpoint));
@@ -64,7 +65,7 @@ final class EmbeddedBootstrap implements Bootstrap {
     }
 
     /** Calls until rank 0 answers, and again if it is restarted before the job is complete. */
-    private void visit(Endpoint endpoint, long deadline) throws IOException {
+    private void visit(HostAndPort endpoint, long deadline) throws IOException {
         Note answer = null;
         for (long pause = 1; answer == null; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
             try {
@@ -79,7 +80,7 @@ final class EmbeddedBootstrap implements Bootstrap {
         jobId = Long.parseLong(accepted(answer).text());
     }
 
-    private Note call(Endpoint endpoint, long deadline) throws IOException {
+    private Note call(HostAndPort endpoint, long deadline) throws IOException {
         // A channel's socket, because its waits can be interrupted.
         Socket socket = SocketChannel.open().socket();
         try {

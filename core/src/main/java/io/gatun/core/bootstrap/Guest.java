@@ -1,5 +1,6 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.core.support.Secrets;
 import java.io.BufferedInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;

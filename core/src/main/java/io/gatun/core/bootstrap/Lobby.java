@@ -29,7 +29,7 @@ final class Lobby {
     }
 
     /** The connections to ranks 1 and up, in order. They are the caller's to close. */
-    List<Guest> fill(Endpoint endpoint) throws IOException {
+    List<Guest> fill(HostAndPort endpoint) throws IOException {
         // A channel's socket, because its waits can be interrupted.
         try (ServerSocketChannel channel = ServerSocketChannel.open()) {
             ServerSocket listener = channel.socket();

@@ -3,7 +3,8 @@ package io.gatun.core.bootstrap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gatun.bindings.linux.UnixSockets;
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
+import io.gatun.core.support.Secrets;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;

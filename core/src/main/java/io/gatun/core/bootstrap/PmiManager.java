@@ -53,7 +53,7 @@ final class PmiManager implements ProcessManager {
                 throw e;
             }
         }
-        Endpoint address = Endpoint.parse("PMI_PORT", field(environment, "PMI_PORT"));
+        HostAndPort address = HostAndPort.parse("PMI_PORT", field(environment, "PMI_PORT"));
         Socket socket = new Socket();
         try {
             socket.connect(address.resolve(), CONNECT_MILLIS);

@@ -1,5 +1,6 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.core.support.Secrets;
 import java.util.List;
 
 /** A job of one rank. */

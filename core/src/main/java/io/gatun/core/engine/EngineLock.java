@@ -1,7 +1,7 @@
 package io.gatun.core.engine;
 
 import io.gatun.bindings.linux.Scheduler;
-import io.gatun.core.watch.LibraryThread;
+import io.gatun.core.support.LibraryThread;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.gatun.core.engine;
 
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
+import io.gatun.core.support.LibraryThread;
 import io.gatun.core.transport.Transport;
-import io.gatun.core.watch.LibraryThread;
 import java.util.concurrent.TimeUnit;
 
 /**

@@ -1,6 +1,6 @@
 package io.gatun.core.launch;
 
-import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.support.Secrets;
 
 /** What all nodes of a job share. */
 public record JobIdentity(long id, int size, String secret) {

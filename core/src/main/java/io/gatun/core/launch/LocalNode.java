@@ -3,6 +3,7 @@ package io.gatun.core.launch;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
+import io.gatun.core.support.Daemons;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,7 +1,7 @@
 package io.gatun.core.network;
 
 import io.gatun.core.ProcessId;
-import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.support.Secrets;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package io.gatun.core.trace;
 
-import io.gatun.core.launch.Daemons;
+import io.gatun.core.support.Daemons;
 import jdk.jfr.FlightRecorder;
 import org.jspecify.annotations.Nullable;
 

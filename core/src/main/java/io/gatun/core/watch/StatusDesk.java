@@ -3,7 +3,7 @@ package io.gatun.core.watch;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Notice;
-import io.gatun.core.bootstrap.Secrets;
+import io.gatun.core.support.Secrets;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

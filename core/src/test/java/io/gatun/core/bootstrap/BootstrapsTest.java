@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.Settings;
 import io.gatun.core.affinity.CpuQuota;
+import io.gatun.core.support.Secrets;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -77,7 +78,7 @@ class BootstrapsTest {
             here 0-7 g;here 0-7 another        | 0.5 | false
             """)
     void ranksAreCrowdedUnlessEachCanHaveACpu(String ranks, double quota, boolean crowded) {
-        assertThat(Neighbours.areCrowded(List.of(ranks.split(";", -1)), "here", new CpuQuota(quota, "g")))
+        assertThat(RanksOnHost.areCrowded(List.of(ranks.split(";", -1)), "here", new CpuQuota(quota, "g")))
                 .isEqualTo(crowded);
     }
 

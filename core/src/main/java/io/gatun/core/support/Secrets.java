@@ -1,4 +1,4 @@
-package io.gatun.core.bootstrap;
+package io.gatun.core.support;
 
 import io.gatun.core.GatunException;
 import java.io.FileInputStream;

@@ -6,10 +6,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A host and a TCP port. */
-record Endpoint(String host, int port) {
+record HostAndPort(String host, int port) {
     private static final Pattern FORM = Pattern.compile("(\\[[^\\]]+]|[^\\s:/]+):([0-9]{1,5})");
 
-    static Endpoint parse(String setting, String text) {
+    static HostAndPort parse(String setting, String text) {
         Matcher parts = FORM.matcher(text);
         int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
         if (port < 1 || port > 0xffff) {
@@ -17,7 +17,7 @@ record Endpoint(String host, int port) {
                     GatunException.Kind.ARGUMENT,
                     setting + " is '" + text + "', but must be HOST:PORT or [IPV6]:PORT, with a port from 1 to 65535");
         }
-        return new Endpoint(parts.group(1), port);
+        return new HostAndPort(parts.group(1), port);
     }
 
     /** Asks the name service anew, since a name may appear only after its host has started. */

@@ -1,6 +1,4 @@
-package io.gatun.core.launch;
-
-import io.gatun.core.watch.LibraryThread;
+package io.gatun.core.support;
 
 /** Starts threads that never keep a JVM alive. They block in native calls, so they are platform threads. */
 public final class Daemons {

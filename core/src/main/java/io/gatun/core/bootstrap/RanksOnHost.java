@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The ranks that share this rank's machine. They are asked, since a rank's own binding tells nothing of the others'. */
-public final class Neighbours {
-    private Neighbours() {}
+public final class RanksOnHost {
+    private RanksOnHost() {}
 
     /** Whether they outnumber their CPUs or this rank's quota. All ranks call it, as it is an exchange. */
     public static boolean areCrowded(Bootstrap bootstrap) {
