@@ -52,6 +52,9 @@ final class Chain<T> {
     /** Under which key {@link KeyedChains} keeps this chain. */
     long key;
 
+    @Nullable
+    Chain<T> nextInBucket;
+
     private @Nullable Node<T> head;
     private @Nullable Node<T> tail;
 

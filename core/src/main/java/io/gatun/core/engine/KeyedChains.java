@@ -1,9 +1,7 @@
 package io.gatun.core.engine;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
-import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class KeyedChains<T> {
     private static final int MOST_SPARES = 256;
 
-    private final Long2ObjectHashMap<Chain<T>> others = new Long2ObjectHashMap<>();
+    private final ChainTable<T> others = new ChainTable<>();
     private final ArrayDeque<Chain<T>> spares = new ArrayDeque<>(0);
     private Chain<T> recent = new Chain<>();
 
@@ -31,9 +29,9 @@ final class KeyedChains<T> {
     }
 
     private void makeRecent(long key) {
-        Chain<T> next = others.isEmpty() ? null : others.remove(key);
+        Chain<T> next = others.remove(key);
         if (!recent.isEmpty()) {
-            others.put(recent.key, recent);
+            others.add(recent);
             next = next != null ? next : spares.isEmpty() ? new Chain<>() : spares.pop();
         } else if (next != null) {
             retire(recent);
@@ -62,13 +60,9 @@ final class KeyedChains<T> {
 
     /** Every item, in no particular order. */
     List<T> toList() {
-        List<Chain<T>> chains = new ArrayList<>(others.values());
-        chains.add(recent);
-        List<T> items = new ArrayList<>();
-        for (Chain<T> chain : chains) {
-            for (Chain.Node<T> node = chain.head(); node != null; node = node.next()) {
-                items.add(node.item);
-            }
+        List<T> items = recent.toList();
+        for (Chain<T> chain : others.toList()) {
+            items.addAll(chain.toList());
         }
         return items;
     }
