@@ -6,6 +6,7 @@ import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
 import io.gatun.launcher.programs.Misbehave;
+import io.gatun.launcher.programs.Orphans;
 import io.gatun.launcher.programs.Traffic;
 import java.nio.file.Path;
 import java.util.List;
@@ -63,6 +64,18 @@ class OtherLaunchersTest {
         assertThat(ranks).hasSize(2);
         assertThat(Launch.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
                 .isTrue();
+    }
+
+    /** Some launchers end the job, and the others must let the survivors know. */
+    @ParameterizedTest
+    @EnumSource
+    void aRankThatDiesBeforeItHasTalkedLeavesNobodyWaiting(Launcher launcher) {
+        Launch.Result result = launcher.run("-n", 3, Launch.plainJava(Orphans.class));
+        assertThat(result.status()).as("%s", result).isNotZero();
+        if (launcher == Launcher.SLURM_PMI2 || launcher == Launcher.SLURM_PMIX) {
+            assertThat(result.out())
+                    .contains("receive from any rank, tag 0: rank 1 died", "agreed false, failed [rank 1], sum 2");
+        }
     }
 
     @ParameterizedTest

@@ -3,6 +3,7 @@ package io.gatun.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.launcher.programs.Orphans;
+import io.gatun.launcher.programs.Unwatched;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -30,21 +31,31 @@ class RecoveryTest {
 
     @Test
     void embeddedAndOnTcp() throws IOException {
+        assertRecovered(runEmbedded(Orphans.class));
+    }
+
+    @Test
+    void embeddedOnceRankZeroHasLeft() throws IOException {
+        assertThat(runEmbedded(Unwatched.class).lines()).containsExactly("failed [rank 1]");
+    }
+
+    /** Returns what the survivors printed. */
+    private static String runEmbedded(Class<?> program) throws IOException {
         int port;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
-        try (Launch.Running zero = embedded(0, port);
-                Launch.Running one = embedded(1, port);
-                Launch.Running two = embedded(2, port)) {
+        try (Launch.Running zero = embedded(program, 0, port);
+                Launch.Running one = embedded(program, 1, port);
+                Launch.Running two = embedded(program, 2, port)) {
             List<Launch.Result> results = List.of(zero.await(), one.await(), two.await());
             assertThat(results).map(Launch.Result::status).containsExactly(0, 3, 0);
-            assertRecovered(results.getFirst().out() + results.getLast().out());
+            return results.getFirst().out() + results.getLast().out();
         }
     }
 
-    private static Launch.Running embedded(int rank, int port) {
-        return Launch.command(Launch.plainJava(Orphans.class))
+    private static Launch.Running embedded(Class<?> program, int rank, int port) {
+        return Launch.command(Launch.plainJava(program))
                 .env("GATUN_RANK", rank)
                 .env("GATUN_SIZE", 3)
                 .env("GATUN_RENDEZVOUS", "127.0.0.1:" + port)

@@ -171,7 +171,7 @@ final class EmbeddedBootstrap implements Bootstrap {
                 cause);
     }
 
-    /** Rank 0 watches the others, and they watch it. */
+    /** Rank 0 watches the others, and they watch it. Once it has gone they watch each other. */
     @Override
     public void reportLosses(Suspicions suspicions) {
         running = true;
@@ -181,6 +181,9 @@ final class EmbeddedBootstrap implements Bootstrap {
             Daemons.start("gatun-vigil-" + other, () -> {
                 if (!connection.awaitFarewell() && running) {
                     suspicions.suspect(other);
+                }
+                if (other == 0 && running) {
+                    suspicions.keepWatch();
                 }
             });
         }

@@ -69,6 +69,17 @@ final class ManagedBootstrap implements Bootstrap {
         }
     }
 
+    /** Some launchers let a job go on after a death, and tell nobody. No rank starts before it has a witness. */
+    @Override
+    public void reportLosses(Suspicions suspicions) {
+        suspicions.awaitWatch();
+        try {
+            manager.fence();
+        } catch (IOException e) {
+            throw failure(protocol, e);
+        }
+    }
+
     @Override
     public void abort(int status, String reason) {
         closed = true;

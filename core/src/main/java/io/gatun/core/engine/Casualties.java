@@ -24,6 +24,7 @@ final class Casualties {
 
     private int changes;
     private boolean reviewDue;
+    private boolean keepsWatch;
 
     Casualties(Engine engine) {
         this.engine = engine;
@@ -151,9 +152,27 @@ final class Casualties {
         return engine.peers.get(new ProcessId(self.job(), (int) ((self.rank() + step) % engine.jobSize())));
     }
 
+    /** From now on keeps a link to the next rank that is still there. If all do, every death has a witness. */
+    Peer keepWatch() {
+        keepsWatch = true;
+        return watchNext();
+    }
+
+    /** Returns this rank if no other is left. */
+    private Peer watchNext() {
+        for (int step = 1; step < engine.jobSize(); step++) {
+            Peer peer = ahead(step);
+            peer.watch();
+            if (!peer.isMissing()) {
+                return peer;
+            }
+        }
+        return ahead(0);
+    }
+
     /** A peer has gone, in whatever way, so that others may have to be told or asked in its place. */
     void noteAbsence() {
-        if (!reviewDue && !engine.isReleased() && (changes != 0 || engine.ballots != null)) {
+        if (!reviewDue && !engine.isReleased() && (changes != 0 || keepsWatch || engine.ballots != null)) {
             reviewDue = true;
             engine.handOver(this::review);
         }
@@ -168,6 +187,9 @@ final class Casualties {
         reviewDue = false;
         if (!evidence.isEmpty() && !engine.isReleased()) {
             spread();
+        }
+        if (keepsWatch && !engine.isClosed()) {
+            watchNext();
         }
         if (engine.ballots != null) {
             engine.ballots.advanceAll();

@@ -31,6 +31,12 @@ final class Context {
 
     boolean opened;
 
+    @Nullable
+    Stranding stranding;
+
+    /** How many of the failures that {@link #stranding} counts the program has seen. */
+    int wildcardsSeen;
+
     /** Runs when its channel is closed or unreachable. Until then the JVM holds the engine, and all that it refers to. */
     Cleaner.@Nullable Cleanable retirement;
 

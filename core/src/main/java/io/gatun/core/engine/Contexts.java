@@ -115,7 +115,7 @@ final class Contexts implements AutoCloseable {
 
     void throwIfAllFailed() {
         if (refusal != null) {
-            throw new GatunException(refusal.kind(), String.valueOf(refusal.getMessage()), refusal.getCause());
+            throw Failures.here(refusal);
         }
     }
 

@@ -153,6 +153,20 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
         });
     }
 
+    @Override
+    public void keepWatch() {
+        runOwned(() -> {
+            if (!closed) {
+                casualties.keepWatch();
+            }
+        });
+    }
+
+    @Override
+    public void awaitWatch() {
+        waiter.awaitUntil(() -> !casualties.keepWatch().isConnecting());
+    }
+
     /** Runs an action as the engine's owner, which is how other code may touch a transport. */
     public void runOwned(Runnable action) {
         enter();

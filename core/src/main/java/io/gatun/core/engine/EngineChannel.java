@@ -174,7 +174,7 @@ final class EngineChannel implements Channel {
     void throwIfRefused() {
         GatunException refusal = refusalOfTasks();
         if (refusal != null) {
-            throw new GatunException(refusal.kind(), String.valueOf(refusal.getMessage()), refusal.getCause());
+            throw Failures.here(refusal);
         }
     }
 
@@ -204,7 +204,7 @@ final class EngineChannel implements Channel {
             hopeless = peer == null ? remote.death() : peer.absence;
         }
         if (hopeless != null) {
-            throw new GatunException(hopeless.kind(), String.valueOf(hopeless.getMessage()), hopeless.getCause());
+            throw Failures.here(hopeless);
         }
         return null;
     }
@@ -272,11 +272,6 @@ final class EngineChannel implements Channel {
         }
         try {
             return blocking.receive(receive, receiveOffset, receiveType, room, from, receiveTag, status, false);
-        } catch (GatunException e) {
-            if (from == ANY_SOURCE && e.kind() == Kind.PEER) {
-                Recovery.withdraw(sending, e);
-            }
-            throw e;
         } finally {
             blocking.finish(sending);
         }

@@ -182,7 +182,7 @@ public final class Inspector {
                 || engine.exposures.hasAccesses()
                 || (engine.isClosed() && engine.peers.areDrained())
                 || engine.peers.all().stream()
-                        .anyMatch(peer -> peer.isLinked() && (peer.connection == null || !peer.receives.isEmpty()));
+                        .anyMatch(peer -> peer.isConnecting() || (peer.isLinked() && !peer.receives.isEmpty()));
     }
 
     private List<TaskOperation> tasks() {

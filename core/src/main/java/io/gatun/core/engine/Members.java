@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A group as one engine sees it. Channels of the same group share one. */
 final class Members {
-    /** How many ranks a wait for any rank watches, so that a large job does not connect all with all. */
+    /** How many living ranks a wait for any rank watches, so that a large job does not connect all with all. */
     private static final int MOST_WATCHED = 64;
 
     final Group group;
@@ -86,7 +86,7 @@ final class Members {
     boolean watchOthers() {
         int absent = 0;
         int others = ownRank == Group.ABSENT ? size() : size() - 1;
-        for (int step = 1; step <= Math.min(others, MOST_WATCHED); step++) {
+        for (int step = 1; step <= others && step - absent <= MOST_WATCHED; step++) {
             Peer peer = peer((ownRank + step) % size());
             peer.watch();
             absent += peer.absence == null ? 0 : 1;

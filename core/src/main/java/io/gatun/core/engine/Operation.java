@@ -59,6 +59,11 @@ abstract class Operation implements Request {
     /** Called a few times a second while a thread waits in vain. Owner only. */
     void stalled(long waitedNanos) {}
 
+    /** Whether a long wait for it counts as stalled from the start. */
+    boolean isOverdue() {
+        return false;
+    }
+
     /** Runs once on the thread that learns of the end. */
     void collect() {}
 

@@ -225,8 +225,9 @@ final class Peer {
         }
     }
 
+    /** A link that is still being made counts: its other end may be up, and would take silence for a death. */
     boolean isDrained() {
-        return gone || (outbox.isEmpty() && !hasTransfers());
+        return gone || (outbox.isEmpty() && !hasTransfers() && !isConnecting());
     }
 
     /** The peer sends no new message, but still finishes those in flight. */
@@ -263,6 +264,10 @@ final class Peer {
     /** Whether it has a link, or one is being made. */
     boolean isLinked() {
         return !gone && (connection != null || routesTried > 0);
+    }
+
+    boolean isConnecting() {
+        return isLinked() && connection == null;
     }
 
     boolean hasTransfers() {

@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A look for a message, and then the message that it found. */
-final class Probe extends Operation implements Message {
+final class Probe extends PolledWait implements Message {
     final EngineChannel channel;
     final int from;
     final int tag;
@@ -43,42 +43,23 @@ final class Probe extends Operation implements Message {
     }
 
     @Override
-    void begin() {}
-
-    @Override
-    boolean drive() {
-        try {
-            Arrival message = hasEnded() ? null : channel.find(from, tag);
-            if (message != null) {
-                found.set(channel.remote.rankOf(message.peer()), message.envelope.tag, message.envelope.bytes, false);
-                if (takes) {
-                    channel.context.matcher.unpark(message.parking);
-                    taken = message;
-                }
-                end();
-            }
-        } catch (GatunException hopeless) {
-            fail(hopeless);
+    boolean look() {
+        Arrival message = channel.find(from, tag);
+        if (message == null) {
+            return false;
         }
-        return hasEnded();
-    }
-
-    @Override
-    boolean isDrivenByWaiter() {
+        found.set(channel.remote.rankOf(message.peer()), message.envelope.tag, message.envelope.bytes, false);
+        if (takes) {
+            channel.context.matcher.unpark(message.parking);
+            taken = message;
+        }
         return true;
     }
 
     @Override
-    void stalled(long waitedNanos) {
-        GatunException hopeless = from == Channel.ANY_SOURCE && !drive() ? channel.watchAnySource() : null;
-        if (hopeless != null) {
-            fail(hopeless);
-        }
-    }
-
-    @Override
-    void abandon(GatunException reason) {
-        fail(reason);
+    @Nullable
+    EngineChannel anyRankOf() {
+        return from == Channel.ANY_SOURCE ? channel : null;
     }
 
     @Override

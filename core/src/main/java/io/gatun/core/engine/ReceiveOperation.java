@@ -35,6 +35,9 @@ final class ReceiveOperation extends Transfer implements Receiver {
     private boolean cancelled;
     private int sendSlot;
 
+    /** Whether it counts among its context's failed wildcards, and not yet among those seen. */
+    private boolean failedUnseen;
+
     /** Bytes that have yet to arrive. */
     private long missing;
 
@@ -119,6 +122,7 @@ final class ReceiveOperation extends Transfer implements Receiver {
                 message = on.find(rank, tag);
                 if (message == null) {
                     peer = rank == Channel.ANY_SOURCE ? null : on.remote.peer(rank);
+                    wildcardsSeenBefore = on.context.wildcardsSeen;
                     on.context.matcher.post(posting, peer == null ? Channel.ANY_SOURCE : peer.index, tag);
                     return;
                 }
@@ -340,10 +344,18 @@ final class ReceiveOperation extends Transfer implements Receiver {
 
     @Override
     void stalled(long waitedNanos) {
-        GatunException hopeless = posting.isPosted() && peer == null ? channel().watchAnySource() : null;
-        if (hopeless != null) {
-            fail(hopeless);
+        if (posting.isPosted()) {
+            GatunException hopeless = peer == null ? channel().watchAnySource() : whyStranded();
+            if (hopeless != null) {
+                fail(hopeless);
+            }
         }
+    }
+
+    @Override
+    @Nullable
+    Stranding stranding() {
+        return channel().context.stranding;
     }
 
     @Override
@@ -361,11 +373,28 @@ final class ReceiveOperation extends Transfer implements Receiver {
         if (channel == null) {
             Objects.requireNonNull(reserved).absorbed(failure());
             engine.unexpected.recycle(this);
+        } else if (hasFailed() && peer == null && rank == Channel.ANY_SOURCE) {
+            noteFailedWildcard(channel.context);
+        }
+    }
+
+    private void noteFailedWildcard(Context context) {
+        GatunException reason = Objects.requireNonNull(failure());
+        if (reason.kind() == Kind.PEER && !failedUnseen && !hasParent()) {
+            failedUnseen = true;
+            if (context.stranding == null) {
+                context.stranding = new Stranding(reason);
+            }
+            context.stranding.noteFailedWildcard();
         }
     }
 
     @Override
     void collect() {
+        if (failedUnseen) {
+            failedUnseen = false;
+            engine.runOwned(() -> channel().context.wildcardsSeen++);
+        }
         if (!payload.unstage(received)) {
             noteFailure(Payload.closedInFlight());
         }

@@ -31,15 +31,6 @@ final class Recovery {
         return channel.open(Contexts.mix(key, 0), channel.group().difference(failed), remote);
     }
 
-    /** A death has ended this rank's receive from any rank, so it may have ended the one that was to match its send. */
-    static void withdraw(SendOperation send, GatunException death) {
-        send.engine.runOwned(() -> {
-            if (!send.hasEnded()) {
-                send.withdraw(death);
-            }
-        });
-    }
-
     /** Only agreements are counted: after a failure, ranks differ in how many other calls they have made. */
     private static long nextKey(EngineChannel channel) {
         long count = channel.engine.callOwned(() -> channel.context.agreements++);

@@ -6,9 +6,10 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /** A wait for a long in this rank's exposed memory to reach a value. Reusable. */
-final class SignalWait extends Operation {
+final class SignalWait extends PolledWait {
     private final ExposedMemory exposure;
     private int from;
     private long at;
@@ -40,7 +41,7 @@ final class SignalWait extends Operation {
             Peer writer = exposure.channel.local.peer(from);
             writer.watch();
             if (writer.absence != null) {
-                throw new GatunException(Kind.PEER, String.valueOf(writer.absence.getMessage()));
+                throw Failures.here(writer.absence);
             }
         }
         return from == Channel.NO_RANK;
@@ -55,36 +56,14 @@ final class SignalWait extends Operation {
     }
 
     @Override
-    void begin() {}
-
-    @Override
-    boolean drive() {
-        try {
-            if (!hasEnded() && reached(exposure, from, at, value)) {
-                end();
-            }
-        } catch (GatunException hopeless) {
-            fail(hopeless);
-        }
-        return hasEnded();
+    boolean look() {
+        return reached(exposure, from, at, value);
     }
 
     @Override
-    boolean isDrivenByWaiter() {
-        return true;
-    }
-
-    @Override
-    void stalled(long waitedNanos) {
-        GatunException hopeless = from == Channel.ANY_SOURCE && !drive() ? exposure.channel.watchAnySource() : null;
-        if (hopeless != null) {
-            fail(hopeless);
-        }
-    }
-
-    @Override
-    void abandon(GatunException reason) {
-        fail(reason);
+    @Nullable
+    EngineChannel anyRankOf() {
+        return from == Channel.ANY_SOURCE ? exposure.channel : null;
     }
 
     @Override

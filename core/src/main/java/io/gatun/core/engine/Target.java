@@ -83,8 +83,7 @@ final class Target extends Correspondent {
     /** Throws unless the memory is still there. */
     void checkOpen() {
         if (ending != null || peer.absence != null || Gate.isShut(gate)) {
-            GatunException reason = ending != null ? ending : peer.absence != null ? peer.absence : withdrawn();
-            throw new GatunException(reason.kind(), String.valueOf(reason.getMessage()));
+            throw Failures.here(ending != null ? ending : peer.absence != null ? peer.absence : withdrawn());
         }
     }
 

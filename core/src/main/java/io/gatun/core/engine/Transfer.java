@@ -22,6 +22,9 @@ abstract class Transfer extends Operation implements Completion {
     /** The number by which the peer's frames name this transfer, once it is not eager. */
     int slot = NO_SLOT;
 
+    /** Its context's {@link Context#wildcardsSeen} when it began. */
+    int wildcardsSeenBefore;
+
     private @Nullable DirectCopy directCopy;
 
     Transfer(Engine engine) {
@@ -54,6 +57,20 @@ abstract class Transfer extends Operation implements Completion {
         if (!callerBlocks && !hasEnded()) {
             engine.pollSoon();
         }
+    }
+
+    /** Its context's, if that has one. */
+    abstract @Nullable Stranding stranding();
+
+    final @Nullable GatunException whyStranded() {
+        Stranding stranding = stranding();
+        return stranding == null ? null : stranding.onStall(this);
+    }
+
+    @Override
+    final boolean isOverdue() {
+        Stranding stranding = stranding();
+        return stranding != null && stranding.isOverdue(this);
     }
 
     final void trace(Activity activity, Peer other, int messageTag, long bytes) {

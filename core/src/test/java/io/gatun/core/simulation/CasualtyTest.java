@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** How the news of a death reaches the ranks that did not see it. */
@@ -189,6 +190,95 @@ class CasualtyTest {
                             .hasMessageContaining("rank 2 died");
                     Request.awaitAll(receive(world, peer), earlier);
                 });
+            }
+        });
+    }
+
+    @Test
+    void waitsThatHideAFailedReceiveFromAnyRankEndInEveryOrder() {
+        Simulation.forSeeds(12, seed -> {
+            try (Simulation simulation = new Simulation(Conditions.random(seed, 3))) {
+                link(simulation, 2, 0);
+                simulation.kill(2);
+                simulation.each(world -> {
+                    MemorySegment large = MemorySegment.ofArray(new byte[1 << 20]);
+                    int peer = 1 - world.rank();
+                    assertThatThrownBy(receive(world, ANY_SOURCE)::await).hasMessageContaining("rank 2 died");
+                    Request any = receive(world, ANY_SOURCE);
+                    Supplier<Request> send = () -> world.startSend(large, 0, 1 << 20, BYTE, peer, 1, SendMode.STANDARD);
+                    long start = simulation.engine(peer).nanoTime();
+                    assertThatThrownBy(() -> {
+                                switch ((int) (seed % 4)) {
+                                    case 0 ->
+                                        Request.awaitAll(Stream.concat(
+                                                        Stream.of(any),
+                                                        Stream.generate(send).limit(9))
+                                                .toArray(Request[]::new));
+                                    case 1 -> Request.awaitAll(send.get(), any);
+                                    case 2 -> Request.awaitAll(any, receive(world, peer));
+                                    default -> world.send(large, 0, 1 << 20, BYTE, peer, 1);
+                                }
+                            })
+                            .hasMessageContaining("rank 2 died");
+                    assertThat(simulation.engine(peer).nanoTime() - start).isLessThan(1_000_000_000);
+                });
+            }
+        });
+    }
+
+    @Test
+    void aSurvivorThatHasSeenTheFailureWaitsForAnotherHoweverLong() {
+        try (Simulation simulation = new Simulation(Conditions.calm(3))) {
+            link(simulation, 2, 0);
+            simulation.kill(2);
+            assertThatThrownBy(receive(simulation.world(0), ANY_SOURCE)::await).hasMessageContaining("rank 2 died");
+            long late = simulation.engine(0).nanoTime() + 1_000_000_000;
+            simulation.each(world -> {
+                if (world.rank() == 1) {
+                    world.awaitUntil(() -> simulation.engine(1).nanoTime() > late);
+                    world.send(word(), 0, 4, BYTE, 0, 0);
+                } else {
+                    assertThat(receive(world, 1).awaitStatus().source()).isOne();
+                }
+            });
+        }
+    }
+
+    @Test
+    void ranksThatKeepWatchSeeADeathPastThoseThatHaveClosed() {
+        Simulation.forSeeds(5, seed -> {
+            try (Simulation simulation = new Simulation(Conditions.random(seed, 6))) {
+                IntStream.range(0, 6).forEach(rank -> simulation.engine(rank).keepWatch());
+                simulation.engine(2).close();
+                simulation.engine(1).close();
+                long settled = simulation.rounds() + 500;
+                simulation.runUntil(() -> simulation.rounds() > settled);
+                assertThat(simulation.world(5).failed().size()).isZero();
+                simulation.kill(3);
+                assertThatThrownBy(receive(simulation.world(5), ANY_SOURCE)::await)
+                        .hasMessageContaining("rank 3 died");
+            }
+        });
+    }
+
+    @Test
+    void aWaitForAnyRankEndsWhenAllOthersOfALargeJobHaveClosed() {
+        try (Simulation simulation = new Simulation(Conditions.calm(80))) {
+            IntStream.range(1, 80).forEach(rank -> simulation.engine(rank).close());
+            assertThatThrownBy(receive(simulation.world(0), ANY_SOURCE)::await)
+                    .hasMessageContaining("every other rank has closed");
+        }
+    }
+
+    @Test
+    void aRankThatClosesWhileItConnectsHasNotDied() {
+        Simulation.forSeeds(40, seed -> {
+            try (Simulation simulation = new Simulation(Conditions.random(seed, 2))) {
+                receive(simulation.world(0), 1).cancel();
+                long closing = simulation.rounds() + seed % 8;
+                simulation.runUntil(() -> simulation.rounds() >= closing);
+                simulation.engine(0).close();
+                assertThatThrownBy(receive(simulation.world(1), 0)::await).hasMessageContaining("has closed its job");
             }
         });
     }
