@@ -198,7 +198,7 @@ public final class Duplex {
         return inMailbox + HEADER;
     }
 
-    /** A reader on the heels of a burst takes each line away as it is written, so it lets the writer get ahead. */
+    /** A reader on the heels of long frames takes each line away as it is written, so it lets the writer get ahead. */
     private void fallBack() {
         chasing = false;
         for (int spin = 0; spin < FALL_BACK_SPINS; spin++) {
@@ -222,9 +222,10 @@ public final class Duplex {
             return false;
         }
         int bytes = frameBytes();
-        bodiesRead += isInline(headersRead, bytes) ? 0 : bodyStride(bytes);
+        boolean inline = isInline(headersRead, bytes);
+        bodiesRead += inline ? 0 : bodyStride(bytes);
         headersRead = after(headersRead, peeked);
-        chasing = ++readSinceWriting >= BURST;
+        chasing = ++readSinceWriting >= BURST && !inline;
         if (headersRead - headersPublished < headerBytes / 2 && bodiesRead - bodiesPublished < bodyBytes / 8) {
             return false;
         }

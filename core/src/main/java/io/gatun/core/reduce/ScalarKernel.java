@@ -51,6 +51,12 @@ final class ScalarKernel extends Kernel {
     }
 
     void apply(MemorySegment left, long l, MemorySegment right, long r, MemorySegment out, long o, long bytes) {
+        if (basic == Basic.DOUBLE && bytes == Double.BYTES) { // The commonest of all, with no loop to set up.
+            double result =
+                    combineReals(Double.longBitsToDouble(getLong(left, l)), Double.longBitsToDouble(getLong(right, r)));
+            setLong(out, o, Double.doubleToRawLongBits(result));
+            return;
+        }
         for (long i = 0; i < bytes; i += width) {
             switch (basic) {
                 case FLOAT, DOUBLE -> setReal(out, o + i, combineReals(real(left, l + i), real(right, r + i)));
