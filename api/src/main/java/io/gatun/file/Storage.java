@@ -86,7 +86,12 @@ final class Storage {
             return transferAlone(asked);
         }
         DiskFile disk = present(file);
-        Access access = asked.writing() || !asked.map().isAscending() ? asked : asked.within(disk.size());
+        long[] size = new long[1];
+        if (!asked.writing()) {
+            Agreement.run(
+                    ranks, () -> size[0] = disk.size()); // A rank that failed alone would leave the others waiting.
+        }
+        Access access = asked.writing() || !asked.map().isAscending() ? asked : asked.within(size[0]);
         Spans spans = new Spans(ranks, access);
         Aggregation how = aggregation;
         if (!spans.areWorthAggregating(how.windowBytes())) {
