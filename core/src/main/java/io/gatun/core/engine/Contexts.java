@@ -21,17 +21,6 @@ final class Contexts implements AutoCloseable {
     private @Nullable Context recent;
     private @Nullable GatunException refusal;
 
-    /**
-     * Makes an id from its parent's with SplitMix64's finaliser. Children of one parent never collide, and any two other
-     * ids do with a chance of 2<sup>-64</sup>, so ranks agree on ids without a message.
-     */
-    static long mix(long parent, long child) {
-        long bits = parent + (child + 1) * 0x9e3779b97f4a7c15L;
-        bits = (bits ^ (bits >>> 30)) * 0xbf58476d1ce4e5b9L;
-        bits = (bits ^ (bits >>> 27)) * 0x94d049bb133111ebL;
-        return bits ^ (bits >>> 31);
-    }
-
     Context get(long id) {
         Context context = recent;
         return context != null && context.id == id ? context : lookUp(id);

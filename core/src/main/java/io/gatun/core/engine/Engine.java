@@ -126,7 +126,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     private Channel openWorld(Routes routes, Group world) {
         peers.useRoutes(routes);
         Members members = new Members(this, world);
-        return EngineChannel.open(this, Contexts.mix(self.job(), 0), members, members);
+        return EngineChannel.open(this, ContextIds.world(self.job()), members, members);
     }
 
     /** Does one round of everything that the engine does, and returns 0 if nothing happened. */
@@ -349,7 +349,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     }
 
     long newContext() {
-        return Contexts.mix(Contexts.mix(self.job(), self.rank() + 1L), contextsMade.incrementAndGet());
+        return ContextIds.invented(self, contextsMade.incrementAndGet());
     }
 
     public boolean isCrowded() {

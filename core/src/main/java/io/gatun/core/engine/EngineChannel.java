@@ -33,13 +33,6 @@ import org.jspecify.annotations.Nullable;
 final class EngineChannel implements Channel {
     private static final Cleaner CLEANER = Cleaner.create();
 
-    /** Keep the ids of duplicates and of derived contexts apart. */
-    private static final long DUPLICATES = 0;
-
-    private static final long DERIVED = 1;
-    private static final long LOAN_NOTICES = 2;
-    private static final long LOAN_COPIES = 3;
-
     final Engine engine;
     final Context context;
     final Members local;
@@ -378,9 +371,9 @@ final class EngineChannel implements Channel {
         if (loans == null || closed) {
             throwIfRefused();
             loans = new Loans(
-                    open(engine, Contexts.mix(context.id, LOAN_NOTICES), local, remote)
+                    open(engine, ContextIds.loanNotices(context.id), local, remote)
                             .dependOn(this),
-                    open(engine, Contexts.mix(context.id, LOAN_COPIES), local, remote)
+                    open(engine, ContextIds.loanCopies(context.id), local, remote)
                             .dependOn(this));
         }
         return loans;
@@ -388,13 +381,13 @@ final class EngineChannel implements Channel {
 
     @Override
     public EngineChannel duplicate() {
-        long id = Contexts.mix(Contexts.mix(context.id, DUPLICATES), duplicates.getAndIncrement());
+        long id = ContextIds.duplicate(context.id, duplicates.getAndIncrement());
         return open(engine, id, local, remote);
     }
 
     @Override
     public long deriveContext(long key) {
-        return Contexts.mix(Contexts.mix(context.id, DERIVED), key);
+        return ContextIds.derived(context.id, key);
     }
 
     @Override

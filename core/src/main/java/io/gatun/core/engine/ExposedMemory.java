@@ -8,9 +8,7 @@ import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
-import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.reduce.Op;
 import io.gatun.core.reduce.Update;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -21,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of one-sided calls, hands the accesses to their {@link Target}s, and does the waiting. */
 final class ExposedMemory implements Exposure {
-
     final Engine engine;
     final EngineChannel channel;
     final long id;
@@ -118,7 +115,7 @@ final class ExposedMemory implements Exposure {
                 && DirectAccess.updateOne(this, update, type, data, offset, null, 0, to, at)) {
             return;
         }
-        checkValues(type, atType, update);
+        AccessTypes.checkValues(type, atType, update);
         access(
                 AccessFrames.UPDATE,
                 update,
@@ -153,7 +150,9 @@ final class ExposedMemory implements Exposure {
             type.checkFits(
                     data,
                     offset,
-                    type.size() == resultType.size() ? count : Math.ceilDiv(bytes, checkHolds(type, bytes)));
+                    type.size() == resultType.size()
+                            ? count
+                            : Math.ceilDiv(bytes, AccessTypes.checkHolds(type, bytes)));
         }
         if (count == 1
                 && resultType.equals(atType)
@@ -161,29 +160,11 @@ final class ExposedMemory implements Exposure {
                 && DirectAccess.updateOne(this, update, type, data, offset, result, resultOffset, of, at)) {
             return;
         }
-        checkValues(resultType, atType, update);
+        AccessTypes.checkValues(resultType, atType, update);
         if (hasData) {
-            checkValues(type, atType, Update.NONE);
+            AccessTypes.checkValues(type, atType, Update.NONE);
         }
         access(AccessFrames.FETCH, update, data, offset, type, result, resultOffset, resultType, of, at, atType, bytes);
-    }
-
-    private static void checkValues(Datatype type, Datatype atType, Update update) {
-        if (atType.basic() == null || type.basic() != atType.basic()) {
-            throw new GatunException(
-                    Kind.TYPE, "an atomic access needs one kind of value at both ends, not " + type + " and " + atType);
-        }
-        Op op = update.op();
-        if (op != null) {
-            op.unit(atType);
-        }
-    }
-
-    private static long checkHolds(Datatype type, long bytes) {
-        if (type.size() == 0) {
-            throw new GatunException(Kind.TYPE, "the empty datatype " + type + " cannot hold " + bytes + " bytes");
-        }
-        return type.size();
     }
 
     private void access(
@@ -209,7 +190,7 @@ final class ExposedMemory implements Exposure {
             if (bytes == 0) {
                 return;
             }
-            checkHolds(atType, bytes);
+            AccessTypes.checkHolds(atType, bytes);
             Access access = target.next().aim(verb, at, atType, bytes);
             access.update = update;
             if (access.hasData()) {
@@ -236,16 +217,13 @@ final class ExposedMemory implements Exposure {
 
     @Override
     public long getAndUpdate(int of, long at, Update update, long operand) {
-        checkValues(Datatype.LONG, Datatype.LONG, update);
+        AccessTypes.checkValues(Datatype.LONG, Datatype.LONG, update);
         return accessWord(AccessFrames.FETCH, update, of, at, Datatype.LONG, operand, 0);
     }
 
     @Override
     public long compareSwap(int of, long at, Datatype atType, long expected, long value) {
-        Basic basic = atType.basic();
-        if (basic == null || atType.size() != basic.size() || basic.size() > Long.BYTES) {
-            throw new GatunException(Kind.TYPE, "compare-and-swap takes one value of up to 8 bytes, not " + atType);
-        }
+        AccessTypes.checkWord(atType);
         return accessWord(AccessFrames.COMPARE, Update.NONE, of, at, atType, value, expected);
     }
 

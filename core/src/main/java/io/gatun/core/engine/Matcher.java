@@ -1,7 +1,6 @@
 package io.gatun.core.engine;
 
 import io.gatun.core.Channel;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -147,11 +146,7 @@ public final class Matcher<R, M> {
 
     /** Oldest first. */
     List<M> messages() {
-        List<M> messages = new ArrayList<>();
-        for (Chain.Node<Parking<M>> node = arrivalOrder.head(); node != null; node = node.next()) {
-            messages.add(node.item.message);
-        }
-        return messages;
+        return arrivalOrder.toList().stream().map(parking -> parking.message).toList();
     }
 
     List<R> receives() {

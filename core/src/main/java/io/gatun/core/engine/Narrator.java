@@ -74,7 +74,7 @@ final class Narrator {
 
     /** A message on the wrong communicator looks right otherwise. */
     private String on(Context context) {
-        boolean isWorld = context.id == Contexts.mix(engine.self().job(), 0);
+        boolean isWorld = context.id == ContextIds.world(engine.self().job());
         return isWorld ? "" : ", on communicator %04x".formatted(context.id & 0xffff);
     }
 

@@ -8,9 +8,6 @@ import io.gatun.core.Verdict;
 
 /** What a channel's callers do once it is revoked, or some of its ranks have died. Any thread. */
 final class Recovery {
-    /** Keeps the keys of agreements apart from the ids of the contexts that a channel derives. */
-    private static final long AGREEMENTS = -2;
-
     private Recovery() {}
 
     static Group failed(EngineChannel channel) {
@@ -28,13 +25,13 @@ final class Recovery {
         if (remote.size() == 0) {
             throw new GatunException(Kind.PEER, "no rank of the other group is left: " + failed + " have gone");
         }
-        return channel.open(Contexts.mix(key, 0), channel.group().difference(failed), remote);
+        return channel.open(ContextIds.survivorsOf(key), channel.group().difference(failed), remote);
     }
 
     /** Only agreements are counted: after a failure, ranks differ in how many other calls they have made. */
     private static long nextKey(EngineChannel channel) {
         long count = channel.engine.callOwned(() -> channel.context.agreements++);
-        return Contexts.mix(Contexts.mix(channel.context.id, AGREEMENTS), count) & Long.MAX_VALUE;
+        return ContextIds.agreement(channel.context.id, count);
     }
 
     private static Verdict agree(EngineChannel channel, long key, long flags) {

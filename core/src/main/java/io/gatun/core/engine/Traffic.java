@@ -66,6 +66,6 @@ final class Traffic {
     }
 
     private static long weight(int from, int to) {
-        return Contexts.mix(Contexts.mix(0, from), to) | 1;
+        return ContextIds.mix(ContextIds.mix(0, from), to) | 1;
     }
 }

@@ -34,7 +34,7 @@ import org.junit.jupiter.api.Test;
 class FrameFuzzTest {
     private static final int SEEDS = Integer.getInteger("fuzz.seeds", 3000);
     private static final long JOB = 5;
-    private static final long WORLD = Contexts.mix(JOB, 0);
+    private static final long WORLD = ContextIds.world(JOB);
     private static final int[] SIZES = {0, 1, 100, 5000, 20_000};
     private static final List<Ability> ABILITIES = List.of(Ability.values());
     private static final int KINDS = 24;
