@@ -89,6 +89,10 @@ final class Handshakes implements AutoCloseable {
                     continue;
                 }
             } catch (ErrnoException e) {
+                Integer opened = socketTo.get(call.peer);
+                if (opened != null) {
+                    hangUp(opened);
+                }
                 host.unreachable(transport, call.peer, String.valueOf(e.getMessage()));
             }
             done++;
@@ -106,9 +110,9 @@ final class Handshakes implements AutoCloseable {
         if (socket == UnixSockets.REFUSED) {
             host.unreachable(transport, call.peer, "it has closed its job or died");
         } else if (socket != Descriptors.WOULD_BLOCK) {
+            sockets.add(socket, Epoll.READABLE, socket);
             dialled.put(socket, call.peer);
             socketTo.put(call.peer, socket);
-            sockets.add(socket, Epoll.READABLE, socket);
             if (UnixSockets.peer(socket).uid() != uid) {
                 giveUp(socket, call.peer, "its socket belongs to another user");
                 return true;

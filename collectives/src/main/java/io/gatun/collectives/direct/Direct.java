@@ -68,7 +68,7 @@ public final class Direct implements Algorithm {
                 beginLarge(call);
             } else {
                 way = Way.POSTS;
-                boolean _ = posts.plan(call);
+                boolean _ = posts.plan(call); // It runs once, and the schedule has packed a reduction's buffers.
                 posts.begin(call);
             }
         }
