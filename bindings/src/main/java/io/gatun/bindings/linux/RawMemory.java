@@ -11,6 +11,11 @@ public final class RawMemory {
 
     private RawMemory() {}
 
+    /** Whether offsets in the segment are addresses, as in {@link #ALL}. */
+    public static boolean isAll(MemorySegment segment) {
+        return segment.byteSize() == ALL.byteSize();
+    }
+
     /** A segment over the given bytes that lives as long as {@code arena}, whose end runs {@code cleanup}. */
     public static MemorySegment view(long address, long bytes, Arena arena, Runnable cleanup) {
         return MemorySegment.ofAddress(address).reinterpret(bytes, arena, new Cleanup(cleanup));

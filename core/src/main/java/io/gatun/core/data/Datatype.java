@@ -274,7 +274,7 @@ public final class Datatype {
 
     /** Small stores to a link's memory would each fetch a line from the reader's core, and one long copy does not. */
     private void gather(MemorySegment data, long offset, long position, MemorySegment to, long toOffset, long bytes) {
-        boolean relayed = bytes >= MemoryCopy.LEAST_FOR_LIBC && to.byteSize() == RawMemory.ALL.byteSize();
+        boolean relayed = bytes >= MemoryCopy.LEAST_FOR_LIBC && RawMemory.isAll(to);
         MemorySegment relay = relayed ? MemoryCopy.relay() : null;
         if (relay == null) {
             layout.moveRange(Mover.of(true, data, to), data, offset, extent, position, to, toOffset, bytes);

@@ -82,9 +82,7 @@ final class Updater {
     }
 
     private static boolean isMappedRun(MemorySegment memory, long offset, long bytes) {
-        return memory.byteSize() == RawMemory.ALL.byteSize()
-                && offset % Double.BYTES == 0
-                && bytes >= DoubleSums.LEAST_BYTES;
+        return RawMemory.isAll(memory) && offset % Double.BYTES == 0 && bytes >= DoubleSums.LEAST_BYTES;
     }
 
     /** Stores the first of two packed operands if the second equals {@code found}, which was just read from there. */
