@@ -101,14 +101,15 @@ final class Sequencer {
     }
 
     boolean advance() {
-        if (!schedule.advance() || !settle()) {
+        if (!schedule.advance()) {
             return false;
         }
+        workspace.reset();
         turn++;
         return true;
     }
 
-    /** Ends a collective, once the messages that it started have. */
+    /** Ends a collective that ran with no schedule, once the messages that it started have. */
     boolean settle() {
         if (!schedule.areTransfersDone()) {
             return false;

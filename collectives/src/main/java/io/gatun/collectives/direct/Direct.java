@@ -53,7 +53,7 @@ public final class Direct implements Algorithm {
             posts = new Posts(board, schedule);
             push = new DirectPush(board, schedule);
             pull = new DirectPull(board, schedule);
-            slices = new SlicedReduction(board, schedule, new PostedReduction(board, schedule));
+            slices = new SlicedReduction(board, schedule);
         }
 
         @Override

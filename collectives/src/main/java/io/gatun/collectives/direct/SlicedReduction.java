@@ -50,10 +50,10 @@ final class SlicedReduction {
     private int next;
     private boolean allLent;
 
-    SlicedReduction(Board board, Schedule schedule, PostedReduction posted) {
+    SlicedReduction(Board board, Schedule schedule) {
         this.board = board;
         this.schedule = schedule;
-        this.posted = posted;
+        posted = new PostedReduction(board, schedule);
         inputs = new MemorySegment[board.size];
         results = new MemorySegment[board.size];
         inputOffsets = new long[board.size];
