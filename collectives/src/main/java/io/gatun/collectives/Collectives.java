@@ -19,6 +19,8 @@ import static io.gatun.core.data.Datatype.BYTE;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Setting;
+import io.gatun.core.Settings;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import java.lang.foreign.MemorySegment;
@@ -51,7 +53,24 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
     /** The root's own {@code root} argument in a collective between two groups. */
     public static final int ROOT = -4;
 
+    /** For programs that are wrong by MPI's rules, run under Open MPI, and cannot be edited. */
+    public static final Setting LENIENT = new Setting(
+            "lenient",
+            "false",
+            "true accepts what Open MPI does: a broadcast that is shorter than the buffer, and native bytes in a"
+                    + " big-endian ByteBuffer");
+
     Collectives() {}
+
+    /** The value of {@link #LENIENT}. */
+    public static boolean isLenient(Settings settings) {
+        String text = settings.text(LENIENT);
+        if (!text.equals("true") && !text.equals("false")) {
+            throw new GatunException(
+                    Kind.ARGUMENT, "%s is '%s', but must be true or false".formatted(LENIENT.variable(), text));
+        }
+        return text.equals("true");
+    }
 
     abstract Arguments begin(Collective kind);
 

@@ -58,6 +58,7 @@ final class Signatures {
 
     Signatures(Channels channels) {
         main = channels.main;
+        allowsShortBroadcasts = Collectives.isLenient(main.settings());
         notes = channels.open(0, main.group());
         notes.onArrival(noteReader);
     }
