@@ -30,12 +30,24 @@ final class ShmLink implements Link, SharedMemory {
     /** A message on the socket is a chunk's id, with its descriptor, or this. */
     private static final int KNOCK = 0;
 
+    /** Whether the transport polls a link. Each sweep that finds no traffic moves it one state on. */
+    enum Polling {
+        BUSY,
+        QUIET,
+        /** The writer has been asked to knock. It checks without a fence, so the link is polled for one more sweep. */
+        STOPPING,
+        STOPPED
+    }
+
     final int socket;
+    final Duplex frames;
 
-    /** For how many sweeps no frame has come. */
-    int quietSweeps;
+    /** Only the transport changes it: a receive may take frames from a link that is not polled. */
+    Polling polling = Polling.STOPPED;
 
-    private final Duplex frames;
+    /** {@link #framesReceived} at the last sweep. */
+    long framesSwept;
+
     private final PeerMemory.Mapping pair;
     private final long peerState;
     private final long ownState;
@@ -85,6 +97,10 @@ final class ShmLink implements Link, SharedMemory {
     public void commit() {
         framesSent++;
         frames.commit();
+        knockIfWanted();
+    }
+
+    void knockIfWanted() {
         if (PairLayout.getAcquire(peerState) != POLLING) {
             knock();
         }
@@ -103,7 +119,6 @@ final class ShmLink implements Link, SharedMemory {
     @Override
     public void release() {
         framesReceived++;
-        quietSweeps = 0;
         if (frames.release()) {
             wakePeer();
         }

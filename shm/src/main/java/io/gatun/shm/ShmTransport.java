@@ -7,6 +7,7 @@ import io.gatun.core.Setting;
 import io.gatun.core.transport.Link;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
+import io.gatun.shm.ShmLink.Polling;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -87,24 +88,21 @@ public final class ShmTransport implements Transport {
     }
 
     void watch(ShmLink link) {
-        link.quietSweeps = 0;
-        if (!isPolled(link)) {
+        if (link.polling == Polling.STOPPED) {
             polled = Arrays.copyOf(polled, polled.length + 1);
             polled[polled.length - 1] = link;
         }
-        link.announce(armed ? ShmLink.ASLEEP : ShmLink.POLLING);
+        link.polling = Polling.BUSY;
+        announce(link);
     }
 
-    private boolean isPolled(ShmLink link) {
-        for (ShmLink each : polled) {
-            if (each.socket == link.socket) {
-                return true;
-            }
-        }
-        return false;
+    private void announce(ShmLink link) {
+        boolean wantsKnock = link.polling == Polling.STOPPING || link.polling == Polling.STOPPED;
+        link.announce(armed ? ShmLink.ASLEEP : wantsKnock ? ShmLink.IDLE : ShmLink.POLLING);
     }
 
     private void stopPolling(ShmLink link) {
+        link.polling = Polling.STOPPED;
         polled =
                 Arrays.stream(polled).filter(each -> each.socket != link.socket).toArray(ShmLink[]::new);
     }
@@ -127,7 +125,7 @@ public final class ShmTransport implements Transport {
     public int service() {
         if (armed) {
             armed = false;
-            announceAwake();
+            announceToAll();
         }
         int events = sockets.await(0);
         for (int i = 0; i < events; i++) {
@@ -150,20 +148,25 @@ public final class ShmTransport implements Transport {
         return events + handshakes.dial();
     }
 
-    private void announceAwake() {
+    private void announceToAll() {
         for (int i = 0; i < links.size(); i++) {
-            ShmLink link = links.get(i);
-            link.announce(link.quietSweeps < 2 ? ShmLink.POLLING : ShmLink.IDLE);
+            announce(links.get(i));
         }
     }
 
-    /** Asks quiet links to knock, and keeps polling them for one more sweep, since a writer checks without a fence. */
     private void sweep() {
         for (ShmLink link : polled) {
-            link.quietSweeps = link.peek() == Link.NO_FRAME ? link.quietSweeps + 1 : 0;
-            if (link.quietSweeps == 2) {
-                link.announce(ShmLink.IDLE);
-            } else if (link.quietSweeps > 2) {
+            if (link.framesSwept != link.framesReceived() || link.peek() != Link.NO_FRAME) {
+                link.framesSwept = link.framesReceived();
+                if (link.polling != Polling.BUSY) {
+                    watch(link);
+                }
+            } else if (link.polling == Polling.BUSY) {
+                link.polling = Polling.QUIET;
+            } else if (link.polling == Polling.QUIET) {
+                link.polling = Polling.STOPPING;
+                announce(link);
+            } else {
                 stopPolling(link);
             }
         }
@@ -187,9 +190,7 @@ public final class ShmTransport implements Transport {
     @Override
     public boolean arm() {
         armed = true;
-        for (int i = 0; i < links.size(); i++) {
-            links.get(i).announce(ShmLink.ASLEEP);
-        }
+        announceToAll();
         VarHandle.fullFence();
         boolean idle = ending.isEmpty() && !handshakes.hasCallsToMake();
         for (ShmLink link : polled) {
