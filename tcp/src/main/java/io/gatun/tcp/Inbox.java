@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.IoVector;
+import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.core.network.Connection;
 import io.gatun.core.transport.Completion;
 import io.gatun.core.transport.Link;
@@ -153,9 +154,9 @@ final class Inbox {
             boolean intact = ALL.get(JAVA_BYTE, head++) == Wire.INTACT;
             bulkLeft = NO_BULK;
             if (bulk.data == null) {
-                bulk.complete("the receive buffer was closed or unmapped while it was being filled");
+                bulk.complete("the receive buffer was closed, or its file cut short, while it was being filled");
             } else {
-                bulk.complete(intact ? null : "the sender's buffer was closed or unmapped while it was being sent");
+                bulk.complete(intact ? null : "the sender's buffer was closed, or its file cut short, while it was being sent");
             }
         }
         return moved;
@@ -185,7 +186,7 @@ final class Inbox {
         if (target != null && Math.min(bytes, wanted) > 0) {
             long kept = Math.min(bytes, wanted);
             try {
-                MemorySegment.copy(ALL, head, target, dataOffset, kept);
+                MemoryCopy.copyToOwn(ALL, head, target, dataOffset, kept);
                 dataOffset += kept;
                 wanted -= kept;
             } catch (IllegalStateException closed) {

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A test for an exact class tells the compiler the type. Without it, a program that uses several kinds of segment
  * pays virtual calls for every access.
+ *
+ * <p>A mapped file that was cut short gives a {@link MappedFiles.CutShortException}.
  */
 public final class MemoryCopy {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
@@ -56,18 +58,28 @@ public final class MemoryCopy {
 
     private static void copy(
             MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long leastForLibc) {
-        if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
+        if (MappedFiles.isMapped(from) || MappedFiles.isMapped(to)) {
+            copyMapped(from, fromOffset, to, toOffset, bytes);
+        } else if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
             Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
             long last = bytes - Long.BYTES;
             long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
             long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
             to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
             to.set(JAVA_LONG_UNALIGNED, toOffset, head);
-        } else if (bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly() && !from.isMapped()) {
-            // No mapped file on either side: where the JVM throws for one that was cut short, C gets SIGBUS.
+        } else if (bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly()) {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             copyInJvm(from, fromOffset, to, toOffset, bytes);
+        }
+    }
+
+    private static void copyMapped(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        try {
+            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
+            MappedFiles.checkAccesses();
+        } catch (InternalError fault) {
+            throw new MappedFiles.CutShortException(fault);
         }
     }
 

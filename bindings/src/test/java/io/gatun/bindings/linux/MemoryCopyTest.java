@@ -8,11 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.gatun.bindings.linux.MappedFiles.CutShortException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
@@ -72,19 +74,20 @@ class MemoryCopyTest {
 
     /** In the C library the fault would end the JVM. */
     @Test
-    void aMappedFileThatWasCutShortThrowsAsInTheJdksCopy(@TempDir Path folder) throws IOException {
+    void aMappedFileThatWasCutShortThrowsAtOnce(@TempDir Path folder) throws IOException {
         MemorySegment plain = Arena.ofAuto().allocate(ROOM);
         try (FileChannel file = FileChannel.open(folder.resolve("data"), CREATE, READ, WRITE)) {
             MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, ROOM, Arena.ofAuto());
             file.truncate(0);
-            assertThatThrownBy(() -> copyAndYield(mapped, plain)).isInstanceOf(InternalError.class);
-            assertThatThrownBy(() -> copyAndYield(plain, mapped)).isInstanceOf(InternalError.class);
+            for (int i = 0; i < 20_000; i++) { // Until it is compiled, when the JVM would put its error off.
+                long bytes = i % 100 == 0 ? ROOM : 1 + i % 40;
+                MemorySegment lost = i % 2 == 0 ? mapped : MappedFiles.ALL;
+                long at = i % 2 == 0 ? 0 : mapped.address();
+                MemoryCopy.copy(plain, 0, plain, 0, bytes);
+                assertThrows(CutShortException.class, () -> MemoryCopy.copy(lost, at, plain, 0, bytes));
+                assertThrows(CutShortException.class, () -> MemoryCopy.copy(plain, 0, lost, at, bytes));
+            }
+            Reference.reachabilityFence(mapped);
         }
-    }
-
-    /** The JVM may put the error off until the thread next calls into it. */
-    private static void copyAndYield(MemorySegment from, MemorySegment to) {
-        MemoryCopy.copy(from, 0, to, 0, ROOM);
-        Thread.yield();
     }
 }

@@ -1,30 +1,36 @@
 package io.gatun.core.data;
 
+import io.gatun.bindings.linux.MappedFiles;
 import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
+import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How elements lie in memory. A message is the packed stream of its elements' bytes, in native byte order. Bounds and
  * extents follow MPI's rules; all offsets and strides are in bytes. Immutable, and there is nothing to commit or free.
+ *
+ * <p>Native memory and a {@code byte[]} may hold any type. Any other array holds only values of its own kind, or {@link
+ * #BYTE}s, and is cut at whole elements.
  */
 public final class Datatype {
-    public static final Datatype BYTE = scalar(Basic.BYTE, 1);
-    public static final Datatype UNSIGNED_BYTE = scalar(Basic.UNSIGNED_BYTE, 1);
-    public static final Datatype BOOLEAN = scalar(Basic.BOOLEAN, 1);
-    public static final Datatype CHAR = scalar(Basic.CHAR, 2);
-    public static final Datatype SHORT = scalar(Basic.SHORT, 2);
-    public static final Datatype INT = scalar(Basic.INT, 4);
-    public static final Datatype LONG = scalar(Basic.LONG, 8);
-    public static final Datatype FLOAT = scalar(Basic.FLOAT, 4);
-    public static final Datatype DOUBLE = scalar(Basic.DOUBLE, 8);
-    public static final Datatype FLOAT_COMPLEX = scalar(Basic.FLOAT_COMPLEX, 4);
-    public static final Datatype DOUBLE_COMPLEX = scalar(Basic.DOUBLE_COMPLEX, 8);
+    public static final Datatype BYTE = scalar(Basic.BYTE, 1, TypedArrays.ALL);
+    public static final Datatype UNSIGNED_BYTE = scalar(Basic.UNSIGNED_BYTE, 1, TypedArrays.NONE);
+    public static final Datatype BOOLEAN = scalar(Basic.BOOLEAN, 1, TypedArrays.NONE);
+    public static final Datatype CHAR = scalar(Basic.CHAR, 2, TypedArrays.CHARS);
+    public static final Datatype SHORT = scalar(Basic.SHORT, 2, TypedArrays.SHORTS);
+    public static final Datatype INT = scalar(Basic.INT, 4, TypedArrays.INTS);
+    public static final Datatype LONG = scalar(Basic.LONG, 8, TypedArrays.LONGS);
+    public static final Datatype FLOAT = scalar(Basic.FLOAT, 4, TypedArrays.FLOATS);
+    public static final Datatype DOUBLE = scalar(Basic.DOUBLE, 8, TypedArrays.DOUBLES);
+    public static final Datatype FLOAT_COMPLEX = scalar(Basic.FLOAT_COMPLEX, 4, TypedArrays.FLOATS);
+    public static final Datatype DOUBLE_COMPLEX = scalar(Basic.DOUBLE_COMPLEX, 8, TypedArrays.DOUBLES);
 
     // A value and an int index, aligned and padded like a C struct.
     public static final Datatype SHORT_INT = pair(Basic.SHORT_INT, SHORT);
@@ -32,6 +38,12 @@ public final class Datatype {
     public static final Datatype LONG_INT = pair(Basic.LONG_INT, LONG);
     public static final Datatype FLOAT_INT = pair(Basic.FLOAT_INT, FLOAT);
     public static final Datatype DOUBLE_INT = pair(Basic.DOUBLE_INT, DOUBLE);
+
+    /** Bytes of a packed stream, which unlike {@link #BYTE} may start and end inside an element of an array. */
+    public static final Datatype PACKED = BYTE.untyped();
+
+    /** A longer name is left out of the names of the types that are made from it. */
+    private static final int LONGEST_INNER_NAME = 100;
 
     /** Receives the pieces of memory that a stretch of a packed stream lies in. It runs on the caller's thread. */
     @FunctionalInterface
@@ -48,39 +60,57 @@ public final class Datatype {
     private final Bounds bounds;
     private final Layout layout;
     private final @Nullable Parts parts;
+    private final long values;
+
+    /** The {@link TypedArrays} that may hold it. */
+    private final int arrays;
 
     // Racy but harmless: every field that matters is final.
     private @Nullable Datatype otherOrder;
+    private @Nullable Datatype untyped;
 
     private Datatype(
-            String name, @Nullable Basic basic, Bounds bounds, Layout layout, @Nullable Parts parts, boolean swapped) {
+            String name,
+            @Nullable Basic basic,
+            Bounds bounds,
+            Layout layout,
+            @Nullable Parts parts,
+            int arrays,
+            boolean swapped) {
         this.name = name;
         this.basic = basic;
         this.bounds = bounds;
         this.layout = layout;
         this.parts = parts;
+        this.arrays = arrays;
         this.swapped = swapped;
         size = layout.size;
+        values = parts == null ? 1 : parts.values();
         extent = Math.subtractExact(bounds.upper(), bounds.lower());
         contiguous = layout instanceof Run run && run.isPlain() && run.offset == 0 && size == extent;
     }
 
-    private static Datatype scalar(Basic basic, int width) {
-        return new Datatype(basic.name(), basic, Bounds.of(basic.size(), width), Run.plain(basic.size()), null, false);
+    private static Datatype scalar(Basic basic, int width, int arrays) {
+        Bounds bounds = Bounds.of(basic.size(), width);
+        return new Datatype(basic.name(), basic, bounds, Run.plain(basic.size()), null, arrays, false);
     }
 
     private static Datatype pair(Basic basic, Datatype value) {
         long[] offsets = {0, Math.max(value.size, INT.size)};
-        Parts parts = new Parts(offsets, new long[] {1, 1}, new Datatype[] {value, INT}, 1, 0);
-        return new Datatype(basic.name(), basic, parts.bounds(), parts.layout(), parts, false);
+        Parts parts = new Parts(offsets, new long[] {1}, new Datatype[] {value, INT}, 1, 0);
+        return new Datatype(basic.name(), basic, parts.bounds(), parts.layout(), parts, parts.arrays(), false);
     }
 
     private static Datatype derive(String name, Parts parts) {
         try {
-            return new Datatype(name, parts.basic(), parts.bounds(), parts.layout(), parts, false);
+            return new Datatype(name, parts.basic(), parts.bounds(), parts.layout(), parts, parts.arrays(), false);
         } catch (ArithmeticException e) {
             throw new GatunException(Kind.TYPE, "the size or extent of this " + name + " overflows a long", e);
         }
+    }
+
+    private String innerName() {
+        return name.length() > LONGEST_INNER_NAME ? "..." : name;
     }
 
     /** The predefined type of one kind of value. */
@@ -107,49 +137,100 @@ public final class Datatype {
 
     /** Blocks of different types: block {@code i} is {@code counts[i]} of {@code types[i]} at {@code offsets[i]}. */
     public static Datatype struct(long[] counts, long[] offsets, Datatype[] types) {
-        return derive("struct", new Parts(offsets.clone(), counts.clone(), types.clone(), 1, 0));
+        return derive("struct", Parts.listing(counts, offsets, types, types.length));
     }
 
     /** {@code count} of this type in a row. */
     public Datatype contiguous(long count) {
-        return derive("contiguous(" + count + " " + name + ")", Parts.repeating(this, count, 1, 0));
+        return derive("contiguous(" + count + " " + innerName() + ")", Parts.repeating(this, count, 1, 0));
     }
 
     /** {@code blocks} blocks of {@code count} elements each, whose starts are {@code stride} bytes apart. */
     public Datatype vector(long blocks, long count, long stride) {
         return derive(
-                "vector(" + blocks + " x " + count + " " + name + ")", Parts.repeating(this, count, blocks, stride));
+                "vector(" + blocks + " x " + count + " " + innerName() + ")", Parts.repeating(this, count, blocks, stride));
     }
 
     /** Blocks of this type: block {@code i} is {@code counts[i]} elements at byte {@code offsets[i]}. */
     public Datatype indexed(long[] counts, long[] offsets) {
-        Datatype[] types = new Datatype[counts.length];
-        Arrays.fill(types, this);
-        return derive("indexed(" + name + ")", new Parts(offsets.clone(), counts.clone(), types, 1, 0));
+        Parts blocks = Parts.listing(counts, offsets, new Datatype[] {this}, counts.length);
+        return derive("indexed(" + innerName() + ")", blocks);
     }
 
     /** The same data with another lower bound and extent, which types built from it inherit without padding. */
     public Datatype resized(long lowerBound, long extent) {
         Parts whole = Parts.repeating(this, 1, 1, 0);
-        return new Datatype("resized(" + name + ")", basic, bounds.resized(lowerBound, extent), layout, whole, false);
+        Bounds others = bounds.resized(lowerBound, extent);
+        return new Datatype("resized(" + innerName() + ")", basic, others, layout, whole, arrays, false);
+    }
+
+    /** This type for a program that means to read an array as something else: any array may hold it, cut anywhere. */
+    public Datatype untyped() {
+        if (swapped) {
+            return byteSwapped().untyped().byteSwapped();
+        }
+        Datatype known = (arrays & TypedArrays.ANY_CUT) != 0 ? this : untyped;
+        if (known == null) {
+            Parts whole = Parts.repeating(this, 1, 1, 0);
+            known = new Datatype(name, basic, bounds, layout, whole, TypedArrays.ALL | TypedArrays.ANY_CUT, false);
+            untyped = known;
+        }
+        return known;
     }
 
     /** This type for memory that holds each primitive in the other byte order. The packed stream is the same. */
     public Datatype byteSwapped() {
         Datatype other = otherOrder;
-        if (other == null) {
-            Parts turned = parts == null ? null : parts.byteSwapped();
-            Layout turnedLayout = turned != null ? turned.layout() : new Run(0, size, swapped ? 1 : bounds.alignment());
-            other = new Datatype(name, basic, bounds, turnedLayout, turned, !swapped);
-            other.otherOrder = this;
-            otherOrder = other;
+        if (other == null && parts != null) {
+            forEachInner(type -> type.otherOrder != null, Datatype::swap);
+            other = otherOrder;
         }
+        return other != null ? other : swap();
+    }
+
+    private Datatype swap() {
+        Parts turned = parts == null ? null : parts.byteSwapped();
+        Layout turnedLayout = turned != null ? turned.layout() : new Run(0, size, swapped ? 1 : bounds.alignment());
+        Datatype other = new Datatype(name, basic, bounds, turnedLayout, turned, arrays, !swapped);
+        other.otherOrder = this;
+        otherOrder = other;
         return other;
+    }
+
+    /**
+     * Visits this type and those that it is made of, each after its own parts, at any depth.
+     *
+     * @param done true of a type that has been visited, and of any other that is to be left out with its parts
+     */
+    void forEachInner(Predicate<Datatype> done, Consumer<Datatype> visitor) {
+        ArrayDeque<Datatype> stack = new ArrayDeque<>();
+        stack.push(this);
+        while (!stack.isEmpty()) {
+            Datatype type = stack.element();
+            int height = stack.size();
+            boolean wanted = !done.test(type);
+            for (int i = 0; wanted && type.parts != null && i < type.parts.distinctBlocks(); i++) {
+                if (!done.test(type.parts.type(i))) {
+                    stack.push(type.parts.type(i));
+                }
+            }
+            if (stack.size() == height) {
+                stack.pop();
+                if (wanted) {
+                    visitor.accept(type);
+                }
+            }
+        }
     }
 
     /** The type that this one is the {@link #byteSwapped()} view of, or else this one. */
     public Datatype inNativeOrder() {
         return swapped ? byteSwapped() : this;
+    }
+
+    /** Whether it is one of the constants of this class for a {@link Basic}, in either byte order. Those are small. */
+    public boolean isPredefined() {
+        return parts == null || (basic != null && of(basic).equals(inNativeOrder()));
     }
 
     /** Whether any of its values is wider than a byte. */
@@ -219,10 +300,7 @@ public final class Datatype {
         if (bytes == 0 || size == 0) {
             return 0;
         }
-        if (parts == null) {
-            return bytes % size == 0 ? bytes / size : -1;
-        }
-        return parts.valuesIn(bytes);
+        return convert(bytes, true);
     }
 
     /** The packed size of the first {@code values} values: the reverse of {@link #valuesIn}. */
@@ -230,16 +308,88 @@ public final class Datatype {
         if (values < 0) {
             throw new GatunException(Kind.COUNT, "the count " + values + " is negative");
         }
-        return parts == null || size == 0 ? values * size : parts.bytesOfValues(values);
+        return size == 0 ? 0 : convert(values, false);
     }
 
-    /** Checks that {@code count} elements at {@code offset} lie inside {@code data}, and returns their packed size. */
+    /** Turns the length of the start of a stream from bytes into values, or back. */
+    private long convert(long length, boolean fromBytes) {
+        long converted = 0;
+        long rest = length;
+        for (Datatype type = this; ; ) {
+            converted += rest / type.measure(fromBytes) * type.measure(!fromBytes);
+            rest %= type.measure(fromBytes);
+            Parts list = type.parts;
+            if (rest == 0 || list == null) {
+                return rest == 0 ? converted : -1;
+            }
+            long perList = type.measure(fromBytes) / list.repeats;
+            converted += rest / perList * (type.measure(!fromBytes) / list.repeats);
+            rest %= perList;
+            int block = 0;
+            for (; rest >= list.count(block) * list.type(block).measure(fromBytes); block++) {
+                rest -= list.count(block) * list.type(block).measure(fromBytes);
+                converted += list.count(block) * list.type(block).measure(!fromBytes);
+            }
+            type = list.type(block);
+        }
+    }
+
+    private long measure(boolean inBytes) {
+        return inBytes ? size : values;
+    }
+
+    /** Whether the segment lies in an array of elements that are wider than a byte, which not every type suits. */
+    public static boolean isTypedArray(MemorySegment data) {
+        return TypedArrays.kindOf(data) != TypedArrays.NONE;
+    }
+
+    /** Whether {@code data} may hold any number of elements from its start on, as far as its kind of array goes. */
+    public boolean suits(MemorySegment data) {
+        int kind = TypedArrays.kindOf(data);
+        return kind == TypedArrays.NONE || suits(kind, data.address() | layout.cuts | extent);
+    }
+
+    private boolean suits(int kind, long cuts) {
+        return (arrays & kind) != 0
+                && ((cuts & (TypedArrays.widthOf(kind) - 1)) == 0 || (arrays & TypedArrays.ANY_CUT) != 0);
+    }
+
+    /**
+     * Checks that {@code count} elements at {@code offset} lie inside {@code data} and agree with its kind of array, and
+     * returns their packed size.
+     */
     public long checkFits(MemorySegment data, long offset, long count) {
         long bytes = count * size;
-        if (contiguous && ((count | size) >>> 31) == 0 && offset >= 0 && bytes <= data.byteSize() - offset) {
-            return bytes;
+        if (!contiguous || ((count | size) >>> 31) != 0 || offset < 0 || bytes > data.byteSize() - offset) {
+            bytes = checkSpan(data.byteSize(), offset, count);
         }
-        return checkSpan(data.byteSize(), offset, count);
+        checkArray(data, offset, bytes);
+        return bytes;
+    }
+
+    /** Checks that the elements at {@code offset} that make up so many packed bytes agree with the kind of array. */
+    public void checkArray(MemorySegment data, long offset, long bytes) {
+        int kind = TypedArrays.kindOf(data);
+        if (kind != TypedArrays.NONE && bytes != 0 && Boolean.getBoolean("gatun.typed")) {
+            long cuts = contiguous ? 0 : layout.cuts | (bytes > size ? extent : 0);
+            if (!suits(kind, cuts | bytes | (data.address() + offset))) {
+                throw unsuited(kind, data, offset, bytes);
+            }
+        }
+    }
+
+    private GatunException unsuited(int kind, MemorySegment data, long offset, long bytes) {
+        String array = TypedArrays.nameOf(data);
+        if ((arrays & kind) == 0) {
+            return new GatunException(
+                    Kind.TYPE,
+                    "the datatype %s does not agree with the elements of this %s; a byte[] or native memory may hold any"
+                            .formatted(name, array));
+        }
+        return new GatunException(
+                Kind.BUFFER,
+                "%d bytes of %s from byte %d of this %s cut through its elements, which have %d bytes each"
+                        .formatted(bytes, name, data.address() + offset, array, TypedArrays.widthOf(kind)));
     }
 
     private long checkSpan(long capacity, long offset, long count) {
@@ -277,12 +427,12 @@ public final class Datatype {
         boolean relayed = bytes >= MemoryCopy.LEAST_FOR_LIBC && RawMemory.isAll(to);
         MemorySegment relay = relayed ? MemoryCopy.relay() : null;
         if (relay == null) {
-            layout.moveRange(Mover.of(true, data, to), data, offset, extent, position, to, toOffset, bytes);
+            move(true, data, offset, position, to, toOffset, bytes);
             return;
         }
         for (long done = 0; done < bytes; done += relay.byteSize()) {
             long piece = Math.min(relay.byteSize(), bytes - done);
-            layout.moveRange(Mover.of(true, data, relay), data, offset, extent, position + done, relay, 0, piece);
+            move(true, data, offset, position + done, relay, 0, piece);
             MemoryCopy.copy(relay, 0, to, toOffset + done, piece);
         }
     }
@@ -293,7 +443,19 @@ public final class Datatype {
         if (contiguous) {
             MemoryCopy.copyToOwn(from, fromOffset, data, offset + position, bytes);
         } else {
-            layout.moveRange(Mover.of(false, data, from), data, offset, extent, position, from, fromOffset, bytes);
+            move(false, data, offset, position, from, fromOffset, bytes);
+        }
+    }
+
+    private void move(
+            boolean pack, MemorySegment data, long at, long position, MemorySegment stream, long streamAt, long bytes) {
+        try {
+            layout.moveRange(Mover.of(pack, data, stream), data, at, extent, position, stream, streamAt, bytes);
+            if (MappedFiles.isMapped(data) || MappedFiles.isMapped(stream)) {
+                MappedFiles.checkAccesses();
+            }
+        } catch (InternalError fault) {
+            throw new MappedFiles.CutShortException(fault);
         }
     }
 
@@ -304,6 +466,14 @@ public final class Datatype {
         } else {
             layout.visitRange(offset, extent, position, bytes, visitor);
         }
+    }
+
+    long values() {
+        return values;
+    }
+
+    int arrays() {
+        return arrays;
     }
 
     Bounds bounds() {

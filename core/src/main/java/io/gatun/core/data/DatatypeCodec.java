@@ -12,7 +12,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.agrona.collections.IntArrayList;
 import org.agrona.collections.LongArrayList;
 
 /**
@@ -30,48 +29,32 @@ public final class DatatypeCodec {
     private static final long DERIVED = -1;
     private static final int BLOCK_BYTES = 3 * Long.BYTES;
 
-    /** Packing recurses once for each level. */
-    private static final int MOST_LEVELS = 200;
-
     private DatatypeCodec() {}
 
     public static MemorySegment encode(Datatype type) {
         LongArrayList words = new LongArrayList();
-        append(type, words, new IdentityHashMap<>(), 1);
+        Map<Datatype, Integer> places = new IdentityHashMap<>();
+        type.forEachInner(places::containsKey, inner -> {
+            append(inner, words, places);
+            places.put(inner, places.size());
+        });
         return MemorySegment.ofArray(words.toLongArray());
     }
 
     @SuppressWarnings("ReferenceEquality") // The predefined types are constants.
-    private static int append(Datatype type, LongArrayList words, Map<Datatype, Integer> places, int level) {
-        Integer known = places.get(type);
-        if (known != null) {
-            return known;
-        }
-        checkLevels(level);
+    private static void append(Datatype type, LongArrayList words, Map<Datatype, Integer> places) {
         Basic basic = type.basic();
         if (basic != null && type.inNativeOrder() == Datatype.of(basic)) {
             words.addLong(2L * basic.ordinal() + (type == Datatype.of(basic) ? 0 : 1));
-        } else {
-            Parts parts = type.parts();
-            int[] blocks = new int[parts.types.length];
-            for (int i = 0; i < blocks.length; i++) {
-                blocks[i] = append(parts.types[i], words, places, level + 1);
-            }
-            words.addAll(List.of(
-                    DERIVED, type.lowerBound(), type.extent(), parts.repeats, parts.stride, (long) blocks.length));
-            for (int i = 0; i < blocks.length; i++) {
-                words.addLong(parts.offsets[i]);
-                words.addLong(parts.counts[i]);
-                words.addLong(blocks[i]);
-            }
+            return;
         }
-        places.put(type, places.size());
-        return places.size() - 1;
-    }
-
-    private static void checkLevels(int levels) {
-        if (levels > MOST_LEVELS) {
-            throw new GatunException(Kind.TYPE, "a datatype nested over " + MOST_LEVELS + " levels deep cannot travel");
+        Parts parts = type.parts();
+        int blocks = parts.offsets.length;
+        words.addAll(List.of(DERIVED, type.lowerBound(), type.extent(), parts.repeats, parts.stride, (long) blocks));
+        for (int i = 0; i < blocks; i++) {
+            words.addLong(parts.offsets[i]);
+            words.addLong(parts.count(i));
+            words.addLong(Objects.requireNonNull(places.get(parts.type(i))));
         }
     }
 
@@ -79,13 +62,11 @@ public final class DatatypeCodec {
     public static Datatype decode(MemorySegment code) {
         ByteBuffer words = ByteBuffer.wrap(code.toArray(ValueLayout.JAVA_BYTE)).order(ByteOrder.nativeOrder());
         List<Datatype> types = new ArrayList<>();
-        IntArrayList levels = new IntArrayList();
         try {
             do {
                 int tag = Math.toIntExact(words.getLong());
-                levels.addInt(1);
                 if (tag == DERIVED) {
-                    types.add(readDerived(words, types, levels));
+                    types.add(readDerived(words, types));
                 } else {
                     Datatype type = Datatype.of(Basic.values()[tag >> 1]);
                     types.add(tag % 2 == 0 ? type : type.byteSwapped());
@@ -97,7 +78,7 @@ public final class DatatypeCodec {
         return types.getLast();
     }
 
-    private static Datatype readDerived(ByteBuffer words, List<Datatype> earlier, IntArrayList levels) {
+    private static Datatype readDerived(ByteBuffer words, List<Datatype> earlier) {
         long lowerBound = words.getLong();
         long extent = words.getLong();
         long repeats = words.getLong();
@@ -106,16 +87,11 @@ public final class DatatypeCodec {
         long[] offsets = new long[blocks];
         long[] counts = new long[blocks];
         Datatype[] types = new Datatype[blocks];
-        int level = 1;
         for (int i = 0; i < blocks; i++) {
             offsets[i] = words.getLong();
             counts[i] = words.getLong();
-            int place = Math.toIntExact(words.getLong());
-            types[i] = earlier.get(place);
-            level = Math.max(level, levels.getInt(place) + 1);
+            types[i] = earlier.get(Math.toIntExact(words.getLong()));
         }
-        checkLevels(level);
-        levels.setInt(earlier.size(), level);
         return Datatype.struct(counts, offsets, types)
                 .vector(repeats, 1, stride)
                 .resized(lowerBound, extent);

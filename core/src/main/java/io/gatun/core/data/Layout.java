@@ -21,9 +21,18 @@ abstract sealed class Layout permits Run, Strided, Sequence {
 
     final long size;
 
-    Layout(long offset, long size) {
+    /** The bitwise or of the offsets at which its runs start and end, whose lowest bit is their alignment. */
+    final long cuts;
+
+    /** How many layouts lie inside each other in it. */
+    final int depth;
+
+    /** Takes the cuts without the offset. */
+    Layout(long offset, long size, long cuts, int depth) {
         this.offset = offset;
         this.size = size;
+        this.cuts = cuts | offset;
+        this.depth = depth;
     }
 
     abstract Layout shifted(long delta);

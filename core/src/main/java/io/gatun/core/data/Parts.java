@@ -2,24 +2,20 @@ package io.gatun.core.data;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** What every derived type is: a list of blocks, repeated at a stride. It owns its arrays. */
 final class Parts {
     final long[] offsets;
-    final long[] counts;
-    final Datatype[] types;
     final long repeats;
     final long stride;
 
+    // Each has one entry for every block, or one for them all.
+    private final long[] counts;
+    private final Datatype[] types;
+
     Parts(long[] offsets, long[] counts, Datatype[] types, long repeats, long stride) {
-        if (offsets.length != counts.length || types.length != counts.length) {
-            throw new GatunException(
-                    Kind.ARGUMENT,
-                    "%d block lengths do not go with %d offsets and %d types"
-                            .formatted(counts.length, offsets.length, types.length));
-        }
         if (repeats < 0) {
             throw new GatunException(Kind.COUNT, "the number of blocks, " + repeats + ", is negative");
         }
@@ -39,6 +35,40 @@ final class Parts {
         return new Parts(new long[1], new long[] {count}, new Datatype[] {type}, repeats, stride);
     }
 
+    /** Copies a caller's arrays, of which {@code types} stands for {@code typed} blocks. */
+    static Parts listing(long[] counts, long[] offsets, Datatype[] types, int typed) {
+        if (offsets.length != counts.length || typed != counts.length) {
+            throw new GatunException(
+                    Kind.ARGUMENT,
+                    "%d block lengths do not go with %d offsets and %d types"
+                            .formatted(counts.length, offsets.length, typed));
+        }
+        int countsKept = Math.min(1, counts.length);
+        int typesKept = countsKept;
+        for (int i = 1; i < counts.length; i++) {
+            countsKept = counts[i] == counts[0] ? countsKept : counts.length;
+            typesKept = i >= types.length || types[i].equals(types[0]) ? typesKept : types.length;
+        }
+        return new Parts(offsets.clone(), Arrays.copyOf(counts, countsKept), Arrays.copyOf(types, typesKept), 1, 0);
+    }
+
+    long count(int block) {
+        return counts[counts.length == 1 ? 0 : block];
+    }
+
+    Datatype type(int block) {
+        return types[types.length == 1 ? 0 : block];
+    }
+
+    /** How many blocks, from the first on, show all the types. */
+    int distinctBlocks() {
+        return types.length;
+    }
+
+    private boolean hasData(int block) {
+        return count(block) > 0 && type(block).size() > 0;
+    }
+
     Parts byteSwapped() {
         Datatype[] swapped = new Datatype[types.length];
         for (int i = 0; i < types.length; i++) {
@@ -50,74 +80,52 @@ final class Parts {
     @Nullable
     Basic basic() {
         Datatype sample = null;
-        for (int i = 0; i < types.length; i++) {
-            if (counts[i] > 0 && types[i].size() > 0) {
-                if (sample != null && sample.basic() != types[i].basic()) {
+        for (int i = 0; i < offsets.length; i++) {
+            if (hasData(i)) {
+                if (sample != null && sample.basic() != type(i).basic()) {
                     return null;
                 }
-                sample = types[i];
+                sample = type(i);
             }
         }
         // An empty type keeps the kind that it was made from, so that reducing it is no error.
         return sample != null ? sample.basic() : types.length > 0 ? types[0].basic() : null;
     }
 
+    /** The {@link TypedArrays} that may hold every block. */
+    int arrays() {
+        int arrays = TypedArrays.ALL | TypedArrays.ANY_CUT;
+        for (int i = 0; i < offsets.length; i++) {
+            arrays &= hasData(i) ? type(i).arrays() : arrays;
+        }
+        return arrays;
+    }
+
+    long values() {
+        long values = 0;
+        for (int i = 0; i < offsets.length; i++) {
+            values += count(i) * type(i).values();
+        }
+        return values * repeats;
+    }
+
     Bounds bounds() {
         Bounds all = Bounds.EMPTY;
-        for (int i = 0; i < types.length; i++) {
-            all = all.union(types[i].bounds().repeated(offsets[i], counts[i], types[i].extent()));
+        for (int i = 0; i < offsets.length; i++) {
+            all = all.union(type(i).bounds().repeated(offsets[i], count(i), type(i).extent()));
         }
         return all.repeated(0, repeats, stride).padded();
     }
 
     Layout layout() {
-        Layout[] blocks = new Layout[types.length];
-        for (int i = 0; i < types.length; i++) {
-            blocks[i] = types[i].layout().repeated(counts[i], types[i].extent()).shifted(offsets[i]);
-        }
-        return Sequence.of(blocks).repeated(repeats, stride);
-    }
-
-    long valuesIn(long bytes) {
-        long values = bytes / listBytes() * listValues();
-        long rest = bytes % listBytes();
-        for (int i = 0; rest > 0; i++) {
-            long piece = Math.min(rest, blockBytes(i));
-            long inPiece = types[i].valuesIn(piece);
-            if (inPiece < 0) {
-                return -1;
+        SequenceBuilder blocks = new SequenceBuilder(offsets);
+        Layout block = Run.plain(0);
+        for (int i = 0; i < offsets.length; i++) {
+            if (i == 0 || count(i) != count(i - 1) || !type(i).equals(type(i - 1))) {
+                block = type(i).layout().repeated(count(i), type(i).extent());
             }
-            values += inPiece;
-            rest -= piece;
+            blocks.add(block, offsets[i]);
         }
-        return values;
-    }
-
-    long bytesOfValues(long values) {
-        long perList = listValues();
-        long bytes = values / perList * listBytes();
-        long rest = values % perList;
-        for (int i = 0; rest > 0; i++) {
-            long piece = Math.min(rest, blockValues(i));
-            bytes += types[i].bytesOfValues(piece);
-            rest -= piece;
-        }
-        return bytes;
-    }
-
-    private long blockBytes(int block) {
-        return counts[block] * types[block].size();
-    }
-
-    private long blockValues(int block) {
-        return types[block].valuesIn(blockBytes(block));
-    }
-
-    private long listBytes() {
-        return IntStream.range(0, types.length).mapToLong(this::blockBytes).sum();
-    }
-
-    private long listValues() {
-        return IntStream.range(0, types.length).mapToLong(this::blockValues).sum();
+        return blocks.build().repeated(repeats, stride);
     }
 }

@@ -9,7 +9,7 @@ final class Run extends Layout {
     private final int swapWidth;
 
     Run(long offset, long size, int swapWidth) {
-        super(offset, size);
+        super(offset, size, size, 1);
         this.swapWidth = swapWidth;
     }
 
@@ -21,8 +21,8 @@ final class Run extends Layout {
         return swapWidth == 1;
     }
 
-    boolean isContinuedBy(Run next) {
-        return next.offset == offset + size && next.swapWidth == swapWidth;
+    boolean swapsLike(Run other) {
+        return other.swapWidth == swapWidth;
     }
 
     Run withSize(long newSize) {
@@ -30,7 +30,7 @@ final class Run extends Layout {
     }
 
     @Override
-    Layout shifted(long delta) {
+    Run shifted(long delta) {
         return new Run(offset + delta, size, swapWidth);
     }
 

@@ -10,7 +10,7 @@ final class Strided extends Layout {
     private final long step;
 
     private Strided(long offset, Layout block, long blocks, long step) {
-        super(offset, Math.multiplyExact(block.size, blocks));
+        super(offset, Math.multiplyExact(block.size, blocks), block.cuts | step, block.depth + 1);
         this.block = block;
         this.blocks = blocks;
         this.step = step;

@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import io.gatun.bindings.linux.MappedFiles;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Confinement;
 import io.gatun.core.GatunException;
@@ -9,6 +10,7 @@ import io.gatun.core.memory.Chunk;
 import io.gatun.core.memory.Pin;
 import io.gatun.core.memory.SharedHeap;
 import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +62,8 @@ final class Payload {
     }
 
     static GatunException closedInFlight() {
-        return new GatunException(Kind.BUFFER, "the buffer's arena was closed while the message was in flight");
+        return new GatunException(
+                Kind.BUFFER, "the buffer's mapped file was cut short, or its arena was closed while the message was in flight");
     }
 
     void set(MemorySegment data, long offset, Datatype type, long bytes) {
@@ -78,14 +81,22 @@ final class Payload {
             return;
         }
         if (callerBlocks) {
-            set(RawMemory.ALL, data.address() + offset, type, bytes);
+            set(data.isMapped() ? MappedFiles.ALL : RawMemory.ALL, data.address() + offset, type, bytes);
             lent = true;
             return;
         }
         MemorySegment staging = bytes > MOST_STAGED_IN_ARRAY ? heap.allocate(bytes) : newArray(bytes);
         Home origin = new Home(data, offset, type, staging);
         if (sending) {
-            type.pack(data, offset, 0, staging, 0, bytes);
+            try {
+                type.pack(data, offset, 0, staging, 0, bytes);
+            } catch (MappedFiles.CutShortException e) {
+                // The transfer goes on with a buffer that is gone, so that it fails at both ends.
+                try (Arena closed = Arena.ofShared()) {
+                    set(RawMemory.view(0, bytes, closed), 0, Datatype.BYTE, bytes);
+                }
+                return;
+            }
         }
         set(staging, 0, Datatype.BYTE, bytes);
         home = sending ? null : origin;
@@ -95,7 +106,7 @@ final class Payload {
         return MemorySegment.ofArray(new long[Math.toIntExact(Math.ceilDiv(bytes, Long.BYTES))]);
     }
 
-    /** Copies a staged receive to where it belongs. Returns false if that has been closed. */
+    /** Copies a staged receive to where it belongs. Returns false if that is no longer there. */
     boolean unstage(long received) {
         Home to = home;
         if (to == null) {
@@ -105,9 +116,20 @@ final class Payload {
             return false;
         }
         checkUsable(to.data, received, true);
-        to.type.unpack(to.data, to.offset, 0, to.staging, 0, received);
         home = null;
-        return true;
+        try {
+            to.type.unpack(to.data, to.offset, 0, to.staging, 0, received);
+            return true;
+        } catch (MappedFiles.CutShortException e) {
+            return false;
+        }
+    }
+
+    /** Whether the buffer's own state explains why a link could not use it. */
+    boolean isGone() {
+        // A file is cut at its end.
+        return !data.scope().isAlive()
+                || (bytes > 0 && MappedFiles.isMapped(data) && !read(bytes - 1, newArray(1), 0, 1));
     }
 
     boolean isLent() {
@@ -123,8 +145,12 @@ final class Payload {
 
     /** Returns false if the buffer is no longer there. */
     boolean read(long position, long toAddress, long length) {
+        return read(position, RawMemory.ALL, toAddress, length);
+    }
+
+    private boolean read(long position, MemorySegment to, long toOffset, long length) {
         try {
-            type.pack(data, offset, position, RawMemory.ALL, toAddress, length);
+            type.pack(data, offset, position, to, toOffset, length);
             return true;
         } catch (IllegalStateException | IndexOutOfBoundsException gone) {
             return false;
@@ -186,6 +212,9 @@ final class Payload {
             registered = null;
         }
         data = NOTHING;
+        if (!type.isPredefined()) {
+            type = Datatype.BYTE; // It may be huge, and a payload is reused.
+        }
         return intact;
     }
 }

@@ -1,7 +1,10 @@
 package io.gatun.core.reduce;
 
+import io.gatun.bindings.linux.MappedFiles;
+import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumMap;
 import java.util.Map;
@@ -18,6 +21,9 @@ public final class Reducer {
     private final ScalarKernel scalar = new ScalarKernel();
     private final Map<Basic, VectorKernel> vectors = new EnumMap<>(Basic.class);
     private @Nullable UserKernel user;
+
+    /** Operands in a mapped file pass through here, so that no kernel meets the fault of one that was cut short. */
+    private MemorySegment staging = MemorySegment.NULL;
 
     private Op op = Op.SUM;
     private @Nullable Datatype type;
@@ -53,6 +59,17 @@ public final class Reducer {
         }
     }
 
+    /** Lets go of a datatype, which may be huge, and of a user's operation. Call {@link #select} before further use. */
+    public void release() {
+        if (type != null && (!type.isPredefined() || !op.isBuiltIn())) {
+            type = null;
+            op = Op.SUM;
+            if (user != null) {
+                user.release();
+            }
+        }
+    }
+
     private VectorKernel vector(Basic lane) {
         VectorKernel kernel = vectors.get(lane);
         if (kernel == null) {
@@ -80,32 +97,59 @@ public final class Reducer {
             MemorySegment out,
             long outOffset,
             long bytes) {
-        if (bytes <= SCALAR_BYTES && op.isBuiltIn()) {
+        if (bytes <= SCALAR_BYTES
+                && op.isBuiltIn()
+                && !(MappedFiles.isMapped(left) || MappedFiles.isMapped(right) || MappedFiles.isMapped(out))) {
             scalar.apply(left, leftOffset, right, rightOffset, out, outOffset, bytes);
             return;
         }
         for (long done = 0; done < bytes; done += chunkBytes) {
             long piece = Math.min(chunkBytes, bytes - done);
-            large.load(left, leftOffset + done, piece);
-            large.combine(right, rightOffset + done, piece);
-            large.store(out, outOffset + done, piece);
+            load(left, leftOffset + done, piece);
+            combine(right, rightOffset + done, piece);
+            store(out, outOffset + done, piece);
         }
     }
 
     /** Starts to fold many operands: sets the running result to the first. All have the same length. */
     public void load(MemorySegment data, long offset, long bytes) {
         loadedSmall = bytes <= SCALAR_BYTES;
-        kernel().load(data, offset, bytes);
+        if (MappedFiles.isMapped(data)) {
+            kernel().load(copyOf(data, offset, bytes), 0, bytes);
+        } else {
+            kernel().load(data, offset, bytes);
+        }
     }
 
     /** Sets {@code result = result op data}. */
     public void combine(MemorySegment data, long offset, long bytes) {
-        kernel().combine(data, offset, bytes);
+        if (MappedFiles.isMapped(data)) {
+            kernel().combine(copyOf(data, offset, bytes), 0, bytes);
+        } else {
+            kernel().combine(data, offset, bytes);
+        }
     }
 
     /** Copies the running result out, and keeps it. */
     public void store(MemorySegment data, long offset, long bytes) {
-        kernel().store(data, offset, bytes);
+        if (MappedFiles.isMapped(data)) {
+            kernel().store(staging(bytes), 0, bytes);
+            MemoryCopy.copy(staging, 0, data, offset, bytes);
+        } else {
+            kernel().store(data, offset, bytes);
+        }
+    }
+
+    private MemorySegment copyOf(MemorySegment mapped, long offset, long bytes) {
+        MemoryCopy.copy(mapped, offset, staging(bytes), 0, bytes);
+        return staging;
+    }
+
+    private MemorySegment staging(long bytes) {
+        if (staging.byteSize() < bytes) {
+            staging = Arena.ofAuto().allocate(Math.max(bytes, Kernel.CHUNK_BYTES), Long.BYTES);
+        }
+        return staging;
     }
 
     private Kernel kernel() {

@@ -3,10 +3,14 @@ package io.gatun.core.reduce;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Lays operands out as a user's operation expects them, in private memory, so that it never sees a peer's. */
 final class UserKernel extends Kernel {
-    private Op.Combiner combiner = (_, _, _, _) -> {};
+    private static final long MOST_KEPT_BYTES = 1 << 20;
+
+    private Op.@Nullable Combiner combiner;
     private Datatype type = Datatype.BYTE;
     private MemorySegment result = MemorySegment.NULL;
     private MemorySegment operand = MemorySegment.NULL;
@@ -17,6 +21,15 @@ final class UserKernel extends Kernel {
         this.combiner = combiner;
         this.type = type;
         return this;
+    }
+
+    void release() {
+        combiner = null;
+        type = Datatype.BYTE;
+        if (result.byteSize() > MOST_KEPT_BYTES) {
+            result = MemorySegment.NULL;
+            operand = MemorySegment.NULL;
+        }
     }
 
     @Override
@@ -37,7 +50,7 @@ final class UserKernel extends Kernel {
     void combine(MemorySegment data, long offset, long bytes) {
         type.unpack(operand, origin, 0, data, offset, bytes);
         MemorySegment right = operand;
-        combiner.combine(result, right, count, type);
+        Objects.requireNonNull(combiner).combine(result, right, count, type);
         operand = result;
         result = right;
     }
