@@ -3,6 +3,7 @@ package io.gatun.collectives;
 import io.gatun.core.Channel;
 import io.gatun.core.reduce.Reducer;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -128,6 +129,13 @@ public final class Schedule {
     /** Begins a state machine, and advances it beside the later steps. The collective ends only once it is at an end. */
     public void meanwhile(Stage stage) {
         add(Action.MEANWHILE).stage = stage;
+    }
+
+    /** Adds an algorithm's steps for a call right after the running stage. For a {@link Stage} that cannot do the call. */
+    public void continueWith(Call call, Algorithm algorithm) {
+        int planned = size;
+        plan(call, algorithm);
+        Collections.rotate(Arrays.asList(steps).subList(next + 1, size), size - planned);
     }
 
     /** Library memory, with any content, that lasts until the collective ends. */
