@@ -343,10 +343,10 @@ public final class Datatype {
         return TypedArrays.kindOf(data) != TypedArrays.NONE;
     }
 
-    /** Whether {@code data} may hold any number of elements from its start on, as far as its kind of array goes. */
-    public boolean suits(MemorySegment data) {
+    /** This type if any number of its elements agree with the kind of array, and else {@link #untyped()}. */
+    public Datatype untypedUnlessSuited(MemorySegment data) {
         int kind = TypedArrays.kindOf(data);
-        return kind == TypedArrays.NONE || suits(kind, data.address() | layout.cuts | extent);
+        return kind == TypedArrays.NONE || suits(kind, data.address() | layout.cuts | extent) ? this : untyped();
     }
 
     private boolean suits(int kind, long cuts) {

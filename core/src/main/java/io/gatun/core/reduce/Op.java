@@ -123,6 +123,23 @@ public final class Op {
         throw new GatunException(Kind.OP, "the operation " + this + " is not defined for the datatype " + type);
     }
 
+    /**
+     * Checks that this operation may compute in {@code data}. An array of wider elements may be moved as bytes, but only
+     * a bitwise operation gives the same result on those.
+     */
+    public void checkArray(MemorySegment data, Datatype type) {
+        if (type.basic() == Basic.BYTE
+                && combiner == null
+                && code != Code.BIT_AND
+                && code != Code.BIT_OR
+                && code != Code.BIT_XOR
+                && Datatype.isTypedArray(data)
+                && !type.equals(type.untyped())) {
+            throw new GatunException(
+                    Kind.TYPE, "the operation " + this + " cannot take an array of wider elements as " + type);
+        }
+    }
+
     private boolean suits(Basic basic) {
         return switch (basic) {
             case BYTE, UNSIGNED_BYTE, BOOLEAN, CHAR, SHORT, INT, LONG -> code.compareTo(Code.XOR) <= 0;
@@ -148,6 +165,8 @@ public final class Op {
         if (rightType.checkFits(right, rightOffset, count) != bytes || leftType.basic() != rightType.basic()) {
             throw new GatunException(Kind.TYPE, leftType + " cannot be combined with " + rightType);
         }
+        checkArray(left, leftType);
+        checkArray(right, rightType);
         if (bytes > 0 && right.isReadOnly()) {
             throw new GatunException(Kind.BUFFER, "the result cannot go to a read-only buffer");
         }
