@@ -125,13 +125,6 @@ final class Payload {
         }
     }
 
-    /** Whether the buffer's own state explains why a link could not use it. */
-    boolean isGone() {
-        // A file is cut at its end.
-        return !data.scope().isAlive()
-                || (bytes > 0 && MappedFiles.isMapped(data) && !read(bytes - 1, newArray(1), 0, 1));
-    }
-
     boolean isLent() {
         return lent;
     }
@@ -148,7 +141,7 @@ final class Payload {
         return read(position, RawMemory.ALL, toAddress, length);
     }
 
-    private boolean read(long position, MemorySegment to, long toOffset, long length) {
+    boolean read(long position, MemorySegment to, long toOffset, long length) {
         try {
             type.pack(data, offset, position, to, toOffset, length);
             return true;

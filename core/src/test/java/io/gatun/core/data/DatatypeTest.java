@@ -8,6 +8,7 @@ import com.sun.management.ThreadMXBean;
 import io.gatun.core.GatunException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryMXBean;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -88,6 +89,64 @@ class DatatypeTest {
             model.addCopies(values, 0, count);
             check(random, model.type, count, values, seed % 3 == 0, "seed " + seed);
         }
+    }
+
+    @Test
+    void deepRandomTypesMoveTheBytesThatTheirModelNames() {
+        for (int seed = 0; seed < 60; seed++) {
+            Random random = new Random(seed);
+            Model model = randomType(random, 1);
+            for (int level = 0; level < 60; level++) {
+                List<Model> fields = new ArrayList<>(List.of(randomType(random, 1), randomType(random, 0)));
+                fields.add(random.nextInt(3), model);
+                List<Value> values = new ArrayList<>();
+                long[] counts = new long[3];
+                long[] offsets = new long[3];
+                long next = 0;
+                for (int i = 0; i < 3; i++) {
+                    Datatype field = fields.get(i).type;
+                    counts[i] = level % 25 == 24 ? 2 : 1;
+                    offsets[i] = next - field.spanStart(counts[i]);
+                    next = offsets[i] + field.spanEnd(counts[i]) + random.nextInt(3);
+                    fields.get(i).addCopies(values, offsets[i], counts[i]);
+                }
+                Datatype[] types = fields.stream().map(Model::type).toArray(Datatype[]::new);
+                model = new Model(Datatype.struct(counts, offsets, types).resized(0, next), values);
+            }
+            List<Value> values = new ArrayList<>();
+            model.addCopies(values, 0, 2);
+            check(random, model.type, 2, values, seed % 3 == 0, "seed " + seed);
+        }
+    }
+
+    @Test
+    void aTypeMayBeFarDeeperThanAStack() {
+        int levels = 50_000;
+        Datatype type = Datatype.INT;
+        List<Value> values = new ArrayList<>(List.of(new Value(0, 4)));
+        for (int i = 1; i <= levels; i++) {
+            type = struct(new long[] {0, 8L * i}, type, Datatype.FLOAT).contiguous(1);
+            values.add(new Value(8L * i, 4));
+        }
+        assertThat(type.toString().length()).isLessThan(200);
+        check(new Random(1), type, 1, values, true, "swapped");
+        check(new Random(2), DatatypeCodec.decode(DatatypeCodec.encode(type)), 1, values, false, "decoded");
+    }
+
+    @Test
+    void aLongListOfEqualBlocksKeepsLittleMoreThanItsOffsets() {
+        int blocks = 1_000_000;
+        long[] counts = new long[blocks];
+        long[] offsets = new long[blocks];
+        Arrays.fill(counts, 1);
+        Arrays.setAll(offsets, i -> 24L * i + 8 * (i % 2));
+        MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
+        memory.gc();
+        long before = memory.getHeapMemoryUsage().getUsed();
+        Datatype type = Datatype.DOUBLE.indexed(counts, offsets);
+        memory.gc();
+        assertThat(memory.getHeapMemoryUsage().getUsed() - before).isLessThan(16L * blocks);
+        assertThat(type.spanEnd(1)).isEqualTo(offsets[blocks - 1] + 8 * counts[blocks - 1]);
     }
 
     private static void check(Random random, Datatype plain, int count, List<Value> values, boolean swap, String seed) {
