@@ -83,8 +83,7 @@ final class DirectAccess {
                     store(result, resultOffset, wide, previous);
                 }
                 if (update != Update.NONE) {
-                    long sum = type == Datatype.DOUBLE ? sumOfDoubles(previous, operand) : previous + operand;
-                    store(ALL, address, wide, update == Update.SUM ? sum : operand);
+                    store(ALL, address, wide, update.apply(type == Datatype.DOUBLE, previous, operand));
                 }
             } finally {
                 target.unlock(update != Update.NONE);
@@ -95,10 +94,6 @@ final class DirectAccess {
         } finally {
             engine.exit();
         }
-    }
-
-    private static long sumOfDoubles(long left, long right) {
-        return Double.doubleToRawLongBits(Double.longBitsToDouble(left) + Double.longBitsToDouble(right));
     }
 
     private static long load(MemorySegment from, long offset, boolean wide) {

@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
@@ -19,7 +18,6 @@ final class Updater {
     private static final long WORKING = 2 * PIECE;
 
     private final Reducer reducer = new Reducer();
-    private final DoubleSums doubleSums = new DoubleSums();
     private final MemorySegment scratch = Arena.ofAuto().allocate(3 * PIECE, Long.BYTES);
 
     void copy(
@@ -61,28 +59,17 @@ final class Updater {
             }
             return;
         }
-        if (update == Update.SUM
-                && basic == Basic.DOUBLE
-                && atType.isContiguous()
-                && isMappedRun(memory, at + position, bytes)) {
-            doubleSums.add(at + position, operands, offset, bytes);
-            return;
-        }
         reducer.select(op, Datatype.of(basic));
         if (atType.isContiguous()) {
-            reducer.apply(memory, at + position, operands, offset, memory, at + position, bytes);
+            reducer.update(memory, at + position, operands, offset, bytes);
             return;
         }
         for (long done = 0; done < bytes; done += PIECE) {
             long length = Math.min(PIECE, bytes - done);
             atType.pack(memory, at, position + done, scratch, WORKING, length);
-            reducer.apply(scratch, WORKING, operands, offset + done, scratch, WORKING, length);
+            reducer.update(scratch, WORKING, operands, offset + done, length);
             atType.unpack(memory, at, position + done, scratch, WORKING, length);
         }
-    }
-
-    private static boolean isMappedRun(MemorySegment memory, long offset, long bytes) {
-        return RawMemory.isAll(memory) && offset % Double.BYTES == 0 && bytes >= DoubleSums.LEAST_BYTES;
     }
 
     /** Stores the first of two packed operands if the second equals {@code found}, which was just read from there. */

@@ -11,4 +11,9 @@ abstract class Kernel {
     abstract void combine(MemorySegment data, long offset, long bytes);
 
     abstract void store(MemorySegment data, long offset, long bytes);
+
+    /** Folds operands of any length into the memory at an address, where it lies, or returns false if it cannot. */
+    boolean update(long address, MemorySegment operands, long offset, long bytes) {
+        return false;
+    }
 }

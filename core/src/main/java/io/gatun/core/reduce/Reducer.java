@@ -2,6 +2,7 @@ package io.gatun.core.reduce;
 
 import io.gatun.bindings.linux.MappedFiles;
 import io.gatun.bindings.linux.MemoryCopy;
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.Arena;
@@ -108,6 +109,13 @@ public final class Reducer {
             load(left, leftOffset + done, piece);
             combine(right, rightOffset + done, piece);
             store(out, outOffset + done, piece);
+        }
+    }
+
+    /** Sets {@code memory = memory op operands}. Ends any fold. */
+    public void update(MemorySegment memory, long at, MemorySegment operands, long offset, long bytes) {
+        if (bytes <= SCALAR_BYTES || !RawMemory.isAll(memory) || !large.update(at, operands, offset, bytes)) {
+            apply(memory, at, operands, offset, memory, at, bytes);
         }
     }
 

@@ -52,25 +52,27 @@ final class ScalarKernel extends Kernel {
 
     void apply(MemorySegment left, long l, MemorySegment right, long r, MemorySegment out, long o, long bytes) {
         if (basic == Basic.DOUBLE && bytes == Double.BYTES) { // The commonest of all, with no loop to set up.
-            double result =
-                    combineReals(Double.longBitsToDouble(getLong(left, l)), Double.longBitsToDouble(getLong(right, r)));
-            setLong(out, o, Double.doubleToRawLongBits(result));
+            setLong(out, o, combineDoubleBits(code, getLong(left, l), getLong(right, r)));
             return;
         }
         for (long i = 0; i < bytes; i += width) {
             switch (basic) {
-                case FLOAT, DOUBLE -> setReal(out, o + i, combineReals(real(left, l + i), real(right, r + i)));
+                case FLOAT, DOUBLE -> setReal(out, o + i, combineReals(code, real(left, l + i), real(right, r + i)));
                 case FLOAT_COMPLEX, DOUBLE_COMPLEX -> combineComplex(left, l + i, right, r + i, out, o + i);
                 case SHORT_INT, INT_INT, LONG_INT, FLOAT_INT, DOUBLE_INT -> {
                     boolean leftWins = comparePairs(left, l + i, right, r + i) <= 0;
                     MemorySegment.copy(leftWins ? left : right, (leftWins ? l : r) + i, out, o + i, width);
                 }
-                default -> setInteger(out, o + i, combineIntegers(integer(left, l + i), integer(right, r + i)));
+                default -> setInteger(out, o + i, combineIntegers(code, integer(left, l + i), integer(right, r + i)));
             }
         }
     }
 
-    private long combineIntegers(long a, long b) {
+    static long combineDoubleBits(Code code, long a, long b) {
+        return Double.doubleToRawLongBits(combineReals(code, Double.longBitsToDouble(a), Double.longBitsToDouble(b)));
+    }
+
+    static long combineIntegers(Code code, long a, long b) {
         return switch (code) {
             case SUM -> a + b;
             case PRODUCT -> a * b;
@@ -85,7 +87,7 @@ final class ScalarKernel extends Kernel {
         };
     }
 
-    private double combineReals(double a, double b) {
+    private static double combineReals(Code code, double a, double b) {
         return switch (code) {
             case SUM -> a + b;
             case PRODUCT -> a * b;

@@ -51,6 +51,16 @@ public enum Update {
         return update;
     }
 
+    /** What one value becomes: the bits of a double if {@code real}, and else an integer. The operation must suit it. */
+    public long apply(boolean real, long previous, long operand) {
+        if (op == null) {
+            return this == REPLACE ? operand : previous;
+        }
+        return real
+                ? ScalarKernel.combineDoubleBits(op.code(), previous, operand)
+                : ScalarKernel.combineIntegers(op.code(), previous, operand);
+    }
+
     /** Null for {@link #REPLACE} and {@link #NONE}. */
     public @Nullable Op op() {
         return op;
