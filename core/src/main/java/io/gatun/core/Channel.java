@@ -142,8 +142,17 @@ public interface Channel extends AutoCloseable {
     /** As {@link #revoke()}, with the failure that all ranks get. */
     void revoke(GatunException.Kind kind, String reason);
 
+    /** Has this channel fail whenever {@code other} is revoked, from now until the next call. Null ends that. */
+    void revokeWith(@Nullable Channel other);
+
     /** The ranks, of both groups, that this one knows to have died. Another rank may know of more, or fewer. */
     Group failed();
+
+    /**
+     * Accepts the deaths that this rank knows of, and returns them. Receives and probes from {@link #ANY_SOURCE} then work
+     * again, until the next death. It sends nothing, and collectives still fail.
+     */
+    Group acknowledgeFailures();
 
     /**
      * Combines the flags of all ranks that are left, of both groups, and finds out which are not. Every rank that returns

@@ -8,7 +8,8 @@ package io.gatun.core;
 public interface Request {
     /**
      * Waits for the end of the operation and throws its failure, if any. An interrupt ends the wait with {@link
-     * GatunException.Kind#INTERRUPTED}, keeps the thread's flag set, and leaves the operation running.
+     * GatunException.Kind#INTERRUPTED}, keeps the thread's flag set, and leaves the operation running. So does a
+     * {@link PendingFailureException}.
      */
     void await();
 
@@ -18,7 +19,10 @@ public interface Request {
     /** Whether the operation has ended; throws its failure, if any. Makes no progress, so it suits {@link Steps}. */
     boolean isDone();
 
-    /** Withdraws a receive that no message has matched yet. Returns false if the operation goes on or has ended. */
+    /** 
+     * Withdraws a receive that no message has matched yet. Returns false if the operation goes on or has ended. Any thread
+     * may call it, also while another waits.
+     */
     boolean cancel();
 
     /** Writes what a finished receive got into {@code status}, and returns it. Never throws the failure. */
@@ -30,14 +34,14 @@ public interface Request {
         return status(new Status());
     }
 
-    /** Waits for every request, even if some fail, and then throws the first failure. */
+    /** Waits for every request, even if some fail, and then throws the first failure; at once if that leaves one running. */
     static void awaitAll(Request... requests) {
         GatunException first = null;
         for (Request request : requests) {
             try {
                 request.await();
             } catch (GatunException e) {
-                if (e.kind() == GatunException.Kind.INTERRUPTED) {
+                if (e.kind() == GatunException.Kind.INTERRUPTED || e instanceof PendingFailureException) {
                     throw e;
                 }
                 first = first == null ? e : first;

@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import java.util.Set;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
@@ -35,11 +36,11 @@ final class Casualties {
         return changes;
     }
 
-    /** The first death in a group. */
+    /** The first death in a group, but for some. */
     @Nullable
-    GatunException firstIn(Members members) {
+    GatunException firstIn(Members members, Set<Peer> ignored) {
         for (Peer casualty : evidence.keySet()) {
-            if (members.includes(casualty)) {
+            if (members.includes(casualty) && !ignored.contains(casualty)) {
                 return casualty.death;
             }
         }

@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import java.util.Set;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
@@ -31,11 +32,9 @@ final class Context {
 
     boolean opened;
 
-    @Nullable
-    Stranding stranding;
 
-    /** How many of the failures that {@link #stranding} counts the program has seen. */
-    int wildcardsSeen;
+    /** The dead ranks that no longer fail its receives from any rank. */
+    Set<Peer> acknowledged = Set.of();
 
     /** Runs when its channel is closed or unreachable. Until then the JVM holds the engine, and all that it refers to. */
     Cleaner.@Nullable Cleanable retirement;
@@ -47,9 +46,10 @@ final class Context {
     List<Group> groups = List.of();
 
     /** The private contexts that are revoked with this one. */
-    private final List<Context> dependents = new ArrayList<>(0);
+    private final Chain<Context> dependents = new Chain<>();
 
-    private @Nullable Context parent;
+    private final Chain.Node<Context> asDependent = new Chain.Node<>(this);
+
 
     /** Weak, for the same reason as {@link #resources}. */
     @Nullable
@@ -59,11 +59,18 @@ final class Context {
         this.id = id;
     }
 
-    void dependOn(Context other) {
-        parent = other;
-        other.dependents.add(this);
-        if (other.refusal != null) {
-            refuse(other.refusal);
+    void revokeWith(@Nullable Context other) {
+        asDependent.remove();
+        if (other != null) {
+            other.dependents.add(asDependent);
+            other.refuseDependent(this);
+        }
+    }
+
+    private void refuseDependent(Context dependent) {
+        if (refusal != null && dependent.refusal == null) {
+            dependent.revocation = revocation;
+            dependent.refuse(refusal);
         }
     }
 
@@ -84,7 +91,7 @@ final class Context {
             failTasks(task -> true, reason);
             failReceives(receive -> true, reason);
             dropMessages();
-            dependents.forEach(dependent -> dependent.refuse(reason));
+            dependents.toList().forEach(this::refuseDependent);
         }
     }
 
@@ -120,9 +127,7 @@ final class Context {
     }
 
     void retire() {
-        if (parent != null) {
-            parent.dependents.remove(this);
-        }
+        asDependent.remove();
         dropMessages();
         CloseHelper.closeAll(List.copyOf(resources));
     }

@@ -85,11 +85,11 @@ final class Contexts implements AutoCloseable {
         }
     }
 
-    /** Fails the tasks and wildcard receives of every channel that has the peer. */
+    /** Fails the tasks of every channel that has the peer, and tells its wildcard receives. */
     void failAllThatInclude(Peer peer, GatunException reason) {
         for (Context context : all()) {
             context.failTasks(task -> task.channel.includes(peer), reason);
-            context.failReceives(receive -> receive.acceptsAnyOf(peer), reason);
+            context.matcher.receives().forEach(receive -> receive.onDeath(peer, reason));
         }
     }
 

@@ -209,13 +209,25 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
         return unattended;
     }
 
-    /** Becomes the owner without counting as a caller. Pair it with {@link #exitUnattended()}. */
+    /** As {@link #tryEnter()}, without counting as a caller or polling. Pair it with {@link #exitUnattended()}. */
     boolean tryEnterUnattended() {
-        boolean entered = lock.tryEnter();
-        if (entered) {
-            unattended = true;
+        if (!lock.tryEnter()) {
+            return false;
         }
-        return entered;
+        unattended = true;
+        try {
+            if (attention) {
+                runHandedOver();
+            }
+        } catch (RuntimeException | Error e) {
+            exitUnattended();
+            throw e;
+        }
+        return true;
+    }
+
+    public boolean isOwner() {
+        return lock.isHeld();
     }
 
     void exitUnattended() {
@@ -240,16 +252,21 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     private int attend() {
         attention = false;
-        int done = 0;
-        for (Runnable action = handedOver.poll(); action != null; action = handedOver.poll()) {
-            action.run();
-            done++;
-        }
+        int done = runHandedOver();
         if (housekeepingDue) {
             done += housekeep();
             if (service != null) {
                 service.noteDisarmed();
             }
+        }
+        return done;
+    }
+
+    private int runHandedOver() {
+        int done = 0;
+        for (Runnable action = handedOver.poll(); action != null; action = handedOver.poll()) {
+            action.run();
+            done++;
         }
         return done;
     }
@@ -414,14 +431,16 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     /**
      * Fails what still waits for a match, lets what is in flight arrive, and frees everything but library memory that is
-     * still in use. An interrupt cuts the wait short.
+     * still in use. Ignores interrupts.
      */
     @Override
     public void close() {
         if (beginClosing()) {
             try {
                 runOwned(peers::leave);
-                waiter.awaitUntil(this::isDrained);
+                Condition drained = new Condition(this, this::isDrained);
+ waiter.await(drained, false);
+ drained.conclude();
             } finally {
                 release();
             }

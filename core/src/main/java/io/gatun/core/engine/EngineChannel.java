@@ -173,8 +173,24 @@ final class EngineChannel implements Channel {
 
     /** Has this channel revoked with another. Owner only. */
     EngineChannel dependOn(EngineChannel parent) {
-        context.dependOn(parent.context);
+        context.revokeWith(parent.context);
         return this;
+    }
+
+    @Override
+    public void revokeWith(@Nullable Channel other) {
+        engine.enter();
+        try {
+            context.revokeWith(other == null ? null : ((EngineChannel) other).context);
+        } finally {
+            engine.exit();
+        }
+    }
+
+    /** The first death that stands in the way of a receive from any rank. Owner only. */
+    @Nullable
+    GatunException unacknowledgedDeath() {
+        return remote.death() == null ? null : engine.casualties.firstIn(remote, context.acknowledged);
     }
 
     boolean includes(Peer peer) {
@@ -183,7 +199,7 @@ final class EngineChannel implements Channel {
 
     /** The oldest message that fits, or null if one may still come. Throws if none can. Owner only. */
     @Nullable
-    Arrival find(int from, int tag) {
+    Arrival find(int from, int tag, boolean outlivesDeaths) {
         GatunException hopeless = refusal();
         if (hopeless == null) {
             Peer peer = from == ANY_SOURCE ? null : remote.peer(from);
@@ -194,7 +210,7 @@ final class EngineChannel implements Channel {
             if (peer != null) {
                 peer.watch();
             }
-            hopeless = peer == null ? remote.death() : peer.absence;
+            hopeless = peer != null ? peer.absence : outlivesDeaths ? null : unacknowledgedDeath();
         }
         if (hopeless != null) {
             throw Failures.here(hopeless);
@@ -265,6 +281,12 @@ final class EngineChannel implements Channel {
         }
         try {
             return blocking.receive(receive, receiveOffset, receiveType, room, from, receiveTag, status, false);
+        } catch (GatunException e) {
+            if (from == ANY_SOURCE && e.kind() == Kind.PEER) {
+                // The death may have ended the receive that was to take the message, in a like call.
+                engine.runOwned(() -> sending.withdraw(e));
+            }
+            throw e;
         } finally {
             blocking.finish(sending);
         }
@@ -413,6 +435,11 @@ final class EngineChannel implements Channel {
     @Override
     public Group failed() {
         return Recovery.failed(this);
+    }
+
+    @Override
+    public Group acknowledgeFailures() {
+        return Recovery.acknowledge(this);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import java.util.Set;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import java.util.HashMap;
@@ -58,7 +59,7 @@ final class Members {
     GatunException death() {
         if (changesSeen != engine.casualties.changes()) {
             changesSeen = engine.casualties.changes();
-            death = engine.casualties.firstIn(this);
+            death = engine.casualties.firstIn(this, Set.of());
         }
         return death;
     }

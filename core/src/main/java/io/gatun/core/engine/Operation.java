@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import io.gatun.core.PendingFailureException;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
@@ -31,6 +32,9 @@ abstract class Operation implements Request {
 
     private boolean uncollected;
 
+    /** Whether there may be a {@link #pendingFailure()}. */
+    private boolean mayHaveFailed;
+
     Operation(Engine engine) {
         this.engine = engine;
     }
@@ -41,9 +45,32 @@ abstract class Operation implements Request {
     /** Ends as soon as that is safe, and no longer touches memory that was only lent. Owner only. */
     abstract void abandon(GatunException reason);
 
-    /** Lets a waiting thread move the operation on, and returns whether it has ended. Owner only. */
+    /** Lets a waiting thread move the operation on, and returns whether its wait is over. Owner only. */
     boolean drive() {
-        return hasEnded();
+        return hasEnded() || mayHaveFailed;
+    }
+
+    /** A failure to report without ending. Owner only. */
+    @Nullable
+    GatunException pendingFailure() {
+        return null;
+    }
+
+    /** Ends the current wait, so that its thread asks for the {@link #pendingFailure()}. Owner only. */
+    final void notePendingFailure() {
+        mayHaveFailed = true;
+        LockSupport.unpark(sleeper);
+    }
+
+    private void throwPendingFailure() {
+        GatunException reason = engine.callOwned(() -> {
+            GatunException pending = pendingFailure();
+            mayHaveFailed = pending != null;
+            return pending;
+        });
+        if (reason != null) {
+            throw new PendingFailureException(this + ": " + reason.getMessage());
+        }
     }
 
     /** Whether only the waiting thread can notice the end. */
@@ -59,10 +86,6 @@ abstract class Operation implements Request {
     /** Called a few times a second while a thread waits in vain. Owner only. */
     void stalled(long waitedNanos) {}
 
-    /** Whether a long wait for it counts as stalled from the start. */
-    boolean isOverdue() {
-        return false;
-    }
 
     /** Runs once on the thread that learns of the end. */
     void collect() {}
@@ -75,7 +98,8 @@ abstract class Operation implements Request {
 
     final void activate() {
         failure = null;
-        active = true;
+ mayHaveFailed = false;
+ active = true;
         uncollected = true;
     }
 
@@ -113,7 +137,8 @@ abstract class Operation implements Request {
     /** Counts as a success without having been active. */
     final void forgetOutcome() {
         failure = null;
-        uncollected = false;
+ mayHaveFailed = false;
+ uncollected = false;
     }
 
     final @Nullable GatunException failure() {
@@ -162,10 +187,11 @@ abstract class Operation implements Request {
 
     @Override
     public final void await() {
-        if (!hasEnded() && !engine.waiter.await(this, true)) {
-            throw interrupted();
+        while (!isDone()) {
+            if (!engine.waiter.await(this, true)) {
+                throw interrupted();
+            }
         }
-        conclude();
     }
 
     final GatunException interrupted() {
@@ -182,11 +208,14 @@ abstract class Operation implements Request {
 
     @Override
     public final boolean isDone() {
-        if (!hasEnded()) {
-            return false;
+        boolean ended = hasEnded();
+        if (mayHaveFailed) {
+            throwPendingFailure();
         }
-        conclude();
-        return true;
+        if (ended) {
+            conclude();
+        }
+        return ended;
     }
 
     @Override

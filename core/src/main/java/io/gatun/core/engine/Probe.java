@@ -44,7 +44,7 @@ final class Probe extends PolledWait implements Message {
 
     @Override
     boolean look() {
-        Arrival message = channel.find(from, tag);
+        Arrival message = channel.find(from, tag, false);
         if (message == null) {
             return false;
         }

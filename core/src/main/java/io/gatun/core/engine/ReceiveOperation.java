@@ -35,8 +35,10 @@ final class ReceiveOperation extends Transfer implements Receiver {
     private boolean cancelled;
     private int sendSlot;
 
-    /** Whether it counts among its context's failed wildcards, and not yet among those seen. */
-    private boolean failedUnseen;
+    /** Whether a death leaves it posted, as it does a non-blocking receive of the program's. */
+    private boolean outlivesDeaths;
+
+    private boolean deathReported;
 
     /** Bytes that have yet to arrive. */
     private long missing;
@@ -90,6 +92,7 @@ final class ReceiveOperation extends Transfer implements Receiver {
         prepare(data, offset, type, bytes);
         rank = from;
         this.tag = tag;
+        outlivesDeaths = !blocks;
         submit(blocks, false);
     }
 
@@ -119,11 +122,15 @@ final class ReceiveOperation extends Transfer implements Receiver {
         reserved = null;
         try {
             if (message == null && (rank != Channel.NO_RANK || on.refusal() != null)) {
-                message = on.find(rank, tag);
+                outlivesDeaths &= !hasParent();
+ message = on.find(rank, tag, outlivesDeaths);
                 if (message == null) {
                     peer = rank == Channel.ANY_SOURCE ? null : on.remote.peer(rank);
-                    wildcardsSeenBefore = on.context.wildcardsSeen;
+                    
                     on.context.matcher.post(posting, peer == null ? Channel.ANY_SOURCE : peer.index, tag);
+                    if (peer == null && on.unacknowledgedDeath() != null) {
+                        suspend();
+                    }
                     return;
                 }
                 on.context.matcher.unpark(message.parking);
@@ -143,8 +150,30 @@ final class ReceiveOperation extends Transfer implements Receiver {
         return peer == source;
     }
 
-    boolean acceptsAnyOf(Peer source) {
-        return rank == Channel.ANY_SOURCE && channel().remote.includes(source);
+    /** Takes the news while it is posted. */
+    void onDeath(Peer dead, GatunException reason) {
+        if (rank != Channel.ANY_SOURCE || !channel().remote.includes(dead)) {
+            return;
+        }
+        if (outlivesDeaths) {
+            suspend();
+        } else {
+            fail(reason);
+        }
+    }
+
+    private void suspend() {
+        deathReported = false;
+        notePendingFailure();
+    }
+
+    /** A death is reported once even if a message has matched since, so that seeing it does not depend on timing. */
+    @Override
+    @Nullable
+    GatunException pendingFailure() {
+        boolean due = posting.isPosted() || (!deathReported && !cancelled && !hasFailed());
+        deathReported = true;
+        return due ? channel().unacknowledgedDeath() : null;
     }
 
     private void match(Peer source, int tag, long bytes) {
@@ -344,19 +373,12 @@ final class ReceiveOperation extends Transfer implements Receiver {
 
     @Override
     void stalled(long waitedNanos) {
-        if (posting.isPosted()) {
-            GatunException hopeless = peer == null ? channel().watchAnySource() : whyStranded();
-            if (hopeless != null) {
-                fail(hopeless);
-            }
+        GatunException hopeless = posting.isPosted() && peer == null ? channel().watchAnySource() : null;
+        if (hopeless != null) {
+            fail(hopeless);
         }
     }
 
-    @Override
-    @Nullable
-    Stranding stranding() {
-        return channel().context.stranding;
-    }
 
     @Override
     void release() {
@@ -373,28 +395,13 @@ final class ReceiveOperation extends Transfer implements Receiver {
         if (channel == null) {
             Objects.requireNonNull(reserved).absorbed(failure());
             engine.unexpected.recycle(this);
-        } else if (hasFailed() && peer == null && rank == Channel.ANY_SOURCE) {
-            noteFailedWildcard(channel.context);
         }
     }
 
-    private void noteFailedWildcard(Context context) {
-        GatunException reason = Objects.requireNonNull(failure());
-        if (reason.kind() == Kind.PEER && !failedUnseen && !hasParent()) {
-            failedUnseen = true;
-            if (context.stranding == null) {
-                context.stranding = new Stranding(reason);
-            }
-            context.stranding.noteFailedWildcard();
-        }
-    }
 
     @Override
     void collect() {
-        if (failedUnseen) {
-            failedUnseen = false;
-            engine.runOwned(() -> channel().context.wildcardsSeen++);
-        }
+        
         if (!payload.unstage(received)) {
             noteFailure(Payload.closedInFlight());
         }

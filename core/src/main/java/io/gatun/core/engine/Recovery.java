@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import java.util.stream.Collectors;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -12,6 +13,16 @@ final class Recovery {
 
     static Group failed(EngineChannel channel) {
         return channel.engine.callOwned(() -> everyone(channel).dead());
+    }
+
+    static Group acknowledge(EngineChannel channel) {
+        return channel.engine.callOwned(() -> {
+            channel.throwIfClosed();
+            Group dead = everyone(channel).dead();
+            channel.context.acknowledged =
+                    dead.members().stream().map(channel.engine.peers::get).collect(Collectors.toSet());
+            return dead;
+        });
     }
 
     static Verdict agree(EngineChannel channel, long flags) {

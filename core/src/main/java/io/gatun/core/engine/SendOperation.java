@@ -97,7 +97,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         } else {
             Peer to = channel.remote.peer(rank);
             peer = to;
-            wildcardsSeenBefore = channel.context.wildcardsSeen;
+            
             to.watch();
             to.lookForCredit(payload.bytes);
             if (to.absence != null) {
@@ -313,22 +313,13 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         withdraw(reason);
     }
 
-    @Override
-    void stalled(long waitedNanos) {
-        GatunException death = whyStranded();
-        if (death != null) {
-            withdraw(death);
-        }
-    }
 
-    @Override
-    @Nullable
-    Stranding stranding() {
-        return channel.context.stranding;
-    }
 
     /** Fails soon, unless a receive has matched it. */
-    private void withdraw(GatunException reason) {
+    void withdraw(GatunException reason) {
+        if (hasEnded()) {
+            return;
+        }
         if (slot == NO_SLOT) {
             fail(reason);
         } else if (answer == 0) {

@@ -22,8 +22,6 @@ abstract class Transfer extends Operation implements Completion {
     /** The number by which the peer's frames name this transfer, once it is not eager. */
     int slot = NO_SLOT;
 
-    /** Its context's {@link Context#wildcardsSeen} when it began. */
-    int wildcardsSeenBefore;
 
     private @Nullable DirectCopy directCopy;
 
@@ -59,19 +57,8 @@ abstract class Transfer extends Operation implements Completion {
         }
     }
 
-    /** Its context's, if that has one. */
-    abstract @Nullable Stranding stranding();
 
-    final @Nullable GatunException whyStranded() {
-        Stranding stranding = stranding();
-        return stranding == null ? null : stranding.onStall(this);
-    }
 
-    @Override
-    final boolean isOverdue() {
-        Stranding stranding = stranding();
-        return stranding != null && stranding.isOverdue(this);
-    }
 
     final void trace(Activity activity, Peer other, int messageTag, long bytes) {
         Recorder recorder = engine.recorder;

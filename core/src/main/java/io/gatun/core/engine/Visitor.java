@@ -94,7 +94,7 @@ final class Visitor extends Correspondent {
         Chunk chunk = space.chunk();
         SharedMemory shared = link().sharedMemory();
         RemoteMemory remote = link().remoteMemory();
-        if (chunk != null && shared != null && space.gate() != Gate.NONE) {
+        if (chunk != null && shared != null && engine.heap.chunkAt(space.gate()) != null) {
             Chunk gateChunk = space.gateChunk(engine);
             if (!shared.share(chunk) || !shared.share(gateChunk)) {
                 return false;

@@ -177,7 +177,7 @@ final class Waiter {
     boolean awaitLong(Operation operation, boolean interruptible, int spins) {
         long start = engine.nanoTime();
         long quietSince = start;
-        long lastStall = operation.isOverdue() ? start - Stall.PERIOD_NANOS : start;
+        long lastStall = start;
         int eventsSeen = engine.events;
         boolean interrupted = false;
         Stall stall = null;
