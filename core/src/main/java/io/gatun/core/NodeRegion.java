@@ -14,8 +14,15 @@ public interface NodeRegion extends AutoCloseable {
     /** A handle's low bits are the buffer's offset in the memory that {@link #resolve} returns. */
     long OFFSET_MASK = (1L << 40) - 1;
 
-    /** Continues the set-up. The other methods may be used once it has returned true. */
+    /**
+     * Continues the set-up. The other methods may be used once it has returned true.
+     *
+     * @throws GatunException of the kind {@code RESOURCE}, on all ranks, if any of them cannot have the memory
+     */
     boolean isReady();
+
+    /** Whether the set-up has ended with all ranks knowing that there is no memory. The channel is still usable. */
+    boolean isRefused();
 
     MemorySegment memory();
 
@@ -29,8 +36,15 @@ public interface NodeRegion extends AutoCloseable {
     boolean reached(int writer, long offset, long value);
 
     /**
+     * Asks the other ranks to map the library memory that holds a byte of a buffer, and returns true once all have
+     * answered. From then on {@link #lend} knows whether they reach it, and {@link #resolve} cannot fail.
+     */
+    boolean prepareToLend(MemorySegment buffer, long offset);
+
+    /**
      * Lets the other ranks reach a library buffer in place, and keeps it from being reused until the running task ends.
-     * Returns a handle to pass to them, or {@link #NOT_SHARED} for any other memory.
+     * Returns a handle to pass to them, or {@link #NOT_SHARED} for any other memory, and for memory that a rank could not
+     * map.
      */
     long lend(MemorySegment buffer, long offset, long bytes);
 

@@ -1,34 +1,42 @@
 package io.gatun.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gatun.bindings.linux.Descriptors;
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.MemoryFiles;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.ProcessId;
 import io.gatun.core.support.Secrets;
+import io.gatun.core.transport.Shortage;
 import io.gatun.core.transport.TransportHost;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Queue;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.IntHashSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Connects ranks of one node over abstract Unix sockets, which leave nothing behind.
  *
- * <p>The caller sends its id, its ring size and the token from the listener's address, which only the job knows. The
- * listener answers with the pair's memory, sized and sealed. Both check that the other is the same user. If two ranks call
- * at once, the lower id does not answer, and the higher one hangs up once it has answered the lower one's call.
+ * <p>The caller sends its id, the token from the listener's address, which only the job knows, and the pair's memory,
+ * which it has sized, sealed and mapped. The listener maps it too and says so, or says why it cannot. So neither end has a
+ * link that the other can still fail to make. Both check that the other is the same user.
+ *
+ * <p>A listener that hangs up with no answer is called again. That is how a {@link Shortage} passes, and how the lower
+ * id's call wins if two ranks call at once. One that is gone refuses the next connection.
  */
 final class Handshakes implements AutoCloseable {
-    private static final String VERSION = "1";
+    private static final String VERSION = "2";
     private static final int JOB = 0;
     private static final int RANK = 1;
     private static final int RING_BYTES = 2;
@@ -36,7 +44,26 @@ final class Handshakes implements AutoCloseable {
     private static final int WORDS = 5;
     private static final int TOKEN_DIGITS = 16;
 
-    private record Call(ProcessId peer, String address) {}
+    /** An answer is this byte, or the text of a refusal. */
+    private static final byte WELCOME = 0;
+
+    private static final int ANSWER_BYTES = 256;
+
+    private static final class Call {
+        final ProcessId peer;
+        final String address;
+        long due;
+
+        // While it waits for the answer.
+        int socket = -1;
+        PeerMemory.@Nullable Mapping pair;
+
+        Call(ProcessId peer, String address, long due) {
+            this.peer = peer;
+            this.address = address;
+            this.due = due;
+        }
+    }
 
     private final ShmTransport transport;
     private final TransportHost host;
@@ -47,22 +74,30 @@ final class Handshakes implements AutoCloseable {
     private final long[] token;
     private final int listener;
     private final Queue<Call> undialled = new ArrayDeque<>();
-    private final Int2ObjectHashMap<ProcessId> dialled = new Int2ObjectHashMap<>();
-    private final Map<ProcessId, Integer> socketTo = new HashMap<>();
+    private final Int2ObjectHashMap<Call> dialled = new Int2ObjectHashMap<>();
+    private final Map<ProcessId, Call> calls = new HashMap<>();
     private final IntHashSet accepted = new IntHashSet();
     private final Map<ProcessId, Integer> linked = new HashMap<>();
     private final MemorySegment greeting = MemorySegment.ofArray(new long[WORDS]);
+    private final Shortage shortage;
+    private boolean listening = true;
 
     Handshakes(ShmTransport transport, TransportHost host, Epoll sockets, int ringBytes) {
         this.transport = transport;
         this.host = host;
         this.sockets = sockets;
         this.ringBytes = ringBytes;
+        shortage = new Shortage(host);
         ByteBuffer random = ByteBuffer.wrap(Secrets.newBytes(3 * Long.BYTES));
         name = "gatun-" + HexFormat.of().toHexDigits(random.getLong());
         token = new long[] {random.getLong(), random.getLong()};
         listener = UnixSockets.listen(name);
-        sockets.add(listener, Epoll.READABLE, listener);
+        try {
+            sockets.add(listener, Epoll.READABLE, listener);
+        } catch (ErrnoException e) {
+            Descriptors.close(listener);
+            throw e;
+        }
     }
 
     String address() {
@@ -71,150 +106,226 @@ final class Handshakes implements AutoCloseable {
     }
 
     void call(ProcessId peer, String address) {
-        undialled.add(new Call(peer, address));
+        if (!linked.containsKey(peer) && !calls.containsKey(peer)) {
+            Call call = new Call(peer, address, host.nanoTime());
+            calls.put(peer, call);
+            undialled.add(call);
+        }
     }
 
-    boolean hasCallsToMake() {
-        return !undialled.isEmpty();
+    /** Whether all that is left to do will make a socket readable. */
+    boolean isIdle() {
+        return undialled.isEmpty() && listening;
     }
 
-    /** Returns how many calls went out or failed. A listener whose backlog is full is tried again later. */
-    int dial() {
+    /** Makes the calls that are due, and returns how many went out or failed. */
+    int service() {
+        if (!listening && !shortage.isPausing()) {
+            listening = true;
+            sockets.modify(listener, Epoll.READABLE, listener);
+        }
         int done = 0;
-        for (int calls = undialled.size(); calls > 0; calls--) {
+        for (int waiting = undialled.size(); waiting > 0; waiting--) {
             Call call = undialled.remove();
+            if (host.nanoTime() - call.due < 0) {
+                undialled.add(call);
+                continue;
+            }
             try {
-                if (!linked.containsKey(call.peer) && !dial(call)) {
-                    undialled.add(call);
-                    continue;
-                }
+                dial(call);
             } catch (ErrnoException e) {
-                Integer opened = socketTo.get(call.peer);
-                if (opened != null) {
-                    hangUp(opened);
-                }
-                host.unreachable(transport, call.peer, String.valueOf(e.getMessage()));
+                onFailure(call, e);
             }
             done++;
         }
+        shortage.throwIfLasting();
         return done;
     }
 
-    private boolean dial(Call call) {
+    private void dial(Call call) {
         String[] parts = call.address.split(",", -1);
         if (!parts[0].equals(VERSION)) {
-            host.unreachable(transport, call.peer, "it speaks version " + parts[0] + ", and this rank " + VERSION);
-            return true;
+            giveUp(call, "it speaks version " + parts[0] + ", and this rank " + VERSION);
+            return;
         }
         int socket = UnixSockets.connect(parts[1]);
         if (socket == UnixSockets.REFUSED) {
-            host.unreachable(transport, call.peer, "it has closed its job or died");
-        } else if (socket != Descriptors.WOULD_BLOCK) {
-            sockets.add(socket, Epoll.READABLE, socket);
-            dialled.put(socket, call.peer);
-            socketTo.put(call.peer, socket);
-            if (UnixSockets.peer(socket).uid() != uid) {
-                giveUp(socket, call.peer, "its socket belongs to another user");
-                return true;
+            giveUp(call, "it has closed its job or died");
+        } else if (socket < 0) {
+            callAgain(call);
+        } else {
+            watch(socket);
+            call.socket = socket;
+            dialled.put(socket, call);
+            if (UnixSockets.peer(socket).uid() == uid) {
+                greet(call, parts[2]);
+            } else {
+                giveUp(call, "its socket belongs to another user");
             }
-            greeting.setAtIndex(JAVA_LONG, TOKEN, HexFormat.fromHexDigitsToLong(parts[2], 0, TOKEN_DIGITS));
-            greeting.setAtIndex(
-                    JAVA_LONG, TOKEN + 1, HexFormat.fromHexDigitsToLong(parts[2], TOKEN_DIGITS, 2 * TOKEN_DIGITS));
-            greet(socket, ringBytes);
         }
-        return socket != Descriptors.WOULD_BLOCK;
     }
 
-    /** A failure shows as the socket's end. */
-    private void greet(int socket, int ring, int... descriptors) {
+    /** Closes the socket if it fails. */
+    private void watch(int socket) {
+        try {
+            sockets.add(socket, Epoll.READABLE, socket);
+        } catch (ErrnoException e) {
+            Descriptors.close(socket);
+            throw e;
+        }
+    }
+
+    private void greet(Call call, String peersToken) {
         greeting.setAtIndex(JAVA_LONG, JOB, host.self().job());
         greeting.setAtIndex(JAVA_LONG, RANK, host.self().rank());
-        greeting.setAtIndex(JAVA_LONG, RING_BYTES, ring);
-        UnixSockets.send(socket, greeting, descriptors);
+        greeting.setAtIndex(JAVA_LONG, RING_BYTES, ringBytes);
+        greeting.setAtIndex(JAVA_LONG, TOKEN, HexFormat.fromHexDigitsToLong(peersToken, 0, TOKEN_DIGITS));
+        greeting.setAtIndex(
+                JAVA_LONG, TOKEN + 1, HexFormat.fromHexDigitsToLong(peersToken, TOKEN_DIGITS, 2 * TOKEN_DIGITS));
+        long bytes = PairLayout.bytesFor(ringBytes);
+        int file = -1;
+        try {
+            file = MemoryFiles.create("gatun-pair", bytes);
+            call.pair = new PeerMemory.Mapping(MemoryFiles.map(file, 0, bytes), bytes);
+            if (UnixSockets.send(call.socket, greeting, file) < 0) {
+                callAgain(call);
+            }
+        } catch (ErrnoException e) {
+            if (call.pair != null || e.isOutOfDescriptors()) {
+                throw e;
+            }
+            giveUp(call, lackOfMemory(e));
+        } finally {
+            if (file >= 0) {
+                Descriptors.close(file);
+            }
+        }
+    }
+
+    /** Memory is not waited for, as descriptors are: its limits seldom pass, and the next transport can do without. */
+    private String lackOfMemory(ErrnoException e) {
+        return host.self() + " has no shared memory: " + e.getMessage();
     }
 
     void onReadable(int socket) {
-        ProcessId called = dialled.get(socket);
-        try {
-            if (socket == listener) {
-                acceptAll();
-            } else if (called != null) {
-                readAnswer(socket, called);
-            } else if (accepted.contains(socket)) {
-                answer(socket);
+        Call call = dialled.get(socket);
+        if (call != null) {
+            try {
+                readAnswer(call);
+            } catch (ErrnoException e) {
+                // The listener may have its link already, so the call must stay. Its socket is still readable.
+                if (!e.isShortage()) {
+                    giveUp(call, String.valueOf(e.getMessage()));
+                }
             }
-        } catch (ErrnoException e) {
-            if (called != null) {
-                giveUp(socket, called, String.valueOf(e.getMessage()));
-            } else if (accepted.contains(socket)) {
-                hangUp(socket);
-            } else {
-                throw e;
-            }
+        } else if (socket == listener) {
+            acceptAll();
+        } else if (accepted.contains(socket)) {
+            serve(socket);
         }
     }
 
     private void acceptAll() {
-        for (int socket = UnixSockets.accept(listener); socket >= 0; socket = UnixSockets.accept(listener)) {
-            if (UnixSockets.peer(socket).uid() == uid) {
+        try {
+            for (int socket = UnixSockets.accept(listener); socket >= 0; socket = UnixSockets.accept(listener)) {
+                watch(socket);
                 accepted.add(socket);
-                sockets.add(socket, Epoll.READABLE, socket);
-                onReadable(socket);
-            } else {
-                Descriptors.close(socket);
+                serve(socket);
+            }
+        } catch (ErrnoException e) {
+            // Callers wait in the backlog, which would keep the listener readable.
+            shortage.note(e);
+            listening = false;
+            sockets.modify(listener, 0, listener);
+        }
+    }
+
+    private void serve(int socket) {
+        int[] file = {-1};
+        try {
+            int length = UnixSockets.peer(socket).uid() == uid
+                    ? UnixSockets.receive(socket, greeting, file)
+                    : Descriptors.END_OF_STREAM;
+            if (length != Descriptors.WOULD_BLOCK && !(isProper(length) && welcome(socket, file[0]))) {
+                hangUp(socket);
+            }
+        } catch (ErrnoException e) {
+            if (e.isShortage()) {
+                shortage.note(e);
+            }
+            hangUp(socket);
+        } finally {
+            if (file[0] >= 0) {
+                Descriptors.close(file[0]);
             }
         }
     }
 
-    private void answer(int socket) {
-        int length = UnixSockets.receive(socket, greeting, new int[0]);
-        if (length == Descriptors.WOULD_BLOCK) {
-            return;
-        }
+    private boolean isProper(int length) {
         long wrongBits = (word(TOKEN) ^ token[0]) | (word(TOKEN + 1) ^ token[1]);
-        if (length != greeting.byteSize() || wrongBits != 0 || !PairLayout.isRingSize(word(RING_BYTES))) {
-            hangUp(socket);
-            return;
-        }
-        ProcessId peer = new ProcessId(word(JOB), (int) word(RANK));
-        Integer ownCall = socketTo.get(peer);
-        if (linked.containsKey(peer) || (ownCall != null && host.self().compareTo(peer) < 0)) {
-            return;
-        }
-        int ring = (int) Math.min(ringBytes, word(RING_BYTES));
-        long bytes = PairLayout.bytesFor(ring);
-        int file = MemoryFiles.create("gatun-pair", bytes);
-        PeerMemory.Mapping pair;
-        try {
-            greet(socket, ring, file);
-            pair = new PeerMemory.Mapping(MemoryFiles.map(file, 0, bytes), bytes);
-        } finally {
-            Descriptors.close(file);
-        }
-        accepted.remove(socket);
-        if (ownCall != null) {
-            hangUp(ownCall);
-        }
-        link(peer, new ShmLink(transport, socket, pair, ring, 0));
+        return length == greeting.byteSize() && wrongBits == 0 && PairLayout.isRingSize(word(RING_BYTES));
     }
 
-    private void readAnswer(int socket, ProcessId peer) {
-        int[] file = new int[1];
-        int length = UnixSockets.receive(socket, greeting, file);
-        if (length == Descriptors.WOULD_BLOCK) {
-            return;
+    /** Returns whether the socket has become a link. */
+    private boolean welcome(int socket, int file) {
+        ProcessId peer = new ProcessId(word(JOB), (int) word(RANK));
+        Call own = calls.get(peer);
+        if (linked.containsKey(peer) || (own != null && own.socket >= 0 && host.self().compareTo(peer) < 0)) {
+            return false;
         }
-        PeerMemory.Mapping pair = file[0] < 0 ? null : PeerMemory.Mapping.of(file[0]);
-        long ring = word(RING_BYTES);
-        if (pair != null && PairLayout.isRingSize(ring) && pair.bytes() == PairLayout.bytesFor((int) ring)) {
-            socketTo.remove(dialled.remove(socket));
-            link(peer, new ShmLink(transport, socket, pair, (int) ring, 1));
-            return;
+        if (file == UnixSockets.DROPPED) {
+            throw new ErrnoException("recvmsg", Errno.EMFILE);
         }
-        if (pair != null) {
-            pair.run();
+        int ring = (int) word(RING_BYTES);
+        PeerMemory.Mapping pair = map(socket, file, PairLayout.bytesFor(ring));
+        boolean answered = false;
+        try {
+            answered = pair != null && UnixSockets.send(socket, MemorySegment.ofArray(new byte[] {WELCOME})) > 0;
+        } finally {
+            if (pair != null && !answered) {
+                pair.run();
+            }
         }
-        giveUp(socket, peer, length < 0 ? "it has closed its job or died" : "its memory cannot be mapped");
+        if (pair == null || !answered) {
+            return false;
+        }
+        accepted.remove(socket);
+        if (own != null) {
+            hangUp(own);
+            undialled.remove(own);
+        }
+        link(peer, new ShmLink(transport, socket, pair, ring, 0));
+        return true;
+    }
+
+    /** Tells the caller why, if it returns null. */
+    private PeerMemory.@Nullable Mapping map(int socket, int file, long bytes) {
+        String refusal = "the memory that came with the call is not sealed at the size of its rings";
+        try {
+            if (MemoryFiles.sealedSize(file) == bytes) {
+                return new PeerMemory.Mapping(MemoryFiles.map(file, 0, bytes), bytes);
+            }
+        } catch (ErrnoException e) {
+            refusal = lackOfMemory(e);
+        } catch (IllegalArgumentException unsealed) {
+            // The refusal says so.
+        }
+        byte[] text = refusal.getBytes(UTF_8);
+        UnixSockets.send(socket, MemorySegment.ofArray(Arrays.copyOf(text, Math.min(text.length, ANSWER_BYTES))));
+        return null;
+    }
+
+    private void readAnswer(Call call) {
+        byte[] answer = new byte[ANSWER_BYTES];
+        int length = UnixSockets.receive(call.socket, MemorySegment.ofArray(answer), new int[0]);
+        if (length == Descriptors.END_OF_STREAM) {
+            callAgain(call);
+        } else if (length > 0 && answer[0] == WELCOME && call.pair != null) {
+            dialled.remove(call.socket);
+            link(call.peer, new ShmLink(transport, call.socket, call.pair, ringBytes, 1));
+        } else if (length > 0) {
+            giveUp(call, new String(answer, 0, length, UTF_8));
+        }
     }
 
     private long word(int index) {
@@ -222,6 +333,8 @@ final class Handshakes implements AutoCloseable {
     }
 
     private void link(ProcessId peer, ShmLink link) {
+        shortage.end();
+        calls.remove(peer);
         linked.put(peer, link.socket);
         transport.open(peer, link);
     }
@@ -231,14 +344,41 @@ final class Handshakes implements AutoCloseable {
         linked.values().remove(link.socket);
     }
 
-    private void giveUp(int socket, ProcessId peer, String reason) {
-        hangUp(socket);
-        host.unreachable(transport, peer, reason);
+    private void onFailure(Call call, ErrnoException e) {
+        if (e.isShortage()) {
+            shortage.note(e);
+            callAgain(call);
+        } else {
+            giveUp(call, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void callAgain(Call call) {
+        hangUp(call);
+        call.due = host.nanoTime() + Shortage.PAUSE_NANOS;
+        undialled.add(call);
+    }
+
+    private void giveUp(Call call, String reason) {
+        hangUp(call);
+        calls.remove(call.peer);
+        host.unreachable(transport, call.peer, reason);
+    }
+
+    private void hangUp(Call call) {
+        if (call.socket >= 0) {
+            dialled.remove(call.socket);
+            hangUp(call.socket);
+            call.socket = -1;
+        }
+        if (call.pair != null) {
+            call.pair.run();
+            call.pair = null;
+        }
     }
 
     private void hangUp(int socket) {
         accepted.remove(socket);
-        socketTo.remove(dialled.remove(socket));
         sockets.remove(socket);
         Descriptors.close(socket);
     }
@@ -247,6 +387,8 @@ final class Handshakes implements AutoCloseable {
     public void close() {
         Descriptors.close(listener);
         accepted.forEachInt(Descriptors::close);
-        socketTo.values().forEach(Descriptors::close);
+        for (Call call : calls.values()) {
+            hangUp(call);
+        }
     }
 }

@@ -13,18 +13,6 @@ import org.jspecify.annotations.Nullable;
 final class PeerMemory implements AutoCloseable {
     /** Running it unmaps it. */
     record Mapping(long address, long bytes) implements Runnable {
-        /** Maps a whole memory file and closes the descriptor. Returns null if the system refuses. */
-        static @Nullable Mapping of(int descriptor) {
-            try {
-                long bytes = MemoryFiles.sealedSize(descriptor);
-                return new Mapping(MemoryFiles.map(descriptor, 0, bytes), bytes);
-            } catch (ErrnoException | IllegalArgumentException refused) {
-                return null;
-            } finally {
-                Descriptors.close(descriptor);
-            }
-        }
-
         @Override
         public void run() {
             MemoryFiles.unmap(address, bytes);
@@ -35,11 +23,22 @@ final class PeerMemory implements AutoCloseable {
     private final Int2ObjectHashMap<MemorySegment> attached = new Int2ObjectHashMap<>();
     private @Nullable Arena arena;
 
-    void add(int chunkId, int descriptor) {
-        Mapping mapping = Mapping.of(descriptor);
-        Mapping replaced = mapping == null ? null : unclaimed.put(chunkId, mapping);
-        if (replaced != null) {
-            replaced.run();
+    /** Closes the descriptor, if one came, and returns whether the chunk is mapped. */
+    boolean add(int chunkId, int descriptor) {
+        boolean mapped = unclaimed.containsKey(chunkId) || attached.containsKey(chunkId);
+        if (descriptor < 0) {
+            return mapped;
+        }
+        try {
+            if (!mapped) {
+                long bytes = MemoryFiles.sealedSize(descriptor);
+                unclaimed.put(chunkId, new Mapping(MemoryFiles.mapOptional(descriptor, bytes), bytes));
+            }
+            return true;
+        } catch (ErrnoException | IllegalArgumentException refused) {
+            return false;
+        } finally {
+            Descriptors.close(descriptor);
         }
     }
 

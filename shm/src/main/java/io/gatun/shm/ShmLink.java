@@ -10,12 +10,14 @@ import io.gatun.core.transport.SharedMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import org.agrona.collections.IntHashSet;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Frames through shared memory, beside a Unix socket that carries chunk descriptors, a knock for a reader who is not
- * looking, and, by closing, the news that the peer is gone.
+ * Frames through shared memory, beside a Unix socket that carries chunk descriptors and their answers, a knock for a
+ * reader who is not looking, and, by closing, the news that the peer is gone.
  */
 final class ShmLink implements Link, SharedMemory {
     /** The reader polls this link. */
@@ -27,8 +29,22 @@ final class ShmLink implements Link, SharedMemory {
     /** The reader wants a knock for anything. */
     static final int ASLEEP = 2;
 
-    /** A message on the socket is a chunk's id, with its descriptor, or this. */
+    // A message on the socket is an int: one of these kinds, above a chunk's id.
     private static final int KNOCK = 0;
+    private static final int OFFER = 1 << 24;
+    private static final int MAPPED = 2 << 24;
+    private static final int REFUSED = 3 << 24;
+    private static final int CHUNK_ID = OFFER - 1;
+
+    /** A shortage may pass, so a chunk that was refused is offered again after this long. */
+    private static final long REOFFER_NANOS = 100_000_000;
+
+    /** What has become of one of this process's chunks. */
+    private static final class Offer {
+        Answer answer = Answer.PENDING;
+        boolean sent;
+        long sentAt;
+    }
 
     /** Whether the transport polls a link. Each sweep that finds no traffic moves it one state on. */
     enum Polling {
@@ -52,7 +68,11 @@ final class ShmLink implements Link, SharedMemory {
     private final long peerState;
     private final long ownState;
     private final PeerMemory peerMemory = new PeerMemory();
-    private final IntHashSet sharedChunks = new IntHashSet();
+    private final Int2ObjectHashMap<Offer> offers = new Int2ObjectHashMap<>();
+
+    /** Knocks and answers for which the socket or the kernel had no room. */
+    private final Queue<Integer> unsent = new ArrayDeque<>();
+
     private final MemorySegment message = MemorySegment.ofArray(new int[1]);
     private final int[] passed = new int[1];
     private final ShmTransport transport;
@@ -133,38 +153,73 @@ final class ShmLink implements Link, SharedMemory {
 
     private void knock() {
         if (PairLayout.getAndSet(peerState, POLLING) != POLLING) {
-            // If the socket is full, it is readable already; if it has closed, service() will see that.
-            send(KNOCK);
+            sendSurely(KNOCK);
         }
+    }
+
+    private void sendSurely(int word) {
+        if (!send(word) && (word != KNOCK || unsent.isEmpty())) {
+            unsent.add(word);
+            transport.flushLater();
+        }
+    }
+
+    /** Returns whether nothing is left to send. */
+    boolean flush() {
+        while (!unsent.isEmpty() && send(unsent.element())) {
+            unsent.remove();
+        }
+        return unsent.isEmpty();
     }
 
     private boolean send(int word, int... descriptors) {
         message.set(ValueLayout.JAVA_INT, 0, word);
         try {
-            return UnixSockets.send(socket, message, descriptors) > 0;
-        } catch (ErrnoException tooManyInFlight) {
+            // If the socket has closed, the link is about to end.
+            return UnixSockets.send(socket, message, descriptors) != Descriptors.WOULD_BLOCK;
+        } catch (ErrnoException shortage) {
             return false;
         }
     }
 
     /** Takes everything that the socket holds. */
     void readSocket() {
+        assert transport.isOwner();
         transport.watch(this);
         while (ending == null) {
             int length;
             try {
                 length = UnixSockets.receive(socket, message, passed);
             } catch (ErrnoException e) {
-                sever(String.valueOf(e.getMessage()));
+                // After a shortage the socket is still readable, so it gets another turn.
+                if (!e.isShortage()) {
+                    sever(String.valueOf(e.getMessage()));
+                }
                 return;
             }
             if (length == Descriptors.WOULD_BLOCK) {
                 return;
             } else if (length == Descriptors.END_OF_STREAM) {
                 sever("its process ended");
-            } else if (passed[0] >= 0) {
-                peerMemory.add(message.get(ValueLayout.JAVA_INT, 0), passed[0]);
+            } else {
+                onMessage(message.get(ValueLayout.JAVA_INT, 0), passed[0]);
             }
+        }
+    }
+
+    private void onMessage(int word, int descriptor) {
+        int kind = word & ~CHUNK_ID;
+        int chunkId = word & CHUNK_ID;
+        if (kind == OFFER) {
+            sendSurely((peerMemory.add(chunkId, descriptor) ? MAPPED : REFUSED) | chunkId);
+            return;
+        }
+        if (descriptor >= 0) {
+            Descriptors.close(descriptor);
+        }
+        Offer offer = kind == KNOCK ? null : offers.get(chunkId);
+        if (offer != null && offer.answer != Answer.MAPPED) {
+            offer.answer = kind == MAPPED ? Answer.MAPPED : Answer.REFUSED;
         }
     }
 
@@ -210,8 +265,36 @@ final class ShmLink implements Link, SharedMemory {
 
     @Override
     public boolean share(Chunk chunk) {
-        return sharedChunks.contains(chunk.id())
-                || (send(chunk.id(), chunk.descriptor()) && sharedChunks.add(chunk.id()));
+        return pass(chunk).sent;
+    }
+
+    @Override
+    public Answer offer(Chunk chunk) {
+        Offer offer = pass(chunk);
+        if (offer.answer == Answer.PENDING) {
+            readSocket();
+        }
+        return offer.answer;
+    }
+
+    private Offer pass(Chunk chunk) {
+        assert transport.isOwner();
+        Offer offer = offers.get(chunk.id());
+        if (offer == null) {
+            offer = new Offer();
+            offers.put(chunk.id(), offer);
+        }
+        if (!offer.sent || (offer.answer == Answer.REFUSED && transport.nanoTime() - offer.sentAt > REOFFER_NANOS)) {
+            offer.sent |= send(OFFER | chunk.id(), chunk.descriptor());
+            offer.sentAt = transport.nanoTime();
+            offer.answer = offer.sent ? offer.answer : Answer.REFUSED;
+        }
+        return offer;
+    }
+
+    @Override
+    public void forget(Chunk chunk) {
+        offers.remove(chunk.id());
     }
 
     @Override

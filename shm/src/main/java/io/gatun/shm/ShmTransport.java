@@ -37,6 +37,7 @@ public final class ShmTransport implements Transport {
     private final Queue<ShmLink> ending = new ArrayDeque<>();
     private ShmLink[] polled = {};
     private boolean armed;
+    private boolean flushDue;
     private long lastSweep;
 
     public ShmTransport(TransportHost host) {
@@ -77,6 +78,7 @@ public final class ShmTransport implements Transport {
 
     @Override
     public void connect(ProcessId peer, String address) {
+        assert isOwner();
         handshakes.call(peer, address);
     }
 
@@ -112,6 +114,19 @@ public final class ShmTransport implements Transport {
         host.pollSoon();
     }
 
+    void flushLater() {
+        flushDue = true;
+        host.pollSoon();
+    }
+
+    boolean isOwner() {
+        return host.isOwner();
+    }
+
+    long nanoTime() {
+        return host.nanoTime();
+    }
+
     @Override
     public int poll() {
         int frames = 0;
@@ -123,6 +138,7 @@ public final class ShmTransport implements Transport {
 
     @Override
     public int service() {
+        assert isOwner();
         if (armed) {
             armed = false;
             announceToAll();
@@ -145,7 +161,17 @@ public final class ShmTransport implements Transport {
             lastSweep = host.nanoTime();
             sweep();
         }
-        return events + handshakes.dial();
+        if (flushDue) {
+            flush();
+        }
+        return events + handshakes.service();
+    }
+
+    private void flush() {
+        flushDue = false;
+        for (int i = 0; i < links.size(); i++) {
+            flushDue |= !links.get(i).flush();
+        }
     }
 
     private void announceToAll() {
@@ -189,10 +215,11 @@ public final class ShmTransport implements Transport {
 
     @Override
     public boolean arm() {
+        assert isOwner();
         armed = true;
         announceToAll();
         VarHandle.fullFence();
-        boolean idle = ending.isEmpty() && !handshakes.hasCallsToMake();
+        boolean idle = ending.isEmpty() && !flushDue && handshakes.isIdle();
         for (ShmLink link : polled) {
             idle &= link.peek() == Link.NO_FRAME;
         }

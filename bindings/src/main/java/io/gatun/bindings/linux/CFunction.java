@@ -26,6 +26,14 @@ public final class CFunction {
                     Errno.CAPTURE,
                     Linker.Option.firstVariadicArg(1));
 
+    /** Lets a test fail calls. */
+    public interface Faults {
+        /** The error with which a call is to fail, by its name and its second argument, or 0 to make it. */
+        int errnoOf(String function, long second);
+    }
+
+    private static volatile @Nullable Faults faults;
+
     private final SymbolLookup library;
     private final String name;
     private final boolean returnsInt;
@@ -57,12 +65,23 @@ public final class CFunction {
         return new CFunction(library, name, false);
     }
 
+    /** For tests. It holds for the whole process, until it is called with null. */
+    public static void inject(@Nullable Faults injected) {
+        faults = injected;
+    }
+
     public String name() {
         return name;
     }
 
     /** Calls once and returns the result as it is. {@link Errno#last()} then has {@code errno}. */
     public long invoke(long a, long b, long c, long d, long e, long f) {
+        Faults injected = faults;
+        int errno = injected == null ? 0 : injected.errnoOf(name, b);
+        if (errno != 0) {
+            Errno.setLast(errno);
+            return -1;
+        }
         MemorySegment target = address;
         if (target == null) {
             target = library.findOrThrow(name);

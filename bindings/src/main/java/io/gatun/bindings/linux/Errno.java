@@ -21,6 +21,12 @@ public final class Errno {
     public static final int EPERM = Libc.EPERM();
     public static final int EPIPE = Libc.EPIPE();
     public static final int ESRCH = Libc.ESRCH();
+    public static final int EMFILE = Libc.EMFILE();
+
+    // From asm-generic/errno.h, which x86-64 and AArch64 share.
+    public static final int ENFILE = 23;
+    public static final int ENOBUFS = 105;
+    public static final int ETOOMANYREFS = 109;
 
     /** Links a handle so that it takes {@link #state()} before the function's own arguments. */
     public static final Linker.Option CAPTURE = Linker.Option.captureCallState("errno");
@@ -43,6 +49,10 @@ public final class Errno {
     /** What the calling thread's latest capturing downcall left in {@code errno}. */
     public static int last() {
         return state().get(JAVA_INT, OFFSET);
+    }
+
+    static void setLast(int errno) {
+        state().set(JAVA_INT, OFFSET, errno);
     }
 
     /** For example {@code "Invalid argument (errno 22)"}. */

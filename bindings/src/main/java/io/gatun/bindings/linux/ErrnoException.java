@@ -14,4 +14,14 @@ public final class ErrnoException extends RuntimeException {
     public int errno() {
         return errno;
     }
+
+    /** Whether the process or the system had no descriptor left. */
+    public boolean isOutOfDescriptors() {
+        return errno == Errno.EMFILE || errno == Errno.ENFILE;
+    }
+
+    /** Whether descriptors or the kernel's memory ran out, so that the same call may work later. */
+    public boolean isShortage() {
+        return isOutOfDescriptors() || errno == Errno.ENOMEM || errno == Errno.ENOBUFS || errno == Errno.ETOOMANYREFS;
+    }
 }

@@ -2,16 +2,30 @@ package io.gatun.bindings.linux;
 
 /** Native memory whose pages cost nothing until they are touched, and that is freed at once. Any thread may call. */
 public final class Malloc {
+    private static final long LARGE_BYTES = 1 << 20;
     private static final CFunction MALLOC = CFunction.returningLong("malloc");
+    private static final CFunction CALLOC = CFunction.returningLong("calloc");
     private static final CFunction FREE = CFunction.returningInt("free");
 
     private Malloc() {}
 
     /** Returns the address of uninitialised memory, which the caller owns. */
     public static long allocate(long bytes) {
-        long address = MALLOC.invoke(bytes, 0, 0, 0, 0, 0);
-        if (address == 0) {
-            throw new ErrnoException("malloc", Errno.ENOMEM);
+        return check(MALLOC, MALLOC.invoke(bytes, 0, 0, 0, 0, 0));
+    }
+
+    /** As {@link #allocate}, but zeroed. A large block is refused if it would leave the JVM no room to grow. */
+    public static long allocateZeroed(long bytes) {
+        if (bytes >= LARGE_BYTES) {
+            free(allocate(bytes + MemoryFiles.SPARE_BYTES));
+        }
+        return check(CALLOC, CALLOC.invoke(1, bytes, 0, 0, 0, 0));
+    }
+
+    /** An injected failure is -1. */
+    private static long check(CFunction function, long address) {
+        if (address == 0 || address == -1) {
+            throw new ErrnoException(function.name(), Errno.ENOMEM);
         }
         return address;
     }

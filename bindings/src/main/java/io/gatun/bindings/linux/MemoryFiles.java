@@ -5,6 +5,8 @@ import java.lang.foreign.Arena;
 
 /** Anonymous files of fixed size that processes share. Any thread may call; callers own what they get. */
 public final class MemoryFiles {
+    /** The address space that is left to the JVM, which crashes when it cannot get any. */
+    static final long SPARE_BYTES = 64L << 20;
 
     private static final int SEALS = Libc.F_SEAL_SHRINK() | Libc.F_SEAL_GROW() | Libc.F_SEAL_SEAL();
     private static final CFunction MEMFD_CREATE = CFunction.returningInt("memfd_create");
@@ -46,17 +48,45 @@ public final class MemoryFiles {
         return LSEEK.call(file, 0, Libc.SEEK_END());
     }
 
-    /** Maps part of a file, shared and writable, and returns its address. The mapping outlives the descriptor. */
+    /**
+     * Maps part of a file, shared and writable, and returns its address. The mapping outlives the descriptor. It is
+     * refused if it would leave the JVM too few mappings or too little address space.
+     */
     public static long map(int file, long offset, long bytes) {
+        return map(file, offset, bytes, false);
+    }
+
+    /** As {@link #map}, for a mapping that only saves copies. It leaves more room for those that are needed. */
+    public static long mapOptional(int file, long bytes) {
+        return map(file, 0, bytes, true);
+    }
+
+    private static long map(int file, long offset, long bytes, boolean optional) {
+        MappingBudget.take(optional);
+        try {
+            // A mapping may run past the end of its file, which tells whether "ulimit -v" leaves that much.
+            long wanted = bytes + SPARE_BYTES + (optional ? bytes : 0);
+            MUNMAP.call(mmap(file, offset, wanted), wanted, 0);
+            return mmap(file, offset, bytes);
+        } catch (ErrnoException e) {
+            MappingBudget.give();
+            throw e;
+        }
+    }
+
+    private static long mmap(int file, long offset, long bytes) {
         return MMAP.call(0, bytes, Libc.PROT_READ() | Libc.PROT_WRITE(), Libc.MAP_SHARED(), file, offset);
     }
 
+    /** Ends a whole mapping. */
     public static void unmap(long address, long bytes) {
         MUNMAP.call(address, bytes, 0);
+        MappingBudget.give();
     }
 
-    /** Zeroes a range and gives its whole pages back to the system. */
-    public static void punchHole(int file, long offset, long bytes) {
-        FALLOCATE.call(file, Libc.FALLOC_FL_PUNCH_HOLE() | Libc.FALLOC_FL_KEEP_SIZE(), offset, bytes, 0, 0);
+    /** Zeroes a range and gives its whole pages back to the system. Returns false if the system refuses. */
+    public static boolean punchHole(int file, long offset, long bytes) {
+        return FALLOCATE.attempt(file, Libc.FALLOC_FL_PUNCH_HOLE() | Libc.FALLOC_FL_KEEP_SIZE(), offset, bytes, 0, 0)
+                == 0;
     }
 }

@@ -25,6 +25,9 @@ public final class UnixSockets {
     /** Returned by {@link #connect} when nothing listens on the name. */
     public static final int REFUSED = -3;
 
+    /** Stands for a passed descriptor that the kernel dropped, because this process may open no more. */
+    public static final int DROPPED = -2;
+
     /** Who was at the other end when a connection was made. The process id is 0 if it is in another namespace. */
     public record Credentials(int pid, int uid) {}
 
@@ -108,7 +111,7 @@ public final class UnixSockets {
 
     /**
      * Receives one message into a segment of any kind. The descriptors that came with it fill {@code descriptors} from
-     * the start, and the rest of that array is set to -1.
+     * the start, and the rest of that array is set to -1, or {@link #DROPPED}.
      *
      * @return its length, {@link Descriptors#WOULD_BLOCK} or {@link Descriptors#END_OF_STREAM}
      * @throws ErrnoException if the message or its descriptors did not fit, in which case it is dropped
@@ -134,8 +137,10 @@ public final class UnixSockets {
                 passed++;
             }
             int flags = msghdr.msg_flags(header);
-            if (length > 0 && (flags & (Libc.MSG_TRUNC() | Libc.MSG_CTRUNC())) == 0) {
+            boolean cutShort = (flags & Libc.MSG_CTRUNC()) != 0;
+            if (length > 0 && (flags & Libc.MSG_TRUNC()) == 0 && !(cutShort && passed == descriptors.length)) {
                 MemorySegment.copy(buffer, 0, into, 0, length);
+                Arrays.fill(descriptors, passed, descriptors.length, cutShort ? DROPPED : -1);
                 return length;
             }
             for (int i = 0; i < passed; i++) {
@@ -145,9 +150,7 @@ public final class UnixSockets {
             if (length == 0) {
                 return Descriptors.END_OF_STREAM;
             }
-            // The kernel also cuts the descriptors short when this process may open no more.
-            boolean tableFull = (flags & Libc.MSG_CTRUNC()) != 0 && passed < descriptors.length;
-            throw new ErrnoException("recvmsg", tableFull ? Libc.EMFILE() : Libc.EMSGSIZE());
+            throw new ErrnoException("recvmsg", Libc.EMSGSIZE());
         }
     }
 

@@ -247,14 +247,23 @@ final class Board {
         memory.set(JAVA_LONG_UNALIGNED, offset, value);
     }
 
+    /** Whether the other ranks have said if they reach a buffer. Wait for that before lending it. */
+    boolean prepareToLend(Buffer buffer) {
+        return !isContiguous(buffer) || region.prepareToLend(buffer.data(), 0);
+    }
+
     /** The handle of a buffer's whole segment, if the other ranks can reach it and need not know its layout. */
     long lend(Buffer buffer) {
+        return isContiguous(buffer) ? region.lend(buffer.data(), 0, buffer.data().byteSize()) : NodeRegion.NOT_SHARED;
+    }
+
+    private static boolean isContiguous(Buffer buffer) {
         for (int block = 0; block < buffer.blockCount(); block++) {
             if (!buffer.typeOf(block).isContiguous()) {
-                return NodeRegion.NOT_SHARED;
+                return false;
             }
         }
-        return region.lend(buffer.data(), 0, buffer.data().byteSize());
+        return true;
     }
 
     /** Ends every step: this rank no longer needs the others' posts, nor the buffers that they lent. */

@@ -4,9 +4,13 @@ import io.gatun.collectives.Algorithm;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Schedule;
 import io.gatun.collectives.Stage;
+import io.gatun.core.GatunException;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives of ranks that share a node, with no messages: they meet on a {@link Board}, made on first use. */
+/**
+ * The collectives of ranks that share a node, with no messages: they meet on a {@link Board}, made on first use.
+ * If any of them cannot map it, all use messages from then on.
+ */
 public final class Direct implements Algorithm {
     private @Nullable Dispatch dispatch;
 
@@ -21,7 +25,11 @@ public final class Direct implements Algorithm {
         if (dispatch == null) {
             dispatch = new Dispatch(new Board(call.team().openChannel(), schedule), schedule);
         }
-        schedule.run(dispatch);
+        if (dispatch.fallback != null) {
+            dispatch.fallback.plan(call, schedule);
+        } else {
+            schedule.run(dispatch);
+        }
     }
 
     /** Room for a plan that needs no schedule, once the board is ready. */
@@ -46,6 +54,7 @@ public final class Direct implements Algorithm {
         private final DirectPull pull;
         private final SlicedReduction slices;
         private Way way = Way.SET_UP;
+        private @Nullable Algorithm fallback;
 
         Dispatch(Board board, Schedule schedule) {
             this.board = board;
@@ -89,8 +98,12 @@ public final class Direct implements Algorithm {
         @Override
         public boolean advance(Call call) {
             if (way == Way.SET_UP) {
-                if (!board.isReady()) {
+                if (fallback == null && !setUp()) {
                     return false;
+                }
+                if (fallback != null) {
+                    schedule.continueWith(call, fallback);
+                    return true;
                 }
                 choose(call);
             }
@@ -102,6 +115,19 @@ public final class Direct implements Algorithm {
                 beginLarge(call);
             }
             return way == Way.PUSH ? push.advance(call) : way == Way.PULL ? pull.advance(call) : slices.advance(call);
+        }
+
+        /** Returns whether the board is ready, or all ranks know that there will be none. */
+        private boolean setUp() {
+            try {
+                return board.isReady();
+            } catch (GatunException e) {
+                if (!board.region.isRefused()) {
+                    throw e;
+                }
+                fallback = new WithoutBoard();
+                return true;
+            }
         }
 
         @Override

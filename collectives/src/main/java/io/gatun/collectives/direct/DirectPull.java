@@ -85,6 +85,9 @@ final class DirectPull {
         }
         long table = (long) blocks * Long.BYTES;
         boolean fits = table + bytes <= Board.MOST_BYTES;
+        if (!fits && !board.prepareToLend(send)) {
+            return false;
+        }
         long payload = board.reserve(fits ? table + bytes : table);
         if (payload == Board.NO_ROOM) {
             return false;

@@ -106,6 +106,9 @@ final class DirectPush {
         if (!any) {
             return announce(call);
         }
+        if (!board.prepareToLend(receive)) {
+            return false;
+        }
         int entries = call.isUniform() ? 1 : receive.blockCount();
         long payload = board.reserve((long) entries * Long.BYTES);
         if (payload == Board.NO_ROOM) {

@@ -31,6 +31,7 @@ final class SlicedReduction {
     private static final int REFUSED = 1;
 
     private enum Phase {
+        LEND,
         OFFER,
         COLLECT,
         DRAIN,
@@ -44,8 +45,14 @@ final class SlicedReduction {
     private final MemorySegment[] results;
     private final long[] inputOffsets;
     private final long[] resultOffsets;
-    private Phase phase = Phase.OFFER;
+    private Phase phase = Phase.LEND;
     private Buffer result;
+
+    /** Library memory that stands in for what cannot be lent, or absent. */
+    private Buffer copy;
+
+    private long inputHandle;
+    private long resultHandle;
     private MemorySegment outgoing = MemorySegment.NULL;
     private int next;
     private boolean allLent;
@@ -58,7 +65,7 @@ final class SlicedReduction {
         results = new MemorySegment[board.size];
         inputOffsets = new long[board.size];
         resultOffsets = new long[board.size];
-        result = schedule.absent();
+        result = copy = schedule.absent();
     }
 
     static boolean isWorthwhile(Board board, Call call) {
@@ -68,12 +75,15 @@ final class SlicedReduction {
 
     void begin() {
         board.begin();
-        phase = Phase.OFFER;
+        phase = Phase.LEND;
         next = 0;
         allLent = true;
     }
 
     boolean advance(Call call) {
+        if (phase == Phase.LEND && lendOwn(call)) {
+            phase = Phase.OFFER;
+        }
         if (phase == Phase.OFFER && offer(call)) {
             phase = Phase.COLLECT;
         }
@@ -102,19 +112,34 @@ final class SlicedReduction {
         return true;
     }
 
+    private static boolean othersWrite(Call call) {
+        return !call.receive().isAbsent() && !call.kind().scatters();
+    }
+
+    private boolean lendOwn(Call call) {
+        boolean answered = prepareToLend(call.send());
+        if ((othersWrite(call) && !prepareToLend(call.receive())) || !answered) {
+            return false;
+        }
+        inputHandle = lend(call.send());
+        resultHandle = othersWrite(call) ? lend(call.receive()) : inputHandle;
+        // Among more than two, copying through library memory beats each rank folding everything.
+        boolean refused = inputHandle == NodeRegion.NOT_SHARED || resultHandle == NodeRegion.NOT_SHARED;
+        copy = board.size > 2 && refused ? schedule.scratch(call.bytes()) : schedule.absent();
+        return true;
+    }
+
     private boolean offer(Call call) {
+        if (!copy.isAbsent() && !prepareToLend(copy)) {
+            return false;
+        }
         long payload = board.reserve(2 * Long.BYTES);
         if (payload == Board.NO_ROOM) {
             return false;
         }
         Buffer input = call.send();
         result = call.receive();
-        boolean othersWrite = !result.isAbsent() && !call.kind().scatters();
-        long inputHandle = lend(input);
-        long resultHandle = othersWrite ? lend(result) : inputHandle;
-        // Among more than two, copying through library memory beats each rank folding everything.
-        if (board.size > 2 && (inputHandle == NodeRegion.NOT_SHARED || resultHandle == NodeRegion.NOT_SHARED)) {
-            Buffer copy = schedule.scratch(call.bytes());
+        if (!copy.isAbsent()) {
             long handle = lend(copy);
             if (inputHandle == NodeRegion.NOT_SHARED) {
                 input.packAll(copy.data(), copy.offset());
@@ -122,7 +147,7 @@ final class SlicedReduction {
                 inputHandle = handle;
             }
             if (resultHandle == NodeRegion.NOT_SHARED) {
-                result = othersWrite ? copy : result;
+                result = othersWrite(call) ? copy : result;
                 resultHandle = handle;
             }
         }
@@ -135,6 +160,10 @@ final class SlicedReduction {
         allLent = inputHandle != NodeRegion.NOT_SHARED && resultHandle != NodeRegion.NOT_SHARED;
         board.post(allLent ? LENT : REFUSED, call.bytes());
         return true;
+    }
+
+    private boolean prepareToLend(Buffer buffer) {
+        return board.region.prepareToLend(buffer.data(), buffer.offset());
     }
 
     private long lend(Buffer buffer) {

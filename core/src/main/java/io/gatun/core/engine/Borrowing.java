@@ -144,20 +144,32 @@ final class Borrowing implements Borrower, Steps {
             return;
         }
         Peer peer = loans.notices.remote.peer(from);
-        SharedMemory shared = peer.sharedMemory();
+        Connection onNode = linkOnNode(peer);
+        SharedMemory shared = onNode == null ? null : onNode.link.sharedMemory();
         if (peer.isGone() && peer.absence != null) {
             throw new GatunException(Kind.PEER, "loan: " + peer.absence.getMessage());
         }
         MemorySegment chunk = shared == null ? null : shared.attach(Chunk.idOf(buffer));
         long offset = buffer & NodeRegion.OFFSET_MASK;
-        word = peer.connection == null || wordOrTag % Long.BYTES != 0
+        word = onNode == null || wordOrTag % Long.BYTES != 0
                 ? Frames.UNREACHABLE
-                : peer.connection.resolve(wordOrTag, Long.BYTES);
+                : onNode.resolve(wordOrTag, Long.BYTES);
         if (chunk == null || bytes > chunk.byteSize() - offset || word == Frames.UNREACHABLE) {
             throw unusable(from, bytes);
         }
         lender = peer;
         show(chunk, offset, bytes);
+    }
+
+    /** After a shortage two ranks may have two links, and each send on another. */
+    private static @Nullable Connection linkOnNode(Peer peer) {
+        for (int i = 0; i < peer.links.size() && !peer.isGone(); i++) {
+            Connection connection = peer.links.get(i);
+            if (connection.link.sharedMemory() != null && !connection.isClosed()) {
+                return connection;
+            }
+        }
+        return null;
     }
 
     /** The lender would wait for ever, so it must hear of this. */
@@ -196,7 +208,8 @@ final class Borrowing implements Borrower, Steps {
         lender = null;
         engine.enter();
         try {
-            SharedMemory shared = peer.sharedMemory();
+            Connection onNode = linkOnNode(peer);
+            SharedMemory shared = onNode == null ? null : onNode.link.sharedMemory();
             if (shared != null) {
                 WORD.setRelease(ALL, word, ++stamp);
                 shared.wakePeer();

@@ -2,6 +2,7 @@ package io.gatun.core.engine;
 
 import io.gatun.core.memory.SharedHeap;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
 import org.agrona.collections.LongArrayList;
 import org.jspecify.annotations.Nullable;
@@ -18,16 +19,28 @@ final class ClaimWords implements AutoCloseable {
         this.heap = heap;
     }
 
+    /** Returns {@link DirectCopy#ALONE} if there is no shared memory for another word. */
     long take() {
         if (free.isEmpty()) {
-            arena = arena != null ? arena : heap.newArena();
-            long first = arena.allocate((long) WORDS_AT_ONCE * BitUtil.CACHE_LINE_LENGTH)
-                    .address();
+            arena = arena != null ? arena : Arena.ofShared();
+            MemorySegment words = heap.allocateShared((long) WORDS_AT_ONCE * BitUtil.CACHE_LINE_LENGTH, arena);
+            if (words == null) {
+                return DirectCopy.ALONE;
+            }
             for (long word = 0; word < WORDS_AT_ONCE; word++) {
-                free.addLong(first + word * BitUtil.CACHE_LINE_LENGTH);
+                free.addLong(words.address() + word * BitUtil.CACHE_LINE_LENGTH);
             }
         }
         return free.removeAt(free.size() - 1);
+    }
+
+    /** The word that {@link #take()} would return. */
+    long next() {
+        long word = take();
+        if (word != DirectCopy.ALONE) {
+            give(word);
+        }
+        return word;
     }
 
     void give(long address) {

@@ -11,6 +11,7 @@ import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.SharedMemory;
+import io.gatun.core.transport.SharedMemory.Answer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -50,16 +51,34 @@ final class Lending implements Lender {
     public void start(MemorySegment data, int to, int tag) {
         long bytes = loans.notices.checkSend(data, 0, data.byteSize(), Datatype.BYTE, to, tag);
         Payload.checkUsable(data, bytes, false);
-        if (to != Channel.NO_RANK && !tryStart(data, bytes, to, tag)) {
-            // Only a link can tell whether the peer reaches this memory.
+        if (to != Channel.NO_RANK && !tryStart(data, bytes, to, tag, true)) {
             Peer peer = engine.callOwned(() -> loans.notices.remote.peer(to));
-            engine.waiter.await(new Condition(engine, () -> peer.connection != null || peer.absence != null), false);
-            tryStart(data, bytes, to, tag);
+            engine.waiter.await(new Condition(engine, () -> offer(peer, data) != Answer.PENDING), false);
+            tryStart(data, bytes, to, tag, false);
         }
     }
 
-    /** Returns false if it is worth waiting for a link first. */
-    private boolean tryStart(MemorySegment data, long bytes, int to, int tag) {
+    /** Whether the peer reaches a buffer and the next word. Only a link can tell, and only once the peer has tried. */
+    private Answer offer(Peer peer, MemorySegment data) {
+        if (peer.connection == null) {
+            peer.watch();
+        }
+        if (peer.absence != null || loans.notices.refusal() != null) {
+            return Answer.REFUSED;
+        }
+        SharedMemory shared = peer.sharedMemory();
+        if (shared == null) {
+            return peer.connection == null ? Answer.PENDING : Answer.REFUSED;
+        }
+        Chunk buffer = engine.heap.chunkOf(data, 0);
+        Chunk words = buffer == null ? null : engine.heap.chunkAt(engine.claimWords.next());
+        return buffer == null || words == null
+                ? Answer.REFUSED
+                : shared.offer(buffer).and(shared.offer(words));
+    }
+
+    /** Returns false if it is worth waiting for the peer's answer first. */
+    private boolean tryStart(MemorySegment data, long bytes, int to, int tag, boolean mayWait) {
         engine.enter();
         try {
             if (!hasEnded()) {
@@ -69,14 +88,12 @@ final class Lending implements Lender {
             copySender.forgetOutcome();
             sweep();
             Peer peer = loans.notices.remote.peer(to);
-            if (peer.connection == null) {
-                peer.watch();
-                if (peer.connection == null && peer.absence == null && !engine.lock.isNested()) {
-                    return false;
-                }
+            Answer answer = offer(peer, data);
+            if (answer == Answer.PENDING && mayWait && !engine.lock.isNested()) {
+                return false;
             }
             payload.set(data, 0, Datatype.BYTE, bytes);
-            if (!lendInPlace(peer, to, tag)) {
+            if (answer != Answer.MAPPED || !lendInPlace(peer, to, tag)) {
                 payload.release();
                 int copyTag = loans.nextCopyTag();
                 notify(Loans.write(notice, Frames.UNREACHABLE, bytes, copyTag), to, tag);
@@ -101,23 +118,17 @@ final class Lending implements Lender {
     }
 
     private boolean lendInPlace(Peer peer, int to, int tag) {
-        SharedMemory shared = peer.sharedMemory();
-        long buffer = shared == null || peer.absence != null || loans.notices.refusal() != null
-                ? Frames.UNREACHABLE
-                : payload.shareWith(shared);
-        if (shared == null || buffer == Frames.UNREACHABLE) {
+        Chunk chunk = payload.pin();
+        if (chunk == null) {
             return false;
         }
+        long buffer = chunk.handleOf(payload.address());
         word = engine.claimWords.take();
-        Chunk chunk = Objects.requireNonNull(engine.heap.chunkAt(word));
-        if (!shared.share(chunk)) {
-            engine.claimWords.give(word);
-            return false;
-        }
+        Chunk words = Objects.requireNonNull(engine.heap.chunkAt(word));
         unreturned = (long) WORD.getAcquire(ALL, word);
         borrower = peer;
         loans.outstanding.add(outstanding);
-        notify(Loans.write(notice, buffer, payload.bytes, chunk.handleOf(word)), to, tag);
+        notify(Loans.write(notice, buffer, payload.bytes, words.handleOf(word)), to, tag);
         return true;
     }
 

@@ -7,12 +7,15 @@ import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.memory.Chunk;
+import io.gatun.core.memory.RegionBudget;
 import io.gatun.core.transport.SharedMemory;
+import io.gatun.core.transport.SharedMemory.Answer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.agrona.BitUtil;
@@ -20,11 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A region is a memory file of its own, which is never reused, so each rank may drop it when it likes. Rank 0 makes it,
- * sends its id to the others and waits until each has mapped it.
+ * sends its id to the others, hears whether each could map it, and tells them the outcome: all ranks have it, or none.
  */
 final class Region implements NodeRegion {
     private static final VarHandle FLAG = ValueLayout.JAVA_LONG.varHandle();
     private static final int LEADER = 0;
+    private static final int NO_FILE = 0;
+    private static final int NOBODY = -1;
     private static final long LINE_PAIR = 2L * BitUtil.CACHE_LINE_LENGTH;
     private static final long LARGEST = OFFSET_MASK;
 
@@ -33,7 +38,11 @@ final class Region implements NodeRegion {
     private final EngineChannel setUp;
     private final long bytes;
     private final Mapping mapping;
-    private final MemorySegment chunkId = MemorySegment.ofArray(new int[1]);
+    private final int[] chunkId = {NO_FILE};
+
+    /** For each rank, its own number if it has no memory. The leader's entry is the outcome: any such rank. */
+    private final int[] refusers;
+
     private final List<Request> exchanges = new ArrayList<>();
     private Peer[] others = {};
     private MemorySegment memory = MemorySegment.NULL;
@@ -41,26 +50,43 @@ final class Region implements NodeRegion {
     /** A word behind the memory that is not 0 if a rank may be asleep over a flag. */
     private MemorySegment sleepers = MemorySegment.NULL;
 
-    private boolean announced;
-    private boolean ready;
+    private Phase phase = Phase.START;
 
-    /** The last chunk that all ranks were given. */
+    /** Why this rank has no memory. */
+    private @Nullable String shortage;
+
+    /** The last chunk that all ranks were seen to have mapped. */
     private @Nullable Chunk shared;
+
+    private enum Phase {
+        START,
+        OFFERED,
+        ANSWERED,
+        DECIDED
+    }
 
     private static final class Mapping implements AutoCloseable {
         final Arena arena = Arena.ofShared();
         final Context context;
+        final RegionBudget budget;
+
+        /** What it has taken from the budget. */
+        long share;
 
         @Nullable
         Chunk file;
 
-        Mapping(Context context) {
+        Mapping(Context context, RegionBudget budget) {
+            this.budget = budget;
             this.context = context;
         }
 
         @Override
         public void close() {
             if (context.resources.remove(this)) {
+                if (share != 0) {
+                    budget.give(share);
+                }
                 arena.close();
                 if (file != null) {
                     file.close();
@@ -82,20 +108,36 @@ final class Region implements NodeRegion {
         this.bytes = bytes;
         engine = channel.engine;
         setUp = channel.duplicate();
-        mapping = new Mapping(channel.context);
+        mapping = new Mapping(channel.context, engine.heap.regions());
+        refusers = new int[channel.size()];
+        Arrays.fill(refusers, NOBODY);
         engine.runOwned(() -> channel.context.resources.add(mapping));
     }
 
     @Override
     public boolean isReady() {
-        if (!ready) {
+        if (phase != Phase.DECIDED) {
             runningTask();
-            ready = isConnected() && (channel.rank() == LEADER ? lead() : follow());
-            if (ready) {
-                setUp.close();
+            if (!isConnected() || !(channel.rank() == LEADER ? lead() : follow())) {
+                return false;
             }
+            phase = Phase.DECIDED;
+            setUp.close();
         }
-        return ready;
+        if (isRefused()) {
+            mapping.close();
+            throw new GatunException(
+                    Kind.RESOURCE,
+                    shortage != null
+                            ? "cannot have a region of " + bytes + " bytes: " + shortage
+                            : "rank " + refusers[LEADER] + " cannot have a region of " + bytes + " bytes");
+        }
+        return true;
+    }
+
+    @Override
+    public boolean isRefused() {
+        return phase == Phase.DECIDED && refusers[LEADER] != NOBODY;
     }
 
     private TaskOperation runningTask() {
@@ -130,44 +172,111 @@ final class Region implements NodeRegion {
     }
 
     private boolean lead() {
-        if (mapping.file == null) {
-            mapping.file = engine.heap.newFile(fileBytes());
-        }
-        Chunk file = mapping.file;
-        if (!announced) {
-            if (!shareWithAll(file)) {
+        if (phase == Phase.START) {
+            if (mapping.file == null && shortage == null && admit()) {
+                create();
+            }
+            if (mapping.file != null && !shareWithAll(mapping.file)) {
                 return false;
             }
-            announced = true;
-            use(file.memory());
-            chunkId.set(ValueLayout.JAVA_INT, 0, file.id());
             for (int rank = LEADER + 1; rank < channel.size(); rank++) {
-                exchanges.add(setUp.startSend(chunkId, 0, 1, Datatype.INT, rank, 0, SendMode.STANDARD));
-                exchanges.add(setUp.startReceive(chunkId, 0, 0, Datatype.INT, rank, 0));
+                send(chunkId, 0, rank);
+                receive(refusers, rank, rank);
             }
+            phase = Phase.OFFERED;
         }
-        if (!areExchangesDone()) {
-            return false;
+        if (phase == Phase.OFFERED && areExchangesDone()) {
+            stopSharing();
+            for (int rank = LEADER + 1; rank < channel.size() && refusers[LEADER] == NOBODY; rank++) {
+                refusers[LEADER] = refusers[rank];
+            }
+            for (int rank = LEADER + 1; rank < channel.size(); rank++) {
+                send(refusers, LEADER, rank);
+            }
+            phase = Phase.ANSWERED;
         }
-        file.stopSharing();
-        return true;
+        return phase == Phase.ANSWERED && areExchangesDone();
     }
 
     private boolean follow() {
-        if (!announced) {
-            announced = true;
-            exchanges.add(setUp.startReceive(chunkId, 0, 1, Datatype.INT, LEADER, 0));
+        if (phase == Phase.START) {
+            receive(chunkId, 0, LEADER);
+            phase = Phase.OFFERED;
         }
-        if (memory.byteSize() == 0 && areExchangesDone()) {
-            MemorySegment file =
-                    sharedMemoryOf(others[LEADER]).adopt(chunkId.get(ValueLayout.JAVA_INT, 0), mapping.arena);
-            if (file == null || file.byteSize() < fileBytes()) {
-                throw new GatunException(Kind.RESOURCE, "cannot map the " + bytes + " bytes that rank 0 shares");
+        if (phase == Phase.OFFERED && areExchangesDone()) {
+            if (chunkId[0] != NO_FILE) {
+                adopt();
             }
-            use(file);
-            exchanges.add(setUp.startSend(chunkId, 0, 0, Datatype.INT, LEADER, 0, SendMode.STANDARD));
+            send(refusers, channel.rank(), LEADER);
+            receive(refusers, LEADER, LEADER);
+            phase = Phase.ANSWERED;
         }
-        return memory.byteSize() != 0 && areExchangesDone();
+        return phase == Phase.ANSWERED && areExchangesDone();
+    }
+
+    private void send(int[] words, int index, int to) {
+        long offset = (long) index * Integer.BYTES;
+        exchanges.add(setUp.startSend(MemorySegment.ofArray(words), offset, 1, Datatype.INT, to, 0, SendMode.STANDARD));
+    }
+
+    private void receive(int[] words, int index, int from) {
+        long offset = (long) index * Integer.BYTES;
+        exchanges.add(setUp.startReceive(MemorySegment.ofArray(words), offset, 1, Datatype.INT, from, 0));
+    }
+
+    private boolean admit() {
+        for (Peer peer : others) {
+            if (!peer.isGone() && peer.sharedMemory() == null) {
+                refuse("its link to " + peer + " is not in shared memory");
+                return false;
+            }
+        }
+        long share = Math.ceilDiv(bytes, channel.size());
+        if (!mapping.budget.take(share)) {
+            refuse("too many are open");
+            return false;
+        }
+        mapping.share = share;
+        return true;
+    }
+
+    private void refuse(String reason) {
+        shortage = reason;
+        refusers[channel.rank()] = channel.rank();
+    }
+
+    private void create() {
+        try {
+            Chunk file = engine.heap.newFile(fileBytes());
+            mapping.file = file;
+            chunkId[0] = file.id();
+            use(file.memory());
+        } catch (GatunException e) {
+            refuse(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void adopt() {
+        SharedMemory leader = others[LEADER].sharedMemory();
+        MemorySegment file = leader == null ? null : leader.adopt(chunkId[0], mapping.arena);
+        if (file == null || file.byteSize() < fileBytes()) {
+            refuse("this rank is out of descriptors, address space or mappings");
+        } else if (admit()) {
+            use(file);
+        }
+    }
+
+    private void stopSharing() {
+        Chunk file = mapping.file;
+        if (file != null) {
+            file.stopSharing();
+            for (Peer peer : others) {
+                SharedMemory link = peer.sharedMemory();
+                if (link != null) {
+                    link.forget(file);
+                }
+            }
+        }
     }
 
     private long fileBytes() {
@@ -266,15 +375,31 @@ final class Region implements NodeRegion {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // Chunks have no value.
+    public boolean prepareToLend(MemorySegment buffer, long offset) {
+        Chunk chunk = engine.heap.chunkOf(buffer, offset);
+        return chunk == null || offerToAll(chunk) != Answer.PENDING;
+    }
+
+    @Override
     public long lend(MemorySegment buffer, long offset, long length) {
         Objects.checkFromIndexSize(offset, length, buffer.byteSize());
         Chunk chunk = runningTask().pin(buffer, offset, length);
-        if (chunk == null || (chunk != shared && !shareWithAll(chunk))) {
-            return NOT_SHARED;
+        return chunk == null || offerToAll(chunk) == Answer.REFUSED
+                ? NOT_SHARED
+                : chunk.handleOf(buffer.address() + offset);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Chunks have no value.
+    private Answer offerToAll(Chunk chunk) {
+        Answer all = Answer.MAPPED;
+        if (chunk != shared) {
+            runningTask();
+            for (Peer peer : others) {
+                all = peer.isGone() ? all : all.and(sharedMemoryOf(peer).offer(chunk));
+            }
+            shared = all == Answer.MAPPED ? chunk : shared;
         }
-        shared = chunk;
-        return chunk.handleOf(buffer.address() + offset);
+        return all;
     }
 
     @Override

@@ -94,11 +94,7 @@ public final class Chunk implements AutoCloseable {
 
     /** Zeroes a range by giving its pages back to the system. Returns false if the chunk must keep them. */
     synchronized boolean discard(long offset, long length) {
-        if (registered || descriptor == NO_DESCRIPTOR) {
-            return false;
-        }
-        MemoryFiles.punchHole(descriptor, offset, length);
-        return true;
+        return !registered && descriptor != NO_DESCRIPTOR && MemoryFiles.punchHole(descriptor, offset, length);
     }
 
     /** Closes the descriptor and keeps the mapping. */

@@ -1,5 +1,7 @@
 package io.gatun.core.memory;
 
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.Malloc;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -14,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Library memory: a growing list of chunks that the node's other ranks can map and an adapter can register. A freed
- * block is not reused while a {@link Pin} lies in it. Blocks outlive the heap. Any thread may call.
+ * block is not reused while a {@link Pin} lies in it. Blocks outlive the heap. Where the system gives no
+ * more shared memory, a block is private memory, which lies in no chunk. Any thread may call.
  */
 public final class SharedHeap implements AutoCloseable {
     private static final long PAGE = 4096;
@@ -37,6 +40,7 @@ public final class SharedHeap implements AutoCloseable {
     private volatile Space[] spaces = {};
     private final List<Pin> pins = new ArrayList<>();
     private final RegisteredMemory registered = new RegisteredMemory();
+    private final RegionBudget regions = new RegionBudget();
     private int lastId;
     private long mappedBytes;
     private long collectableBytes;
@@ -66,6 +70,28 @@ public final class SharedHeap implements AutoCloseable {
         public void run() {
             free(this);
         }
+    }
+
+    /** An allocation outside the chunks. Running it frees it. */
+    private final class PrivateBlock implements Runnable {
+        private final long address;
+        private final long collectable;
+
+        PrivateBlock(long address, long collectable) {
+            this.address = address;
+            this.collectable = collectable;
+            countCollectable(collectable);
+        }
+
+        @Override
+        public void run() {
+            Malloc.free(address);
+            countCollectable(-collectable);
+        }
+    }
+
+    public RegionBudget regions() {
+        return regions;
     }
 
     /** The memory outside this heap that an adapter may reach. */
@@ -109,6 +135,27 @@ public final class SharedHeap implements AutoCloseable {
         return due;
     }
 
+    private synchronized void countCollectable(long change) {
+        collectableBytes += change;
+        if (change < 0) {
+            collectAt = Math.clamp(2 * collectableBytes, LEAST_BEFORE_COLLECTING, collectAt);
+        }
+    }
+
+    /** Memory that lies in a chunk, or null if there is none to be had. */
+    public @Nullable MemorySegment allocateShared(long bytes, Arena lifetime) {
+        return allocateShared(bytes, 1, lifetime, false);
+    }
+
+    /** A block with no arena. It stays until {@code free} has run, once. */
+    public record Lease(Chunk chunk, long address, Runnable free) {}
+
+    /** Zeroed, page-aligned memory that lies in a chunk, or null if there is none to be had. */
+    public @Nullable Lease lease(long bytes) {
+        Block block = takeZeroed(bytes, PAGE, PAGE, false);
+        return block == null ? null : new Lease(block.space.chunk, block.address, block);
+    }
+
     private MemorySegment allocate(long bytes, long alignment, Arena lifetime, boolean collectable) {
         if (bytes < 0 || Long.bitCount(alignment) != 1 || alignment < 0) {
             throw new IllegalArgumentException("cannot allocate " + bytes + " bytes aligned to " + alignment);
@@ -117,37 +164,73 @@ public final class SharedHeap implements AutoCloseable {
             throw new GatunException(
                     Kind.RESOURCE, "cannot allocate " + bytes + " bytes: the limit is " + LARGEST_BLOCK);
         }
-        // Whole cache lines, so that ranks which write to two buffers never share one.
-        long unit = bytes >= PAGE ? PAGE : BitUtil.CACHE_LINE_LENGTH;
+        MemorySegment shared = allocateShared(bytes, alignment, lifetime, collectable);
+        return shared != null ? shared : allocatePrivate(bytes, alignment, lifetime, collectable);
+    }
+
+    /** Whole cache lines, so that ranks which write to two buffers never share one. */
+    private static long unitFor(long bytes) {
+        return bytes >= PAGE ? PAGE : BitUtil.CACHE_LINE_LENGTH;
+    }
+
+    private @Nullable MemorySegment allocateShared(long bytes, long alignment, Arena lifetime, boolean collectable) {
+        Block block = takeZeroed(bytes, unitFor(bytes), alignment, collectable);
+        return block == null ? null : view(block.address, bytes, lifetime, block);
+    }
+
+    private @Nullable Block takeZeroed(long bytes, long unit, long alignment, boolean collectable) {
         Block block = take(BitUtil.align(Math.max(bytes, 1), unit), Math.max(alignment, unit), collectable);
-        if (!block.discardPages()) {
+        if (block != null && !block.discardPages()) {
             RawMemory.ALL.asSlice(block.address, bytes).fill((byte) 0);
         }
+        return block;
+    }
+
+    private MemorySegment allocatePrivate(long bytes, long alignment, Arena lifetime, boolean collectable) {
+        long unit = Math.max(alignment, unitFor(bytes));
+        long address;
         try {
-            return RawMemory.view(block.address, bytes, lifetime, block);
+            address = Malloc.allocateZeroed(bytes + unit);
+        } catch (ErrnoException e) {
+            throw new GatunException(Kind.RESOURCE, "cannot allocate " + bytes + " bytes: " + e.getMessage(), e);
+        }
+        return view(BitUtil.align(address, unit), bytes, lifetime, new PrivateBlock(address, collectable ? bytes : 0));
+    }
+
+    private static MemorySegment view(long address, long bytes, Arena lifetime, Runnable free) {
+        try {
+            return RawMemory.view(address, bytes, lifetime, free);
         } catch (IllegalStateException arenaClosed) {
-            free(block);
+            free.run();
             throw arenaClosed;
         }
     }
 
-    private synchronized Block take(long bytes, long alignment, boolean collectable) {
+    private synchronized @Nullable Block take(long bytes, long alignment, boolean collectable) {
         checkOpen();
         for (int i = 0; ; i++) {
             Space space = i < spaces.length ? spaces[i] : grow(bytes + (alignment > PAGE ? alignment : 0));
+            if (space == null) {
+                return null;
+            }
             long address = space.free.take(bytes, alignment);
             if (address != FreeList.NO_ROOM) {
-                collectableBytes += collectable ? bytes : 0;
+                countCollectable(collectable ? bytes : 0);
                 return new Block(space, address, bytes, collectable);
             }
         }
     }
 
-    private Space grow(long needed) {
+    private @Nullable Space grow(long needed) {
         long common = Math.clamp(mappedBytes, CHUNK_STEP, LARGEST_COMMON_CHUNK);
         // Chunks last as long as the job, so a large buffer that keeps growing must seldom need a new one.
         long step = Math.max(CHUNK_STEP, Long.highestOneBit(needed) / SIZES_PER_DOUBLING);
-        Chunk chunk = newFile(BitUtil.align(Math.max(needed, common), step));
+        Chunk chunk;
+        try {
+            chunk = newFile(BitUtil.align(Math.max(needed, common), step));
+        } catch (GatunException noSharedMemory) {
+            return null;
+        }
         Space space = new Space(chunk, new FreeList(chunk.address(), chunk.bytes()));
         Space[] grown = Arrays.copyOf(spaces, spaces.length + 1);
         grown[spaces.length] = space;
@@ -162,7 +245,9 @@ public final class SharedHeap implements AutoCloseable {
         if (lastId == LAST_ID) {
             throw new GatunException(Kind.RESOURCE, "a rank can make at most " + LAST_ID + " shared memory files");
         }
-        return new Chunk(++lastId, bytes);
+        Chunk file = new Chunk(lastId + 1, bytes);
+        lastId++;
+        return file;
     }
 
     private void checkOpen() {
@@ -186,10 +271,7 @@ public final class SharedHeap implements AutoCloseable {
     private void reuse(Block block) {
         block.discardPages();
         block.space.free.give(block.address, block.bytes);
-        if (block.collectable) {
-            collectableBytes -= block.bytes;
-            collectAt = Math.clamp(2 * collectableBytes, LEAST_BEFORE_COLLECTING, collectAt);
-        }
+        countCollectable(block.collectable ? -block.bytes : 0);
         if (closed) {
             unmapUnused();
         }

@@ -14,6 +14,11 @@ public interface TransportHost {
 
     long nanoTime();
 
+    /** Whether the calling thread may use the transport now. For assertions. */
+    default boolean isOwner() {
+        return true;
+    }
+
     /** Asks for a {@link Transport#poll()} within about a millisecond, because a link holds frames back. Cheap. */
     void pollSoon();
 
