@@ -1,6 +1,7 @@
 package io.gatun;
 
 import io.gatun.collectives.BlockingCollectives;
+import io.gatun.collectives.Collective;
 import io.gatun.collectives.Neighbors;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
@@ -12,9 +13,11 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Status;
 import io.gatun.core.Verdict;
 import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
 import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Topology;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -30,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A blocking call is done with its buffer when it returns. A non-blocking one owns it until its request ends: do not
  * write to it, or read one that is being received into.
+ *
+ * <p>A communicator that is made from this one starts with its {@link #algorithms()}.
  *
  * <p>An intercommunicator joins two groups: its sources and destinations are ranks of the other group.
  */
@@ -57,7 +62,12 @@ public final class Communicator extends BlockingCollectives {
     }
 
     private Communicator relative(Channel other) {
-        return new Communicator(other, job);
+        return withOwnAlgorithms(new Communicator(other, job));
+    }
+
+    private Communicator withOwnAlgorithms(Communicator derived) {
+        derived.algorithms().inherit(algorithms());
+        return derived;
     }
 
     /** The membership that this rank got it from. */
@@ -264,10 +274,24 @@ public final class Communicator extends BlockingCollectives {
         return relative(Introduction.meet(this, localLeader, bridge, remoteLeader, tag));
     }
 
-    /** One communicator of both groups. A group that passes {@code high} comes after one that does not. */
+    /**
+     * One communicator of both groups. A group that passes {@code high} comes after one that does not. An algorithm stays
+     * forced only if both groups have forced it.
+     */
     public Communicator merge(boolean high) {
         requireInter(true, "merge");
-        return relative(offspring.merge(high));
+        Collective[] kinds = Collective.values();
+        int[] ours = new int[kinds.length];
+        int[] theirs = new int[kinds.length];
+        Arrays.setAll(ours, i -> Objects.hashCode(algorithms().forcedName(kinds[i])));
+        allReduce(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs), Datatype.INT, Op.MAX);
+        Communicator merged = relative(offspring.merge(high));
+        for (int i = 0; i < kinds.length; i++) {
+            if (ours[i] != theirs[i]) {
+                merged.algorithms().unforce(kinds[i]);
+            }
+        }
+        return merged;
     }
 
     /**
@@ -276,19 +300,19 @@ public final class Communicator extends BlockingCollectives {
      */
     public Communicator spawn(int root, Program... programs) {
         requireInter(false, "spawn");
-        return job().dynamics().spawn(this, root, List.of(programs));
+        return withOwnAlgorithms(job().dynamics().spawn(this, root, List.of(programs)));
     }
 
     /** Waits for a group to {@link #connect} to the root's port, and gives the intercommunicator to it. All ranks call it. */
     public Communicator accept(@Nullable Port port, int root) {
         requireInter(false, "accept");
-        return job().dynamics().accept(this, port, root);
+        return withOwnAlgorithms(job().dynamics().accept(this, port, root));
     }
 
     /** Waits until the port that the root names {@linkplain #accept accepts} this group. All ranks call it. */
     public Communicator connect(@Nullable String portName, int root) {
         requireInter(false, "connect");
-        return job().dynamics().connect(this, portName, root);
+        return withOwnAlgorithms(job().dynamics().connect(this, portName, root));
     }
 
     /**

@@ -3,12 +3,17 @@ package io.gatun;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gatun.collectives.Algorithm;
+import io.gatun.collectives.Call;
 import io.gatun.collectives.Collective;
+import io.gatun.collectives.Schedule;
+import io.gatun.collectives.Team;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
 import io.gatun.core.simulation.Simulation;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -98,6 +103,58 @@ class AlgorithmTest {
                 new Trial(world, Collective.ALL_REDUCE, 0, 9, seed).run();
                 assertThat(world.algorithms().lastUsed()).isEqualTo("via-rank-0");
             }
+        });
+    }
+
+    /** Stands for an algorithm with state: each instance serves one team. */
+    private static final class OfOneTeam implements Algorithm {
+        private Team team;
+
+        @Override
+        public void plan(Call call, Schedule schedule) {
+            team = team == null ? call.team() : team;
+            assertThat(call.team()).isSameAs(team);
+            schedule.reduce(team, call.send(), call.receive(), 0);
+            schedule.broadcast(team, call.receive(), 0);
+        }
+
+        @Override
+        public Algorithm forNewCommunicator() {
+            return new OfOneTeam();
+        }
+    }
+
+    @Test
+    void derivedCommunicatorsKeepAlgorithmsAndChoices() {
+        Simulation.run(Conditions.calm(4), channel -> {
+            Communicator world = new Communicator(channel);
+            world.algorithms().register(Collective.ALL_REDUCE, "spare", new OfOneTeam());
+            world.algorithms().register(Collective.ALL_REDUCE, "own", new OfOneTeam());
+            world.algorithms().force(Collective.BROADCAST, "scatter-allgather");
+            int side = world.rank() / 2;
+            Communicator half = world.split(side, 0).orElseThrow();
+            Communicator inter = half.createInter(0, world, 2 - 2 * side, 0);
+            for (Communicator derived : List.of(
+                    world,
+                    half,
+                    world.duplicate().duplicate(),
+                    world.splitByNode(),
+                    world.create(world.group()).orElseThrow(),
+                    world.createGroup(world.group(), 0).orElseThrow(),
+                    inter.merge(side == 1),
+                    world.shrink())) {
+                assertThat(derived.allReduce(1, Op.SUM)).isEqualTo(derived.size());
+                assertThat(derived.algorithms().lastUsed()).isEqualTo("own");
+                assertThat(derived.algorithms().names(Collective.ALL_REDUCE)).endsWith("spare", "own");
+                assertThat(derived.broadcast(derived.rank(), 0)).isZero();
+                assertThat(derived.algorithms().lastUsed()).isEqualTo("scatter-allgather");
+            }
+
+            inter.algorithms().force(Collective.ALL_REDUCE, side == 0 ? "ring" : "own");
+            assertThat(half.algorithms().forcedName(Collective.ALL_REDUCE)).isEqualTo("own");
+            Communicator merged = inter.merge(side == 1);
+            assertThat(merged.algorithms().forcedName(Collective.ALL_REDUCE)).isNull();
+            assertThat(merged.allReduce(1, Op.SUM)).isEqualTo(4);
         });
     }
 

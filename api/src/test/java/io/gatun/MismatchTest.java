@@ -1,5 +1,6 @@
 package io.gatun;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -13,6 +14,7 @@ import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
 import io.gatun.core.simulation.Simulation;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
@@ -57,8 +59,10 @@ class MismatchTest {
                 new Fault("operation", (world, odd) -> world.allReduce(1L, odd ? Op.MAX : Op.SUM), "MAX", "SUM"),
                 new Fault(
                         "element",
-                        (world, odd) ->
-                                world.allReduce(longs(2), longs(2), odd ? Datatype.LONG : Datatype.DOUBLE, Op.SUM),
+                        (world, odd) -> {
+                            MemorySegment data = MemorySegment.ofArray(new byte[16]);
+                            world.allReduce(data, data, odd ? Datatype.LONG : Datatype.DOUBLE, Op.SUM);
+                        },
                         "LONG",
                         "DOUBLE"),
                 new Fault("two roots", (world, odd) -> world.broadcast(1L, odd ? world.rank() : 0), "root 0"),
@@ -174,22 +178,38 @@ class MismatchTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "tcp"})
-    void aShortBroadcastThatIsAllowedLeavesTheRestOfEachBufferAlone(String transport) {
-        Gatun.runLocal(6, Map.of("transports", transport, "interfaces", "lo"), world -> {
-            world.allowShortBroadcasts();
-            for (int root = 0; root < world.size(); root++) {
-                long[] values = new long[world.rank() == root ? root : 32];
-                Arrays.fill(values, world.rank());
-                if (root % 2 == 0) {
-                    world.broadcast(MemorySegment.ofArray(values), root);
-                } else {
-                    world.nonblocking()
-                            .broadcast(MemorySegment.ofArray(values), root)
-                            .await();
-                }
-                for (int i = 0; i < values.length; i++) {
-                    assertThat(values[i]).isEqualTo(i < root ? root : world.rank());
+    @ValueSource(ints = {1, 2, 5})
+    void aShortBroadcastOfAnySizeNamesTheSettingThatAcceptsIt(int perNode) {
+        for (int[] counts : new int[][] {{0, 1}, {10, 100}, {10, 200}, {10, 100_000}, {99_999, 100_000}}) {
+            Simulation.run(Conditions.calm(5).withRanksPerNode(perNode), channel -> {
+                Communicator world = new Communicator(channel);
+                world.barrier();
+                assertThatThrownBy(() -> {
+                            world.broadcast(longs(counts[world.rank() == 2 ? 0 : 1]), 2);
+                            world.barrier();
+                        })
+                        .hasMessageContainingAll("do not agree", "GATUN_LENIENT=true");
+            });
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 5})
+    void aLenientBroadcastLeavesTheRestOfEachBufferAlone(int perNode) {
+        Simulation.run(Conditions.calm(5).withRanksPerNode(perNode).withSetting("lenient", "true"), channel -> {
+            Communicator world = new Communicator(channel);
+            int[] counts = {0, 3, 3, 1000, 70_000};
+            for (Manner manner : Manner.values()) {
+                for (int turn = 0; turn < world.size(); turn++) {
+                    int root = turn;
+                    long[] values = new long[counts[root] + (world.rank() == root ? 0 : world.rank() * 300)];
+                    Arrays.fill(values, world.rank());
+                    try (Arena arena = Arena.ofConfined()) {
+                        MemorySegment data = arena.allocateFrom(JAVA_LONG, values);
+                        manner.run(world, on -> on.broadcast(data, 0, values.length, Datatype.LONG, root));
+                        Arrays.fill(values, 0, counts[root], root);
+                        assertThat(data.toArray(JAVA_LONG)).isEqualTo(values);
+                    }
                 }
             }
         });
@@ -197,11 +217,10 @@ class MismatchTest {
 
     @Test
     void aBroadcastThatIsTooLongIsStillAMismatch() {
-        assertThatThrownBy(() -> Gatun.runLocal(2, world -> {
-                    world.allowShortBroadcasts();
-                    world.broadcast(longs(world.rank() == 0 ? 9 : 8), 0);
-                }))
-                .hasMessageContainingAll("72 bytes", "64 bytes");
+        assertThatThrownBy(() -> Gatun.runLocal(
+                        2, Map.of("lenient", "true"), world -> world.broadcast(longs(world.rank() == 0 ? 9 : 8), 0)))
+                .hasMessageContainingAll("72 bytes", "64 bytes")
+                .hasMessageNotContaining("GATUN_LENIENT");
     }
 
     @Test

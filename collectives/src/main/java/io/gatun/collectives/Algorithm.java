@@ -16,4 +16,12 @@ public interface Algorithm {
     default boolean suits(Call call) {
         return true;
     }
+
+    /**
+     * The instance for a communicator that is derived from this one's. An algorithm that keeps anything between calls, such
+     * as a channel, returns a new one.
+     */
+    default Algorithm forNewCommunicator() {
+        return this;
+    }
 }

@@ -104,6 +104,27 @@ public final class Algorithms {
         forced[kind.index] = null;
     }
 
+    /** The name of the forced algorithm, or null if the table chooses. */
+    public @Nullable String forcedName(Collective kind) {
+        Named named = forced[kind.index];
+        return named == null ? null : named.label();
+    }
+
+    /** Replaces what is registered and forced here with what is there now. Every derived communicator starts so. */
+    public void inherit(Algorithms parent) {
+        List<Registered> inherited = new ArrayList<>(parent.registered);
+        System.arraycopy(parent.forced, 0, forced, 0, forced.length);
+        registered.clear();
+        for (Registered entry : inherited) {
+            Registered own =
+                    new Registered(entry.kind, new Chosen(entry.label(), entry.chosen.algorithm.forNewCommunicator()));
+            registered.add(own);
+            if (entry.label().equals(forcedName(entry.kind))) {
+                forced[entry.kind.index] = own;
+            }
+        }
+    }
+
     /** The name of the algorithm that the last collective used, once it has ended; null before the first. */
     public @Nullable String lastUsed() {
         return last == null ? null : last.label();

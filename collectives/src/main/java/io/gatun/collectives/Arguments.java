@@ -12,7 +12,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a user's arguments and turns them into a {@link Call}. Nothing has moved yet when it throws. */
-@SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+@SuppressWarnings("ReferenceEquality") // Equal datatypes merely take the longer comparison.
 final class Arguments {
     final Call call;
 
@@ -90,14 +90,20 @@ final class Arguments {
 
     Arguments sparse(Map<Integer, MemorySegment> outgoing, Map<Integer, MemorySegment> incoming) {
         requireOneGroup();
-        call.outgoing = new HashMap<>(outgoing);
-        call.outgoing.forEach((rank, data) -> {
+        Map<Integer, MemorySegment> checked = new HashMap<>(outgoing);
+        checked.forEach((rank, data) -> {
             if (rank < 0 || rank >= call.size()) {
                 throw new GatunException(
                         Kind.RANK, "the destination " + rank + " is not one of " + call.size() + " ranks");
             }
             checkUsable(data, false);
         });
+        try {
+            incoming.putAll(Map.of());
+        } catch (UnsupportedOperationException e) {
+            throw new GatunException(Kind.ARGUMENT, "the map for incoming data cannot be changed", e);
+        }
+        call.outgoing = checked;
         call.incoming = incoming;
         return this;
     }
@@ -186,12 +192,8 @@ final class Arguments {
         }
     }
 
-    static boolean isUsable(MemorySegment data, boolean written) {
-        return data.scope().isAlive() && data.isAccessibleBy(Thread.currentThread()) && !(written && data.isReadOnly());
-    }
-
     static void checkUsable(MemorySegment data, boolean written) {
-        if (!isUsable(data, written)) {
+        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written && data.isReadOnly())) {
             String fault = !data.scope().isAlive()
                     ? "is closed"
                     : written && data.isReadOnly() ? "is read-only" : "belongs to another thread";
@@ -199,6 +201,10 @@ final class Arguments {
                     Kind.BUFFER,
                     "the %s buffer of %d bytes %s".formatted(written ? "receive" : "send", data.byteSize(), fault));
         }
+    }
+
+    static GatunException bufferGone(Throwable cause) {
+        return new GatunException(Kind.BUFFER, "a buffer was closed, or its mapped file cut short, while in use", cause);
     }
 
     private static void set(Buffer buffer, MemorySegment data, long offset, long count, Object layout, int blocks) {
@@ -211,8 +217,8 @@ final class Arguments {
         if (count >>> 31 != 0) { // Negative, or so large that it may overflow below.
             type.checkFits(data, offset, count);
         }
-        type.checkFits(data, offset, Math.multiplyExact(count, blocks));
-        buffer.set(data, offset, count, type, blocks);
+        long _ = Math.multiplyExact(count, blocks);
+        buffer.set(data, offset, count, type, blocks).checkFits();
     }
 
     /** Completes a call that moves data without combining it. */
@@ -229,23 +235,40 @@ final class Arguments {
             send.setToBlock(receive, call.rank());
         }
         if (call.team.hasRemote() || call.neighbors != null) {
-            return this;
+            return call.kind == Collective.BROADCAST ? pooled() : this;
         }
         if (!send.isAbsent() && !receive.isAbsent()) {
-            long sent = send.bytesOf(call.kind.scatters() ? call.rank() : 0);
-            long expected = receive.bytesOf(call.kind.gathers() ? call.rank() : 0);
-            if (sent != expected) {
-                throw new GatunException(
-                        Kind.MISMATCH,
-                        "in %s, rank %d sends itself %d bytes but expects %d"
-                                .formatted(call.kind, call.rank(), sent, expected));
-            }
+            checkOwnBlock(call.kind.scatters() ? call.rank() : 0, call.kind.gathers() ? call.rank() : 0);
         }
         if (call.uniform) {
             call.bytes = (send.isAbsent() ? receive : send).bytesOf(0);
         } else if (call.kind == Collective.ALL_GATHER) {
             call.bytes = Math.ceilDiv(receive.bytes(), call.size());
         }
+        return call.uniform || call.kind == Collective.ALL_GATHER ? pooled() : this;
+    }
+
+    private void checkOwnBlock(int from, int to) {
+        long sent = call.send.bytesOf(from);
+        long expected = call.receive.bytesOf(to);
+        if (sent != expected) {
+            throw sendsItself(sent + " bytes", Long.toString(expected));
+        }
+        if (!Elements.match(call.send.elementOf(from), call.receive.elementOf(to))) {
+            throw sendsItself(Elements.name(call.send.elementOf(from)), Elements.name(call.receive.elementOf(to)));
+        }
+    }
+
+    private GatunException sendsItself(String sent, String expected) {
+        return new GatunException(
+                Kind.MISMATCH,
+                "in %s, rank %d sends itself %s but expects %s".formatted(call.kind, call.rank(), sent, expected));
+    }
+
+    private Arguments pooled() {
+        call.pooled = true;
+        call.sentElement = call.send.element();
+        call.expectedElement = call.receive.element();
         return this;
     }
 
@@ -315,16 +338,15 @@ final class Arguments {
             return this;
         }
         Datatype type = known.typeOf(0);
-        if (op != call.op || type != call.type) {
-            long _ = op.unit(type);
-            call.op = op;
-            call.type = type;
-        }
+        long _ = op.unit(type);
+        call.op = op;
+        call.type = type;
         Datatype result = call.receive.isAbsent() ? type : call.receive.typeOf(0);
         if (result != type && (result.size() != type.size() || result.basic() != type.basic())) {
             throw new GatunException(Kind.TYPE, "a reduction of " + type + " cannot give " + result);
         }
         call.bytes = known.bytes();
-        return this;
+        call.checkOperands();
+        return pooled();
     }
 }

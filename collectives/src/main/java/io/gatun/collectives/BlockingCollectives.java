@@ -42,8 +42,11 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
 
     @Override
     final @Nullable Void submit(Arguments arguments) {
-        execution.run(task);
-        arguments.call.release();
+        try {
+            execution.run(task);
+        } finally {
+            arguments.call.release();
+        }
         return null;
     }
 
@@ -65,24 +68,33 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
                 && !known.serves(root, detail, send, sendCount, sendLayout, receive, receiveCount, receiveLayout)) {
             known = known.older;
         }
-        if (known == null || !known.bind(send, sendOffset, receive, receiveOffset)) {
-            Arguments arguments = begin(kind)
-                    .describe(
-                            root,
-                            detail,
-                            send,
-                            sendOffset,
-                            sendCount,
-                            sendLayout,
-                            receive,
-                            receiveOffset,
-                            receiveCount,
-                            receiveLayout);
-            known = known == null && sequencer.isOpenToShortcuts(kind) ? shortcuts.add(arguments.call) : null;
-            if (known == null) {
-                return submit(arguments);
+        if (known == null) {
+            Arguments arguments = begin(kind);
+            try {
+                arguments.describe(
+                        root,
+                        detail,
+                        send,
+                        sendOffset,
+                        sendCount,
+                        sendLayout,
+                        receive,
+                        receiveOffset,
+                        receiveCount,
+                        receiveLayout);
+                known = sequencer.isOpenToShortcuts(kind)
+                                && Shortcut.mayKeep(detail)
+                                && Shortcut.mayKeep(sendLayout)
+                                && Shortcut.mayKeep(receiveLayout)
+                        ? shortcuts.add(arguments.call)
+                        : null;
+                if (known == null) {
+                    execution.run(task);
+                    return null;
+                }
+            } finally {
+                arguments.call.release();
             }
-            arguments.call.release();
             known.remember(
                     detail,
                     send,
@@ -94,7 +106,7 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
                     receiveCount,
                     receiveLayout);
         }
-        known.run();
+        known.run(send, sendOffset, receive, receiveOffset);
         return null;
     }
 
@@ -113,26 +125,20 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
         return sequencer.algorithms;
     }
 
-    /**
-     * Lets this rank take a broadcast that is shorter than its buffer of at most 1 KiB, as a receive does, and leave the
-     * rest untouched. Otherwise that is a mismatch. Programs written for Open MPI send short strings this way.
-     */
-    public final void allowShortBroadcasts() {
-        sequencer.allowShortBroadcasts();
-    }
+    public final void allowShortBroadcasts() {}
 
     public final double allReduce(double value, Op op) {
-        scalars.set(JAVA_DOUBLE, 0, value);
+        scalars().set(JAVA_DOUBLE, 0, value);
         return reduceScalar(Collective.ALL_REDUCE, Datatype.DOUBLE, op).get(JAVA_DOUBLE, RESULT);
     }
 
     public final long allReduce(long value, Op op) {
-        scalars.set(JAVA_LONG, 0, value);
+        scalars().set(JAVA_LONG, 0, value);
         return reduceScalar(Collective.ALL_REDUCE, Datatype.LONG, op).get(JAVA_LONG, RESULT);
     }
 
     public final int allReduce(int value, Op op) {
-        scalars.set(JAVA_INT, 0, value);
+        scalars().set(JAVA_INT, 0, value);
         return reduceScalar(Collective.ALL_REDUCE, Datatype.INT, op).get(JAVA_INT, RESULT);
     }
 
@@ -151,20 +157,26 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
 
     /** The combination of the values of ranks 0 to this one. */
     public final long scan(long value, Op op) {
-        scalars.set(JAVA_LONG, 0, value);
+        scalars().set(JAVA_LONG, 0, value);
         return reduceScalar(Collective.SCAN, Datatype.LONG, op).get(JAVA_LONG, RESULT);
     }
 
     public final double scan(double value, Op op) {
-        scalars.set(JAVA_DOUBLE, 0, value);
+        scalars().set(JAVA_DOUBLE, 0, value);
         return reduceScalar(Collective.SCAN, Datatype.DOUBLE, op).get(JAVA_DOUBLE, RESULT);
     }
 
     /** The combination of the values of the ranks below this one, or 0 at rank 0. */
     public final long exclusiveScan(long value, Op op) {
-        scalars.set(JAVA_LONG, 0, value);
+        scalars().set(JAVA_LONG, 0, value);
         scalars.set(JAVA_LONG, RESULT, 0);
         return reduceScalar(Collective.EXCLUSIVE_SCAN, Datatype.LONG, op).get(JAVA_LONG, RESULT);
+    }
+
+    /** A call that is going to be refused must not touch the value of the one that runs. */
+    private MemorySegment scalars() {
+        sequencer.checkIdle();
+        return scalars;
     }
 
     private MemorySegment reduceScalar(Collective kind, Datatype type, Op op) {
@@ -174,7 +186,7 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
 
     /** The root's value. */
     public final long broadcast(long value, int root) {
-        scalars.set(JAVA_LONG, 0, value);
+        scalars().set(JAVA_LONG, 0, value);
         broadcast(scalars, 0, 1, Datatype.LONG, root);
         return scalars.get(JAVA_LONG, 0);
     }
@@ -184,7 +196,9 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     }
 
     public final double broadcast(double value, int root) {
-        return Double.longBitsToDouble(broadcast(Double.doubleToRawLongBits(value), root));
+        scalars().set(JAVA_DOUBLE, 0, value);
+        broadcast(scalars, 0, 1, Datatype.DOUBLE, root);
+        return scalars.get(JAVA_DOUBLE, 0);
     }
 
     /** Makes the running collective and all later ones fail, on every rank. Any thread may call it. */

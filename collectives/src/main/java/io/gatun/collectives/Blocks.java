@@ -22,11 +22,17 @@ public final class Blocks {
     /** Whether the blocks are their own packed stream. */
     final boolean packed;
 
-    final long spanStart;
-    final long spanEnd;
+    /** The {@link Elements} of each block, which a packed twin shares. */
+    final byte[] elements;
+
+    /** Those of all blocks together, which count as a mixed struct if they differ. */
+    final int element;
+
+    private final long spanStart;
+    private final long spanEnd;
     private @Nullable Blocks packedTwin;
 
-    private Blocks(long[] counts, long[] offsets, long offsetUnit, Datatype[] types) {
+    private Blocks(long[] counts, long[] offsets, long offsetUnit, Datatype[] types, @Nullable Blocks original) {
         if (offsets.length != counts.length || types.length != counts.length) {
             throw new GatunException(
                     Kind.ARGUMENT,
@@ -37,6 +43,8 @@ public final class Blocks {
         this.offsets = new long[counts.length];
         this.types = types;
         positions = new long[counts.length + 1];
+        elements = original != null ? original.elements : new byte[counts.length];
+        int all = Elements.ANY;
         boolean inOrder = true;
         long start = 0;
         long end = 0;
@@ -51,6 +59,10 @@ public final class Blocks {
                 if (bytes > 0) { // An empty block's displacement may be anything.
                     long offset = Math.multiplyExact(offsets[i], offsetUnit);
                     this.offsets[i] = offset;
+                    if (original == null) {
+                        elements[i] = (byte) Elements.of(types[i]);
+                    }
+                    all = Elements.join(all, elements[i]);
                     inOrder &= offset == positions[i] && types[i].isContiguous();
                     start = Math.min(start, Math.addExact(offset, types[i].spanStart(count)));
                     end = Math.max(end, Math.addExact(offset, types[i].spanEnd(count)));
@@ -59,6 +71,7 @@ public final class Blocks {
                 throw new GatunException(Kind.COUNT, "block " + i + ", with a count of " + count + ", overflows", e);
             }
         }
+        element = all == Elements.SEVERAL ? Elements.ANY : all;
         packed = inOrder;
         spanStart = start;
         spanEnd = end;
@@ -77,12 +90,12 @@ public final class Blocks {
     public static Blocks of(long[] counts, long[] displacements, Datatype type) {
         Datatype[] types = new Datatype[counts.length];
         Arrays.fill(types, type);
-        return new Blocks(counts, displacements, type.extent(), types);
+        return new Blocks(counts, displacements, type.extent(), types, null);
     }
 
     /** Block {@code i} is {@code counts[i]} of {@code types[i]}, and starts {@code offsets[i]} bytes into the buffer. */
     public static Blocks of(long[] counts, long[] offsets, Datatype[] types) {
-        return new Blocks(counts, offsets, 1, types.clone());
+        return new Blocks(counts, offsets, 1, types.clone(), null);
     }
 
     public int size() {
@@ -93,7 +106,7 @@ public final class Blocks {
         return blocks == null ? ABSENT : blocks;
     }
 
-    /** Checks that there are {@code used} blocks, and that all lie inside {@code data}. */
+    /** Checks that there are {@code used} blocks, and that all suit {@code data} and lie inside it. */
     void checkFits(MemorySegment data, long offset, int used) {
         if (equals(ABSENT)) {
             throw new GatunException(Kind.ARGUMENT, "this rank uses its blocks, so they must not be null");
@@ -101,9 +114,11 @@ public final class Blocks {
         if (used != size()) {
             throw new GatunException(Kind.ARGUMENT, "the call needs " + used + " blocks, but got " + size());
         }
-        if (offset < -spanStart || spanEnd > data.byteSize() - offset) {
+        if (Datatype.isTypedArray(data) || offset < -spanStart || spanEnd > data.byteSize() - offset) {
             for (int i = 0; i < used; i++) {
-                types[i].checkFits(data, offset + offsets[i], counts[i]);
+                if (positions[i + 1] > positions[i]) {
+                    types[i].checkFits(data, offset + offsets[i], counts[i]);
+                }
             }
         }
     }
@@ -122,7 +137,9 @@ public final class Blocks {
         if (twin == null) {
             long[] bytes = new long[size()];
             Arrays.setAll(bytes, i -> positions[i + 1] - positions[i]);
-            twin = of(bytes, Datatype.BYTE);
+            Datatype[] plain = new Datatype[size()];
+            Arrays.fill(plain, Datatype.BYTE);
+            twin = new Blocks(bytes, Arrays.copyOf(positions, size()), 1, plain, this);
             packedTwin = twin;
         }
         return twin;

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 // Storing an unchanged reference would cost the collector's write barrier.
 @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
 public final class Buffer {
-    /** A view is cheaper to set to the segment that it already has, so it keeps small ones reachable. */
-    private static final long KEPT_BYTES = 1 << 16;
-
     private final Workspace workspace;
     private MemorySegment data = MemorySegment.NULL;
     private long offset;
@@ -22,6 +19,9 @@ public final class Buffer {
     private long count;
     private Datatype type = Datatype.BYTE;
     private @Nullable Blocks blocks;
+
+    /** The {@link Elements} of equal blocks, which a packed copy keeps. */
+    private int element;
 
     /** If not 0, the stream is {@link #count} bytes, cut as evenly as it can be at multiples of this. */
     private long grain;
@@ -40,6 +40,7 @@ public final class Buffer {
         this.offset = offset;
         this.count = count;
         this.blockCount = blockCount;
+        element = Elements.of(type);
         blocks = null;
         grain = 0;
         return this;
@@ -53,11 +54,14 @@ public final class Buffer {
     Buffer set(Buffer other) {
         set(other.data, other.offset, other.count, other.type, other.blockCount).blocks = other.blocks;
         grain = other.grain;
+        element = other.element;
         return this;
     }
 
     Buffer setToBlock(Buffer other, int block) {
-        return set(other.data, other.offsetOf(block), other.countOf(block), other.typeOf(block), 1);
+        int inBlock = other.elementOf(block);
+        set(other.data, other.offsetOf(block), other.countOf(block), other.typeOf(block), 1).element = inBlock;
+        return this;
     }
 
     /** Becomes packed blocks as long as those of {@code shape}. */
@@ -66,7 +70,9 @@ public final class Buffer {
             return set(data, offset, shape.blocks.packedTwin());
         }
         long evenly = shape.grain;
+        int inShape = shape.element;
         set(data, offset, shape.count * shape.type.size(), Datatype.BYTE, shape.blockCount).grain = evenly;
+        element = inShape;
         return this;
     }
 
@@ -75,13 +81,21 @@ public final class Buffer {
         this.offset = offset;
     }
 
-    /** The offset, from the origin, of the lowest byte of any block. */
-    long spanStart() {
-        return blocks != null ? blocks.spanStart : type.spanStart(count * blockCount);
+    /** Checks that the blocks suit their memory and lie inside it. */
+    void checkFits() {
+        if (blocks != null) {
+            blocks.checkFits(data, offset, blockCount);
+        } else {
+            type.checkFits(data, offset, count * blockCount);
+            if (blockCount > 1) { // Each block must be whole elements of the array.
+                type.checkArray(data, offset, count * type.size());
+            }
+        }
     }
 
-    long spanEnd() {
-        return blocks != null ? blocks.spanEnd : type.spanEnd(count * blockCount);
+    /** The {@link Elements} of all blocks together. */
+    int element() {
+        return blocks != null ? blocks.element : bytes() == 0 ? Elements.ANY : element;
     }
 
     /** Stands for a buffer that this rank does not use in this call. */
@@ -95,20 +109,19 @@ public final class Buffer {
 
     /** Cuts one block down to the elements that a shorter stream holds. */
     void shortenTo(long bytes) {
-        if (!isAbsent() && bytes % type.size() != 0) {
+        if (bytes % type.size() != 0) {
             throw Signatures.mismatch("the root sent " + bytes + " bytes, which end inside an element of " + type);
         }
-        count = isAbsent() ? 0 : bytes / type.size();
+        count = bytes / type.size();
     }
 
     boolean isAlive() {
         return isAbsent() || data.scope().isAlive();
     }
 
+    /** Lets go of memory and datatypes. */
     void release() {
-        if (data.byteSize() > KEPT_BYTES) {
-            data = MemorySegment.NULL;
-        }
+        set(MemorySegment.NULL, 0, 0, Datatype.BYTE, 0);
     }
 
     /** Whether this rank has no such buffer in this call. Copying to or from it does nothing. */
@@ -142,6 +155,11 @@ public final class Buffer {
 
     public Datatype typeOf(int block) {
         return blocks != null ? blocks.types[block] : type;
+    }
+
+    /** A code of four bits for the kind of value in a block, for {@link Schedule#checkElements}. */
+    public int elementOf(int block) {
+        return blocks != null ? blocks.elements[block] : element();
     }
 
     /** Where a block starts in the packed stream; {@link #blockCount()} gives the end. */

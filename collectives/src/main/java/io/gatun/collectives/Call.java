@@ -21,6 +21,15 @@ public final class Call {
     Datatype type = Datatype.BYTE;
     long bytes;
     boolean uniform;
+
+    /**
+     * Whether all data meets the same receivers, so that algorithms may merge and forward it. Then its {@link Elements} are
+     * compared for the call as a whole, and otherwise block by block.
+     */
+    boolean pooled;
+
+    int sentElement;
+    int expectedElement;
     final Buffer send;
     final Buffer receive;
 
@@ -47,13 +56,14 @@ public final class Call {
         root = 0;
         bytes = 0;
         uniform = true;
+        pooled = false;
+        sentElement = expectedElement = Elements.ANY;
         send.setAbsent();
         receive.setAbsent();
         neighbors = null;
         return this;
     }
 
-    /** Takes everything from a call that is not sparse. */
     void set(Call other) {
         team = other.team;
         kind = other.kind;
@@ -62,9 +72,28 @@ public final class Call {
         type = other.type;
         bytes = other.bytes;
         uniform = other.uniform;
+        pooled = other.pooled;
+        sentElement = other.sentElement;
+        expectedElement = other.expectedElement;
         neighbors = other.neighbors;
+        outgoing = other.outgoing;
+        incoming = other.incoming;
         send.set(other.send);
         receive.set(other.receive);
+    }
+
+    /** Checks that a reduction may compute in the memory of its buffers. */
+    void checkOperands() {
+        if (kind.reduces() && bytes > 0) {
+            checkOperand(send);
+            checkOperand(receive);
+        }
+    }
+
+    private void checkOperand(Buffer buffer) {
+        if (!buffer.isAbsent()) {
+            op.checkArray(buffer.data(), buffer.typeOf(0));
+        }
     }
 
     /** Lets go of the user's memory, and keeps the shape. */
@@ -73,13 +102,11 @@ public final class Call {
         receive.moveTo(MemorySegment.NULL, 0);
     }
 
-    void shortenTo(long length) {
-        bytes = length;
-        send.shortenTo(length);
-        receive.shortenTo(length);
-    }
-
+    /** Lets go of all that is the user's. */
     void release() {
+        op = Op.SUM;
+        type = Datatype.BYTE;
+        neighbors = null;
         send.release();
         receive.release();
         outgoing = null;

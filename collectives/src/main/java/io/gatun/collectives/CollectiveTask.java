@@ -6,6 +6,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Status;
 import io.gatun.core.Task;
+import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,14 +14,19 @@ import org.jspecify.annotations.Nullable;
 
 /** A non-blocking or persistent collective. Other threads may advance it, so it works on copies of confined buffers. */
 final class CollectiveTask extends Execution implements Task {
-
     private final Channel channel;
     private final Task task;
-    private final @Nullable Buffer confinedSend;
-    private final @Nullable Buffer confinedReceive;
-    private final @Nullable Map<Integer, MemorySegment> outgoing;
-    private final MemorySegment sendData;
-    private final MemorySegment receiveData;
+    private @Nullable Buffer confinedSend;
+    private @Nullable Buffer confinedReceive;
+    private @Nullable Map<Integer, MemorySegment> outgoing;
+    private MemorySegment sendData;
+    private MemorySegment receiveData;
+
+    /** Whether the result of the last start has yet to be handed over. */
+    private boolean undelivered;
+
+    /** Null unless the last start was before its turn. */
+    private Backlog.@Nullable Entry queued;
 
     CollectiveTask(Sequencer sequencer, Arguments arguments, int identity) {
         super(sequencer, arguments, identity);
@@ -46,26 +52,38 @@ final class CollectiveTask extends Execution implements Task {
 
     private void prepare() {
         sequencer.checkIdle();
-        if (!task.isDone()) {
+        if (!isDone()) {
             throw new GatunException(Kind.STATE, "this " + arguments.call.kind + " has been started and has not ended");
         }
         Arguments.checkUsable(sendData, false);
         Arguments.checkUsable(receiveData, true);
-        Call call = arguments.call;
+        try {
+            copyIn(arguments.call);
+        } catch (IllegalStateException e) {
+            throw Arguments.bufferGone(e);
+        }
+    }
+
+    private void copyIn(Call call) {
         if (confinedSend != null) {
             confinedSend.packAll(call.send.data(), 0);
         }
-        if (confinedReceive != null && call.neighbors != null) { // Missing neighbours leave their blocks alone.
+        // Missing neighbours and short broadcasts leave a part of the buffer alone.
+        if (confinedReceive != null && (call.neighbors != null || sequencer.mayBeShort(call.kind))) {
             confinedReceive.packAll(call.receive.data(), 0);
         }
         if (outgoing != null) {
-            call.outgoing = new HashMap<>(outgoing);
-            call.outgoing.replaceAll((_, data) -> {
+            Map<Integer, MemorySegment> staged = new HashMap<>(outgoing);
+            staged.replaceAll((_, data) -> {
                 Arguments.checkUsable(data, false);
-                return Confinement.isConfined(data)
-                        ? channel.allocate(data.byteSize()).copyFrom(data)
-                        : data;
+                if (!Confinement.isConfined(data)) {
+                    return data;
+                }
+                MemorySegment copy = channel.allocate(data.byteSize());
+                Datatype.BYTE.pack(data, 0, 0, copy, 0, data.byteSize());
+                return copy;
             });
+            call.outgoing = staged;
         }
     }
 
@@ -73,35 +91,90 @@ final class CollectiveTask extends Execution implements Task {
     public void run() {
         prepare();
         run(task);
+        undelivered = true;
+        deliver();
     }
 
     @Override
     public void start() {
         prepare();
-        start(task);
+        queued = start(task);
+        undelivered = true;
     }
 
-    @Override
-    public void finish() {
-        if (confinedReceive != null) {
-            Arguments.checkUsable(receiveData, true);
-            confinedReceive.unpackAll(arguments.call.receive.data(), 0);
+    /** After a successful end. If this thread may not touch the buffer, the result stays for the one that may. */
+    private void deliver() {
+        if (undelivered) {
+            if (confinedReceive != null) {
+                Arguments.checkUsable(receiveData, true);
+                try {
+                    confinedReceive.unpackAll(arguments.call.receive.data(), 0);
+                } catch (IllegalStateException e) {
+                    throw Arguments.bufferGone(e);
+                }
+            }
+            undelivered = false;
+            release();
+        }
+    }
+
+    /** Only a persistent collective needs its buffers again. */
+    private void release() {
+        if (identity == 0) {
+            arguments.call.release();
+            confinedSend = confinedReceive = null;
+            sendData = receiveData = MemorySegment.NULL;
+            outgoing = null;
         }
     }
 
     @Override
     public void await() {
-        task.await();
+        if (queued != null) {
+            queued.startNow();
+        }
+        try {
+            task.await();
+        } catch (RuntimeException e) {
+            releaseAfter(e);
+            throw e;
+        }
+        deliver();
     }
 
     @Override
     public boolean test() {
-        return task.test();
+        if (queued != null && !queued.isStarted()) {
+            queued.makeProgress();
+            return isDone();
+        }
+        return look(true);
     }
 
     @Override
     public boolean isDone() {
-        return task.isDone();
+        return (queued == null || queued.isStarted()) && look(false);
+    }
+
+    private boolean look(boolean progress) {
+        try {
+            if (!(progress ? task.test() : task.isDone())) {
+                return false;
+            }
+        } catch (RuntimeException e) {
+            releaseAfter(e);
+            throw e;
+        }
+        deliver();
+        return true;
+    }
+
+    /** A wait also throws when it is interrupted or refused, and then the collective goes on. */
+    private void releaseAfter(RuntimeException thrown) {
+        if (!(thrown instanceof GatunException e && (e.kind() == Kind.INTERRUPTED || e.kind() == Kind.STATE))) {
+            releaseFailed();
+            release();
+        }
     }
 
     @Override

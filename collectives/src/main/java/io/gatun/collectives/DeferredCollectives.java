@@ -37,7 +37,9 @@ abstract sealed class DeferredCollectives<R> extends Collectives<R> {
 
         @Override
         Task submit(Arguments arguments) {
-            return new CollectiveTask(sequencer, arguments, ++sequencer.persistentCalls);
+            Task task = new CollectiveTask(sequencer, arguments, sequencer.persistentCalls + 1);
+            sequencer.persistentCalls++;
+            return task;
         }
     }
 }

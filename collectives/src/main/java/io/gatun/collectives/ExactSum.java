@@ -62,6 +62,7 @@ public final class ExactSum {
         if (terms.byteSize() % Double.BYTES != 0) {
             throw new GatunException(Kind.COUNT, terms.byteSize() + " bytes are not a whole number of doubles");
         }
+        Datatype.DOUBLE.checkFits(terms, 0, terms.byteSize() / Double.BYTES);
         for (long offset = 0; offset < terms.byteSize(); offset += Double.BYTES) {
             add(terms.get(JAVA_DOUBLE_UNALIGNED, offset));
         }

@@ -37,12 +37,37 @@ class Execution implements Steps {
 
     final void run(Task task) {
         enter();
-        sequencer.block(task);
+        try {
+            sequencer.block(task);
+        } catch (RuntimeException | Error e) {
+            withdraw();
+            releaseFailed();
+            throw e;
+        }
     }
 
-    final void start(Task task) {
+    final Backlog.@Nullable Entry start(Task task) {
         enter();
-        task.start();
+        try {
+            return sequencer.start(ticket, task);
+        } catch (RuntimeException | Error e) {
+            withdraw();
+            throw e;
+        }
+    }
+
+    /** A call that never had its turn gives its ticket back, or later ones would wait for it. */
+    private void withdraw() {
+        if (!planned) {
+            sequencer.issued--;
+        }
+    }
+
+    /** Once the task has ended with a failure. */
+    final void releaseFailed() {
+        if (planned) {
+            sequencer.releaseFailed(ticket);
+        }
     }
 
     @Override
@@ -64,13 +89,13 @@ class Execution implements Steps {
     public final boolean advance() {
         try {
             if (!planned) {
-                if (!sequencer.isTurnOf(ticket)) {
+                if (!sequencer.hasTurnCome(ticket)) {
                     return false;
                 }
-                sequencer.plan(this);
                 planned = true;
+                sequencer.plan(this);
             }
-            return sequencer.advance();
+            return sequencer.advance(this);
         } catch (RuntimeException | Error e) {
             if (sequencer.fail(arguments.call, e)) {
                 throw e;

@@ -63,7 +63,7 @@ public final class Schedule {
     Schedule(Channel channel, Workspace workspace, Signatures signatures, Team team) {
         this.workspace = workspace;
         this.signatures = signatures;
-        transfers = new Transfers(channel, signatures, this);
+        transfers = new Transfers(channel, signatures);
         absent = new Buffer(workspace);
         current = new Call(workspace, team);
     }
@@ -119,10 +119,7 @@ public final class Schedule {
 
     /** Runs a state machine to its end. */
     public void run(Stage stage) {
-        Step step = add(Action.STAGE);
-        if (step.stage != stage) {
-            step.stage = stage;
-        }
+        add(Action.STAGE).stage = stage;
         unawaited = true; // It may start transfers.
     }
 
@@ -220,20 +217,26 @@ public final class Schedule {
         signatures.disagree(call.team.peer(rank), stamp, sentBytes, expectedBytes);
     }
 
-    /** If a broadcast may be as short as its root has sent, cuts the call and its remaining steps to that, and says so. */
-    public boolean shortenTo(Call call, long sentBytes, long expectedBytes) {
-        if (!signatures.acceptsShort(sentBytes, expectedBytes)) {
-            return false;
-        }
-        call.shortenTo(sentBytes);
-        for (int i = next; i < size; i++) {
-            steps[i].call.shortenTo(sentBytes);
-        }
-        return true;
+    /** The {@link #stamp()} with the kind of elements that this rank passes on, for its receivers to {@link #accept}. */
+    public int label() {
+        return signatures.label(Elements.ANY);
     }
 
-    boolean shortenTo(long sentBytes, long expectedBytes) {
-        return shortenTo(current, sentBytes, expectedBytes);
+    /** Whether data with this {@link #label()} belongs to the call. Throws if it does, and has the wrong elements. */
+    public boolean accept(Call call, int rank, int label) {
+        if (label == label()) {
+            return true;
+        }
+        boolean belongs = signatures.hasStamp(label);
+        if (belongs) {
+            signatures.take(call.team.peer(rank), label, Elements.ANY);
+        }
+        return belongs;
+    }
+
+    /** Throws if a rank's unequal block does not suit this rank's. Both are as {@link Buffer#elementOf} gives them. */
+    public void checkElements(Call call, int rank, int sent, int expected) {
+        signatures.checkElements(call.team.peer(rank), sent, expected);
     }
 
     private Step add(Action action) {
@@ -281,9 +284,6 @@ public final class Schedule {
 
     /** Plans a user's call, around which it packs what the algorithm cannot take as it is. */
     void begin(Call call, boolean overwritesInput, Algorithm algorithm) {
-        size = 0;
-        next = 0;
-        background = null;
         if (current != call) {
             current = call;
         }
@@ -312,6 +312,17 @@ public final class Schedule {
         }
         unawaited = false;
         return true;
+    }
+
+    /** Forgets the steps, and with them all that is the user's. */
+    void clear() {
+        while (size > 0) {
+            steps[--size].stage = null;
+        }
+        next = 0;
+        begun = false;
+        background = null;
+        reducer.release();
     }
 
     boolean areTransfersDone() {

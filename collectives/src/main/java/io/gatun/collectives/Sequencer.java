@@ -5,6 +5,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Task;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one communicator's collectives in the order in which they were started, one at a time, so that they can share a
@@ -14,6 +15,9 @@ final class Sequencer {
     private static final long CONTEXT_KEY = 0x636f_6c6c_6563_7469L;
 
     private static final long STRAY_NANOS = 1_500_000_000;
+
+    /** An {@link Execution#identity} that no call has. */
+    private static final int ANNOUNCEMENT = -1;
 
     /** All ranks, of both groups if there are two. */
     final Channel channel;
@@ -25,14 +29,24 @@ final class Sequencer {
     private final Schedule schedule;
     private final Signatures signatures;
 
+    /** Null unless {@link Collectives#LENIENT} is set. */
+    private final @Nullable ShortBroadcast shortBroadcast;
+
     // These belong to the thread that starts collectives.
     long issued;
     int persistentCalls;
     private boolean blocked;
     private boolean closed;
+    private @Nullable Backlog backlog;
 
     // These belong to the steps.
     private long turn;
+
+    /** A copy of the call whose turn it is, so that nothing here refers to a collective that has ended. */
+    private final Call running;
+
+    /** Whether the schedule is that of a {@link ShortBroadcast}. */
+    private boolean announcing;
 
     Sequencer(Channel user) {
         Group local = user.group();
@@ -42,20 +56,24 @@ final class Sequencer {
                 ? local
                 : local.member(0).compareTo(remote.member(0)) < 0 ? local.union(remote) : remote.union(local);
         algorithms = new Algorithms(user.settings());
+        boolean lenient = Collectives.isLenient(user.settings());
         channel = user.open(user.deriveContext(CONTEXT_KEY), all, all);
         channels = new Channels(channel);
         team = two ? Team.facing(channels, local, remote) : Team.whole(channels);
         workspace = new Workspace(channel);
         signatures = new Signatures(channels);
         schedule = new Schedule(channel, workspace, signatures, team);
+        running = new Call(workspace, team);
+        shortBroadcast = lenient ? new ShortBroadcast(new Call(workspace, team)) : null;
     }
 
     Arguments newArguments() {
         return new Arguments(new Call(workspace, team));
     }
 
-    void allowShortBroadcasts() {
-        signatures.allowsShortBroadcasts = true;
+    /** Whether a call may fill less than its receive buffer. */
+    boolean mayBeShort(Collective kind) {
+        return shortBroadcast != null && kind == Collective.BROADCAST;
     }
 
     void checkIdle() {
@@ -71,7 +89,7 @@ final class Sequencer {
     /** Whether a call may skip the queue. Taking the engine then shows all that the last one did. */
     boolean isOpenToShortcuts(Collective kind) {
         Algorithms.Named forced = algorithms.forced(kind);
-        return issued == turn && !blocked && !closed && (forced == null || forced == BuiltIn.DIRECT);
+        return issued == turn && !blocked && !closed && !mayBeShort(kind) && (forced == null || forced == BuiltIn.DIRECT);
     }
 
     void block(Task task) {
@@ -83,30 +101,74 @@ final class Sequencer {
         }
     }
 
-    void enter(Call call, Algorithms.Chosen chosen, long signature, boolean persistent) {
-        algorithms.use(chosen);
-        signatures.enter(call, signature, persistent);
+    /** Starts a collective's task, or leaves that to the backlog and returns its entry there. */
+    Backlog.@Nullable Entry start(long ticket, Task task) {
+        // A stale turn is an earlier one, which merely takes the longer way.
+        if (hasTurnCome(ticket)) {
+            task.start();
+            return null;
+        }
+        Backlog.Entry entry = backlog == null ? null : backlog.offer(ticket, task);
+        if (entry == null) {
+            Backlog next = new Backlog(this);
+            entry = next.begin(ticket, task);
+            backlog = next;
+        }
+        return entry;
     }
 
-    boolean isTurnOf(long ticket) {
+    void enter(Call call, Algorithms.Chosen chosen, long signature) {
+        algorithms.use(chosen);
+        signatures.enter(call, signature);
+    }
 
-        return ticket == turn;
+    boolean hasTurnCome(long ticket) {
+        return ticket <= turn;
     }
 
     void plan(Execution execution) {
-        Call call = execution.arguments.call;
+        running.set(execution.arguments.call);
+        announcing = mayBeShort(running.kind);
+        if (shortBroadcast != null && announcing) {
+            plan(shortBroadcast.announce(running), execution, ANNOUNCEMENT);
+        } else {
+            plan(running, execution, execution.identity);
+        }
+    }
+
+    private void plan(Call call, Execution execution, int identity) {
         Algorithms.Chosen chosen = algorithms.choose(call, execution.forced);
-        enter(call, chosen, Signature.of(call, chosen.hash() + execution.identity), execution.identity != 0);
+        enter(call, chosen, Signature.of(call, chosen.hash() + identity));
         schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
     }
 
-    boolean advance() {
+    boolean advance(Execution execution) {
         if (!schedule.advance()) {
             return false;
         }
-        workspace.reset();
+        if (shortBroadcast != null && announcing) {
+            announcing = false;
+            schedule.clear();
+            shortBroadcast.shorten(running);
+            plan(running, execution, execution.identity);
+            return advance(execution);
+        }
+        release();
         turn++;
         return true;
+    }
+
+    /** For a collective whose task has ended in its turn with a failure. No steps run after that, so any thread may call. */
+    synchronized void releaseFailed(long ticket) {
+        if (ticket == turn) {
+            release();
+        }
+    }
+
+    private void release() {
+        schedule.clear();
+        workspace.reset();
+        running.release();
     }
 
     /** Ends a collective that ran with no schedule, once the messages that it started have. */
@@ -141,10 +203,10 @@ final class Sequencer {
      * reports what it is told here unless the cause is a user's own exception. Returns whether it is.
      */
     boolean fail(Call call, Throwable cause) {
-        boolean closedInFlight =
-                cause instanceof IllegalStateException && !(call.send.isAlive() && call.receive.isAlive());
-        GatunException known = closedInFlight
-                ? new GatunException(Kind.BUFFER, "a buffer was closed while in use")
+        boolean bufferGone = cause instanceof IllegalStateException
+                && (cause.getCause() instanceof InternalError || !(call.send.isAlive() && call.receive.isAlive()));
+        GatunException known = bufferGone
+                ? Arguments.bufferGone(cause)
                 : cause instanceof GatunException gatun ? explain(gatun) : null;
         Kind kind = known == null ? Kind.PEER : known.kind();
         String reason = known == null ? cause.toString() : String.valueOf(known.getMessage());

@@ -3,12 +3,15 @@ package io.gatun.collectives;
 import io.gatun.collectives.direct.Posts;
 import io.gatun.core.Steps;
 import io.gatun.core.Task;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A small blocking collective on one node, checked and planned. Programs repeat their calls, and those steps take longer
  * than the collective, so it serves every later call of the same shape: the same arguments but for the memory.
+ * It outlives its call, so it takes only arguments that it {@linkplain #mayKeep may keep}.
  */
 @SuppressWarnings("ReferenceEquality") // It is only a cache: an equal argument is merely planned again.
 final class Shortcut implements Steps {
@@ -24,7 +27,6 @@ final class Shortcut implements Steps {
     private final Binding send = new Binding();
     private final Binding receive = new Binding();
     private @Nullable Object detail;
-    private long bytes;
     private long signature;
     private boolean begun;
     private boolean exchanged;
@@ -39,8 +41,6 @@ final class Shortcut implements Steps {
         boolean inPlace;
 
         long shift;
-        long lowest;
-        long end;
 
         void remember(MemorySegment data, long count, Object layout) {
             this.count = count;
@@ -54,20 +54,14 @@ final class Shortcut implements Steps {
 
         void measure(Buffer view, long offset) {
             shift = view.offset() - offset;
-            lowest = shift + view.spanStart();
-            end = shift + view.spanEnd();
         }
 
-        /** Returns false at any problem, which the full checks will then explain. */
-        boolean bind(Buffer view, MemorySegment data, long offset, boolean written) {
-            if (view.isAbsent()) {
-                return true;
+        void bind(Buffer view, MemorySegment data, long offset, boolean written) {
+            if (!view.isAbsent()) {
+                Arguments.checkUsable(data, written);
+                view.moveTo(data, offset + shift);
+                view.checkFits();
             }
-            view.moveTo(data, offset + shift);
-            return offset >= 0
-                    && offset >= -lowest
-                    && end <= data.byteSize() - offset
-                    && Arguments.isUsable(data, written);
         }
     }
 
@@ -79,19 +73,37 @@ final class Shortcut implements Steps {
         task = sequencer.channel.newTask(this);
     }
 
+    /** Whether an argument holds no datatype or operation of the user's, which may be large. */
+    static boolean mayKeep(@Nullable Object argument) {
+        if (argument instanceof Datatype type) {
+            return type.isPredefined();
+        }
+        if (argument instanceof Blocks blocks) {
+            for (Datatype type : blocks.types) {
+                if (!mayKeep(type)) {
+                    return false;
+                }
+            }
+        }
+        return !(argument instanceof Op op) || op.isBuiltIn();
+    }
+
     /** Returns false if the call is not one for a shortcut. Otherwise say next what its arguments were. */
     boolean plan(Call checked) {
         if (!direct.algorithm().suits(checked)) {
             return false;
         }
         call.set(checked);
-        bytes = call.bytes;
         signature = Signature.of(call, direct.hash());
-        boolean planned = posts.plan(call);
-        if (!planned) {
-            call.forget();
+        boolean planned = false;
+        try {
+            planned = posts.plan(call);
+            return planned;
+        } finally {
+            if (!planned) {
+                call.release();
+            }
         }
-        return planned;
     }
 
     void remember(
@@ -126,24 +138,19 @@ final class Shortcut implements Steps {
                 && receive.is(receiveData, receiveCount, receiveLayout);
     }
 
-    /** Takes the memory of the next run, and returns false if that is unfit. */
-    boolean bind(MemorySegment sendData, long sendOffset, MemorySegment receiveData, long receiveOffset) {
-        boolean inPlace = send.inPlace;
-        boolean fit =
-                send.bind(call.send, inPlace ? receiveData : sendData, inPlace ? receiveOffset : sendOffset, false)
-                        && receive.bind(call.receive, receiveData, receiveOffset, true);
-        if (!fit) {
+    /** Checks this call's memory, and runs on it. */
+    void run(MemorySegment sendData, long sendOffset, MemorySegment receiveData, long receiveOffset) {
+        try {
+            boolean inPlace = send.inPlace;
+            receive.bind(call.receive, receiveData, receiveOffset, true);
+            send.bind(call.send, inPlace ? receiveData : sendData, inPlace ? receiveOffset : sendOffset, false);
+            call.checkOperands();
+            begun = false;
+            exchanged = false;
+            sequencer.block(task);
+        } finally {
             call.forget();
         }
-        return fit;
-    }
-
-    void run() {
-        call.bytes = bytes; // The last broadcast may have turned out shorter.
-        begun = false;
-        exchanged = false;
-        sequencer.block(task);
-        call.forget();
     }
 
     @Override
@@ -151,7 +158,7 @@ final class Shortcut implements Steps {
         try {
             if (!begun) {
                 begun = true;
-                sequencer.enter(call, direct, signature, false);
+                sequencer.enter(call, direct, signature);
                 posts.begin(call);
             }
             exchanged = exchanged || posts.advance(call);

@@ -46,6 +46,10 @@ final class Signature {
         return Collective.values()[field(word, 0, OPERATION)];
     }
 
+    static int root(long word) {
+        return field(word, ROOT, UNEQUAL);
+    }
+
     private static String operation(long word) {
         return Op.Code.values()[field(word, OPERATION, ROOT)].name();
     }
@@ -65,7 +69,7 @@ final class Signature {
         }
         String both = "in " + kind(wordA) + ", rank " + a + " passed %s, but rank " + b + " passed %s";
         if (field(wordA ^ wordB, ROOT, UNEQUAL) != 0) {
-            return both.formatted("root " + field(wordA, ROOT, UNEQUAL), "root " + field(wordB, ROOT, UNEQUAL));
+            return both.formatted("root " + root(wordA), "root " + root(wordB));
         }
         if (!operation(wordA).equals(operation(wordB))) {
             return both.formatted("operation " + operation(wordA), "operation " + operation(wordB));
@@ -76,12 +80,21 @@ final class Signature {
                     first ? "a count for each rank" : "one count", first ? "one count" : "a count for each rank");
         }
         if (bytesA != bytesB) {
-            return both.formatted(bytesA + " bytes", bytesB + " bytes");
+            boolean rootIsLonger = root(wordA) == (bytesA > bytesB ? a : b);
+            return both.formatted(bytesA + " bytes", bytesB + " bytes") + (rootIsLonger ? "" : remedyForShort(wordA));
         }
         if (!element(wordA).equals(element(wordB))) {
             return both.formatted("elements of " + element(wordA), "elements of " + element(wordB));
         }
         return "in %s, ranks %d and %d forced different algorithms or started different persistent calls"
-                .formatted(kind(wordA), a, b);
+                        .formatted(kind(wordA), a, b)
+                + (kind(wordA) == Collective.BROADCAST ? ", or differ in " + Collectives.LENIENT.variable() : "");
+    }
+
+    /** What to add to the complaint that a rank got less than it expects. */
+    static String remedyForShort(long word) {
+        return kind(word) == Collective.BROADCAST
+                ? "; " + Collectives.LENIENT.variable() + "=true accepts a broadcast that is shorter than the buffer"
+                : "";
     }
 }

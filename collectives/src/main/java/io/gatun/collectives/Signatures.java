@@ -14,16 +14,19 @@ import org.jspecify.annotations.Nullable;
  * Finds out when ranks make calls that do not agree, at no cost in messages while they do.
  *
  * <p>Data carries a stamp: the brief {@link Signature} of its call, and a hash of all calls so far. Data with another
- * stamp is never taken, so after a mismatch some rank either sees such data or waits in vain, in that call or a later one.
+ * stamp never counts, so after a mismatch some rank either sees such data or waits in vain, in that call or a later one.
  * A rank that has waited a second sends its last signatures to the rank it waits for and to its two neighbours. Whoever
  * finds a difference revokes the collectives' channel with a description, which every rank then throws.
+ *
+ * <p>Elements may differ legally, so they are no part of the stamp. A label is the stamp with the {@link Elements} of the
+ * data in its highest bits.
  */
 final class Signatures {
     private static final long SECOND = 1_000_000_000;
     private static final long LONGEST_PAUSE = 16 * SECOND;
 
-    /** Up to here a broadcast's length does not change its algorithm. Its receivers check the length, not its stamp. */
-    static final long MOST_IN_SHORT_BROADCAST = 1024;
+    private static final int STAMP_BITS = Integer.SIZE - 1 - Elements.BITS;
+    private static final int STAMP_MASK = (1 << STAMP_BITS) - 1;
 
     private static final int REMEMBERED = 64;
     private static final int TOLD = 16;
@@ -42,10 +45,10 @@ final class Signatures {
     /** A field, because the channel holds it weakly. */
     private final Runnable noteReader = this::readNotes;
 
-    boolean allowsShortBroadcasts;
-
-    /** The length of the running call if its root may send less, else 0. */
-    private long shortenable;
+    // Of a pooled call: the elements that this rank has sent or been sent, and those of its receive buffer.
+    private boolean pooled;
+    private int carried;
+    private int expectedElement;
 
     private long calls;
     private long hash;
@@ -58,18 +61,18 @@ final class Signatures {
 
     Signatures(Channels channels) {
         main = channels.main;
-        allowsShortBroadcasts = Collectives.isLenient(main.settings());
         notes = channels.open(0, main.group());
         notes.onArrival(noteReader);
     }
 
-    void enter(Call call, long word, boolean persistent) {
-        boolean small = call.kind == Collective.BROADCAST && call.bytes <= MOST_IN_SHORT_BROADCAST;
-        long bytes = small || call.team.hasRemote() ? 0 : call.bytes;
-        shortenable = small && allowsShortBroadcasts && !persistent && !call.team.hasRemote() ? call.bytes : 0;
+    void enter(Call call, long word) {
+        pooled = call.pooled;
+        carried = call.sentElement;
+        expectedElement = call.expectedElement;
+        long bytes = call.team.hasRemote() ? 0 : call.bytes;
         long mixed = ((hash ^ word) * 0x9e37_79b9_7f4a_7c15L + bytes + 1) * 0xbf58_476d_1ce4_e5b9L;
         hash = mixed ^ mixed >>> 32;
-        stamp = (int) ((mixed >>> 33 & ~Signature.BRIEF_MASK) | (word & Signature.BRIEF_MASK));
+        stamp = (int) ((mixed >>> (Long.SIZE - STAMP_BITS) & ~Signature.BRIEF_MASK) | (word & Signature.BRIEF_MASK));
         int entry = entry(++calls);
         history[entry + WORD] = word;
         history[entry + BYTES] = bytes;
@@ -84,9 +87,31 @@ final class Signatures {
         return stamp;
     }
 
-    /** Whether a receiver that expects the whole of a broadcast may take a shorter one. */
-    boolean acceptsShort(long sent, long expected) {
-        return sent < expected && expected == shortenable;
+    /** The label of data whose blocks have these elements. */
+    int label(int element) {
+        return stamp | (pooled ? carried : element) << STAMP_BITS;
+    }
+
+    boolean hasStamp(int label) {
+        return (label & STAMP_MASK) == stamp;
+    }
+
+    /** Throws if data with this label does not suit the call, or a block that has these elements. */
+    void take(int peer, int label, int element) {
+        int sent = label >>> STAMP_BITS;
+        if (!pooled) {
+            checkElements(peer, sent, element);
+        } else if (sent != carried) {
+            checkElements(peer, sent, expectedElement);
+            carried = Elements.join(carried, sent);
+        }
+    }
+
+    void checkElements(int peer, int sent, int expected) {
+        if (!Elements.match(sent, expected)) {
+            throw mismatch("rank %d sent %s, but rank %d expects %s"
+                    .formatted(peer, Elements.name(sent), main.rank(), Elements.name(expected)));
+        }
     }
 
     /** Judges data from a rank that is not what this call expects. Throws if it shows what differs. */
@@ -103,8 +128,12 @@ final class Signatures {
     }
 
     GatunException wrongLength(int peer, long sent, long expected) {
+        long word = history[entry(calls) + WORD];
+        // On a node, a root also reads the lengths of its receivers.
+        boolean mayBeShort = sent < expected || Signature.root(word) == main.rank();
         return mismatch(
-                "rank %d sent %d bytes, but rank %d expects %d bytes".formatted(peer, sent, main.rank(), expected));
+                "rank %d sent %d bytes, but rank %d expects %d bytes".formatted(peer, sent, main.rank(), expected)
+                        + (mayBeShort ? Signature.remedyForShort(word) : ""));
     }
 
     static GatunException mismatch(String difference) {

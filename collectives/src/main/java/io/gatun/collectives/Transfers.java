@@ -12,12 +12,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.IntArrayList;
 
-/** The messages that a schedule has in flight. Their tag is the stamp of the call, so only agreeing calls match. */
+/** The messages that a schedule has in flight. Their tag is a label of {@link Signatures}, which the receiver checks. */
 final class Transfers {
     private static final class Incoming {
         final Receiver receiver;
         int source;
         long bytes;
+        int element;
 
         Incoming(Receiver receiver) {
             this.receiver = receiver;
@@ -26,7 +27,7 @@ final class Transfers {
 
     private final Channel channel;
     private final Signatures signatures;
-    private final Schedule schedule;
+    private final Status status = new Status();
     private final List<Sender> senders = new ArrayList<>();
     private final IntArrayList destinations = new IntArrayList();
     private final List<Incoming> receivers = new ArrayList<>();
@@ -35,8 +36,10 @@ final class Transfers {
     private int receivesStarted;
     private int receivesDone;
 
-    Transfers(Channel channel, Signatures signatures, Schedule schedule) {
-        this.schedule = schedule;
+    /** Whether the awaited receive got another call's message, which {@link #status} describes. It then never ends. */
+    private boolean stray;
+
+    Transfers(Channel channel, Signatures signatures) {
         this.channel = channel;
         this.signatures = signatures;
     }
@@ -48,18 +51,12 @@ final class Transfers {
         }
         destinations.setInt(sendsStarted, to);
         Sender sender = senders.get(sendsStarted++);
+        int label = signatures.label(data.element());
         if (data.bytes() == 0) {
-            sender.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, to, signatures.stamp(), SendMode.STANDARD);
+            sender.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, to, label, SendMode.STANDARD);
         } else {
             Buffer one = data.asOneBlock();
-            sender.start(
-                    one.data(),
-                    one.offsetOf(0),
-                    one.countOf(0),
-                    one.typeOf(0),
-                    to,
-                    signatures.stamp(),
-                    SendMode.STANDARD);
+            sender.start(one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), to, label, SendMode.STANDARD);
         }
     }
 
@@ -70,13 +67,20 @@ final class Transfers {
         Incoming incoming = receivers.get(receivesStarted++);
         incoming.source = from;
         incoming.bytes = data.bytes();
+        incoming.element = data.element();
+        // A rank sends all that belongs to one call before anything of the next, so its next message is the one.
         if (incoming.bytes == 0) {
-            incoming.receiver.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, from, signatures.stamp());
+            incoming.receiver.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, from, Channel.ANY_TAG);
         } else {
             Buffer one = data.asOneBlock();
             incoming.receiver.start(
-                    one.data(), one.offsetOf(0), one.countOf(0), one.typeOf(0), from, signatures.stamp());
+                    one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), from, Channel.ANY_TAG);
         }
+    }
+
+    /** The user's buffers have been checked, and algorithms may cut their bytes anywhere. */
+    private static Datatype typeOf(Buffer block) {
+        return block.typeOf(0).equals(Datatype.BYTE) ? Datatype.PACKED : block.typeOf(0);
     }
 
     boolean areDone() {
@@ -103,52 +107,42 @@ final class Transfers {
         return sendsDone < sendsStarted ? destinations.getInt(sendsDone) : Channel.NO_RANK;
     }
 
-    /**
-     * A rank sends all that belongs to one call before anything of the next. So if a receive has not been matched although
-     * its source has sent something with another stamp, it never will be.
-     */
+    /** Throws what a message of another call shows, if one has come. */
     void inspectStray() {
-        if (receivesDone == receivesStarted) {
-            return;
-        }
-        Incoming incoming = receivers.get(receivesDone);
-        Status stray;
-        try {
-            stray = channel.tryProbe(incoming.source, Channel.ANY_TAG);
-        } catch (GatunException sourceLeftNothing) {
-            return;
-        }
-        if (stray != null && stray.tag() != signatures.stamp() && isUnmatched(incoming.receiver)) {
-            signatures.disagree(incoming.source, stray.tag(), stray.bytes(), incoming.bytes);
+        if (stray) {
+            Incoming incoming = receivers.get(receivesDone);
+            signatures.disagree(incoming.source, status.tag(), status.bytes(), incoming.bytes);
             signatures.throwSuspicion();
         }
     }
 
-    private static boolean isUnmatched(Receiver receiver) {
-        try {
-            return !receiver.isDone() && receiver.cancel();
-        } catch (GatunException e) {
-            return e.kind() == GatunException.Kind.PEER;
-        }
-    }
-
     private boolean isDone(Incoming incoming) {
-        long got;
+        GatunException truncation = null;
         try {
-            if (!incoming.receiver.isDone()) {
+            if (stray || !incoming.receiver.isDone()) {
                 return false;
             }
-            got = incoming.receiver.bytes();
         } catch (GatunException e) {
             if (e.kind() != GatunException.Kind.TRUNCATED) {
                 throw e;
             }
+            truncation = e;
+        }
+        int label = incoming.receiver.status(status).tag();
+        if (!signatures.hasStamp(label)) {
+            // The sender can say more about the difference than its message does.
+            stray = true;
+            signatures.tell(incoming.source);
+            return false;
+        }
+        if (truncation != null) {
             throw Signatures.mismatch(
-                    "between ranks %d and %d, %s".formatted(incoming.source, channel.rank(), e.getMessage()));
+                    "between ranks %d and %d, %s".formatted(incoming.source, channel.rank(), truncation.getMessage()));
         }
-        if (got != incoming.bytes && !schedule.shortenTo(got, incoming.bytes)) {
-            throw signatures.wrongLength(incoming.source, got, incoming.bytes);
+        if (status.bytes() != incoming.bytes) {
+            throw signatures.wrongLength(incoming.source, status.bytes(), incoming.bytes);
         }
+        signatures.take(incoming.source, label, incoming.element);
         return true;
     }
 }

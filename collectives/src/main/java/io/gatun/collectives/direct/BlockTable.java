@@ -4,8 +4,8 @@ package io.gatun.collectives.direct;
  * The start of a post with unequal blocks: a long for each, in the order of sending.
  *
  * <pre>
- * bits:  63..57        56     55..40                          39..0
- *        destination   last   place in the payload, in longs  length in bytes
+ * bits:  63..57        56     55..40                          39..36    35..0
+ *        destination   last   place in the payload, in longs  element   length in bytes
  * </pre>
  */
 final class BlockTable {
@@ -21,7 +21,9 @@ final class BlockTable {
     private static final long LAST = 1L << 56;
     private static final int PLACE = 40;
     private static final long PLACE_MASK = 0xffff;
-    private static final long LENGTH_MASK = (1L << PLACE) - 1;
+    private static final int ELEMENT = 36;
+    private static final int ELEMENT_MASK = 0xf;
+    private static final long LENGTH_MASK = (1L << ELEMENT) - 1;
 
     private BlockTable() {}
 
@@ -29,12 +31,16 @@ final class BlockTable {
         return Math.max(entries, 1) * ENTRY_BYTES;
     }
 
-    static long entry(int destination, long place, long bytes, boolean last) {
-        return (long) destination << DESTINATION | (last ? LAST : 0) | (place / Long.BYTES) << PLACE | lengthOf(bytes);
+    static long entry(int destination, long place, int element, long bytes, boolean last) {
+        return (long) destination << DESTINATION | (last ? LAST : 0) | (place / Long.BYTES) << PLACE | (long) element << ELEMENT | lengthOf(bytes);
     }
 
     static long placeOf(long entry) {
         return (entry >>> PLACE & PLACE_MASK) * Long.BYTES;
+    }
+
+    static int elementOf(long entry) {
+        return (int) (entry >>> ELEMENT) & ELEMENT_MASK;
     }
 
     static long lengthOf(long entry) {

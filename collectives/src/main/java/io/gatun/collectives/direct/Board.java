@@ -161,7 +161,7 @@ final class Board {
     /** Publishes the reserved payload, with a mode up to 7 that says what it is, and a length for readers to check. */
     void post(int mode, long length) {
         long slot = slot(rank, step);
-        setLong(slot + STAMP, (long) schedule.stamp() << Integer.SIZE | place | mode);
+        setLong(slot + STAMP, (long) schedule.label() << Integer.SIZE | place | mode);
         setLong(slot + LENGTH, length);
         region.signal(slot, step);
         claimNext();
@@ -219,7 +219,7 @@ final class Board {
         long word = getLong(slot + STAMP);
         int stamp = (int) (word >>> Integer.SIZE);
         long posted = getLong(slot + LENGTH);
-        if (stamp == schedule.stamp() && (posted == length || schedule.shortenTo(call, posted, length))) {
+        if (posted == length && schedule.accept(call, writer, stamp)) {
             return (int) word & ~MODE_MASK;
         }
         awaited = writer;

@@ -8,7 +8,6 @@ import io.gatun.collectives.Schedule;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.data.Datatype;
 import java.util.Objects;
 import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The barrier, and every collective that only moves data, in one step: senders post their small blocks, and each
  * receiver takes its own. A plan is made once and serves any call that differs only in where its buffers lie.
  *
- * <p>If a sender's blocks differ by receiver, its post starts with a {@link BlockTable}. Of a large block only the length
+ * <p>If blocks are unequal, a post starts with a {@link BlockTable}. Of a large block only the length
  * is posted. Between neighbours it follows as a message, and otherwise in a second step.
  */
 @SuppressWarnings("ReferenceEquality") // Parts have no value.
@@ -28,7 +27,6 @@ final class PostedExchange {
     private static final class Part {
         int peer;
         int block;
-        Datatype type = Datatype.BYTE;
         long offset;
         long bytes;
 
@@ -81,7 +79,7 @@ final class PostedExchange {
     void plan(Call call) {
         limit = board.leastLargeBytes(call);
         amongNeighbors = call.kind().isAmongNeighbors();
-        tabled = amongNeighbors || (!call.isUniform() && call.kind().scatters());
+        tabled = !call.isUniform();
         large = false;
         lastSent = sent;
         lastReceived = received;
@@ -155,7 +153,6 @@ final class PostedExchange {
 
     private void describe(Part part, Buffer buffer, int block) {
         part.block = block;
-        part.type = buffer.typeOf(block);
         part.offset = buffer.offsetOf(block) - buffer.offset();
         part.bytes = buffer.bytesOf(block);
         large |= part.bytes >= limit;
@@ -181,8 +178,9 @@ final class PostedExchange {
             }
             large |= start == NOT_POSTED;
             part.place = repeated ? NOT_POSTED : start;
+            int element = call.send().elementOf(part.block);
             part.entry =
-                    BlockTable.entry(part.peer, Math.max(start, BlockTable.ELSEWHERE), part.bytes, part == lastSent);
+                    BlockTable.entry(part.peer, Math.max(start, BlockTable.ELSEWHERE), element, part.bytes, part == lastSent);
         }
         payloadBytes = end;
         postedLength = tabled ? 0 : lastSent.bytes;
@@ -240,7 +238,7 @@ final class PostedExchange {
         for (Part part = sent; payloadBytes > 0 && part != lastSent; ) {
             part = after(part);
             if (part.place != NOT_POSTED) {
-                part.type.pack(
+                send.typeOf(part.block).pack(
                         send.data(), send.offset() + part.offset, 0, board.memory, payload + part.place, part.bytes);
             }
         }
@@ -265,9 +263,9 @@ final class PostedExchange {
     private void keepOwn(Call call) {
         Buffer send = call.send();
         Buffer receive = call.receive();
-        if (ownTarget.type.isContiguous()) {
+        if (receive.typeOf(ownTarget.block).isContiguous()) {
             long to = receive.offset() + ownTarget.offset;
-            ownSource.type.pack(send.data(), send.offset() + ownSource.offset, 0, receive.data(), to, ownSource.bytes);
+            send.typeOf(ownSource.block).pack(send.data(), send.offset() + ownSource.offset, 0, receive.data(), to, ownSource.bytes);
         } else {
             schedule.copyNow(send, ownSource.block, receive, ownTarget.block);
         }
@@ -288,11 +286,9 @@ final class PostedExchange {
                 return true;
             }
         }
-        // A broadcast may have turned out shorter.
-        long bytes = call.isUniform() ? call.bytes() : part.bytes;
-        if (bytes > 0 && bytes < limit) {
+        if (part.bytes > 0 && part.bytes < limit) {
             Buffer receive = call.receive();
-            part.type.unpack(receive.data(), receive.offset() + part.offset, 0, board.memory, payload + place, bytes);
+            receive.typeOf(part.block).unpack(receive.data(), receive.offset() + part.offset, 0, board.memory, payload + place, part.bytes);
         }
         return true;
     }
@@ -319,6 +315,7 @@ final class PostedExchange {
         if (!BlockTable.hasLength(entry, part.bytes)) {
             schedule.disagree(call, part.peer, schedule.stamp(), BlockTable.lengthOf(entry), part.bytes);
         }
+        schedule.checkElements(call, part.peer, BlockTable.elementOf(entry), call.receive().elementOf(part.block));
         return BlockTable.placeOf(entry);
     }
 }

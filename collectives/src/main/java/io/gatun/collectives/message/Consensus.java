@@ -63,7 +63,7 @@ public final class Consensus implements Algorithm {
         public void begin(Call call) {
             call.outgoing()
                     .forEach((to, data) -> pending.add(
-                            channel.startSend(data, 0, data.byteSize(), Datatype.BYTE, to, tag, SendMode.SYNCHRONOUS)));
+                            channel.startSend(data, 0, data.byteSize(), Datatype.PACKED, to, tag, SendMode.SYNCHRONOUS)));
         }
     }
 

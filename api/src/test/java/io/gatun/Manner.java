@@ -1,0 +1,35 @@
+package io.gatun;
+
+import io.gatun.collectives.Collectives;
+import io.gatun.core.Request;
+import io.gatun.core.Task;
+import java.util.function.Function;
+
+/** The ways to make a collective call and wait for its end. */
+enum Manner {
+    BLOCKING,
+    NONBLOCKING,
+    PERSISTENT_STARTED,
+    PERSISTENT_RUN;
+
+    /** Makes the call, and returns its request without waiting if the manner allows that. Otherwise returns null. */
+    Request begin(Communicator world, Function<Collectives<?>, Object> call) {
+        if (this == BLOCKING || this == NONBLOCKING) {
+            return (Request) call.apply(this == BLOCKING ? world : world.nonblocking());
+        }
+        Task task = (Task) call.apply(world.persistent());
+        if (this == PERSISTENT_RUN) {
+            task.run();
+        } else {
+            task.start();
+        }
+        return task;
+    }
+
+    void run(Communicator world, Function<Collectives<?>, Object> call) {
+        Request request = begin(world, call);
+        if (request != null) {
+            request.await();
+        }
+    }
+}
