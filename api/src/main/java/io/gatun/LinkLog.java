@@ -45,4 +45,14 @@ record LinkLog(TransportHost engine, String transport, Map<ProcessId, String> re
     public void pollSoon() {
         engine.pollSoon();
     }
+
+    @Override
+    public void refused(Transport transport, ProcessId peer, String reason) {
+        engine.refused(transport, peer, reason);
+    }
+
+    @Override
+    public boolean isOwner() {
+        return engine.isOwner();
+    }
 }

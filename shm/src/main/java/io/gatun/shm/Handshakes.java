@@ -150,7 +150,8 @@ final class Handshakes implements AutoCloseable {
         }
         int socket = UnixSockets.connect(parts[1]);
         if (socket == UnixSockets.REFUSED) {
-            giveUp(call, "it has closed its job or died");
+            calls.remove(call.peer);
+            host.refused(transport, call.peer, "it has closed its job or died");
         } else if (socket < 0) {
             callAgain(call);
         } else {

@@ -10,4 +10,9 @@ public interface LinkListener {
      * peer can no longer reach this process's memory. The link is not used again.
      */
     void closed(String reason);
+
+    /** As {@link #closed}, but with no word from the peer's host, so the peer may be alive and only cut off. */
+    default void lost(String reason) {
+        closed(reason);
+    }
 }

@@ -27,4 +27,9 @@ public interface TransportHost {
 
     /** Reports that {@link Transport#connect} failed. The engine then tries the next transport. */
     void unreachable(Transport transport, ProcessId peer, String reason);
+
+    /** As {@link #unreachable}, when the peer's host answers that its process no longer listens. */
+    default void refused(Transport transport, ProcessId peer, String reason) {
+        unreachable(transport, peer, reason);
+    }
 }
