@@ -112,6 +112,9 @@ public interface Channel extends AutoCloseable {
      */
     Exposure expose(MemorySegment memory);
 
+    /** Throws what {@link #expose} would refuse in this rank alone, and changes nothing. */
+    void checkExposable(MemorySegment memory);
+
     /** As {@link #expose}, for memory that comes and goes by {@link Exposure#attach}. Its owner serves every access. */
     Exposure exposeDynamic();
 

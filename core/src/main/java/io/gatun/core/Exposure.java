@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Waits ignore interrupts unless they say otherwise. Inside {@link Steps} no method may be used that waits or returns
  * a remote value, and results cannot go to confined memory. Everything fails once a rank has died.
+ *
+ * <p>One that is unreachable is closed once all ranks have closed or dropped theirs, unless {@link #memoryOf} has given
+ * another rank's memory.
  */
 public interface Exposure extends AutoCloseable {
     /** What this rank passed to {@link Channel#expose}. */

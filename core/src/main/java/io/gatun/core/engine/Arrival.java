@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class Arrival {
     final Matcher.Parking<Arrival> parking = new Matcher.Parking<>(this);
     final Chain.Node<Arrival> unabsorbed = new Chain.Node<>(this);
+    final Chain.Node<Arrival> early = new Chain.Node<>(this);
     final Announcement envelope = new Announcement();
 
     /** In which round of absorbing it came. */

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>When the chair goes missing, all start again with the next. A chair that holds a proposal repeats it, and nobody
  * returns before all hold the same, so a verdict is never changed. A rank returns at COMMIT, but its engine plays on
- * until FORGET, since others may yet need it. Owner only, but for the wait.
+ * until FORGET, since others may yet need it. A chair whose part of a split network is too small says NO_QUORUM in place of
+ * COMMIT. Owner only, but for the wait.
  */
 final class Ballot extends Operation {
     static final int VOTE = 0;
@@ -32,6 +33,7 @@ final class Ballot extends Operation {
     static final int COMMIT = 4;
     static final int DONE = 5;
     static final int FORGET = 6;
+    static final int NO_QUORUM = 7;
 
     private static final int NOBODY = -1;
 
@@ -106,7 +108,8 @@ final class Ballot extends Operation {
                 BadFrameException.require(hasEnded(), "it ended an agreement that it had not committed");
                 retire();
             }
-            default -> throw new BadFrameException("it answered in an agreement that it chairs");
+            case NO_QUORUM -> abandon(noQuorum());
+ default -> throw new BadFrameException("it answered in an agreement that it chairs");
         }
     }
 
@@ -152,7 +155,7 @@ final class Ballot extends Operation {
         if (held == null && peer.isUnreachable()) {
             // Nobody can have returned yet, so it has not simply finished. It may be alive, and must not vote
             // elsewhere.
-            engine.casualties.add(peer, "it could not be reached for an agreement");
+            engine.casualties.add(peer, "it could not be reached for an agreement", peer.mayOnlyBeCutOff());
         }
         return peer.isMissing();
     }
@@ -184,8 +187,13 @@ final class Ballot extends Operation {
                 awaitedVerb = HELD;
             }
             case HELD -> {
-                sendToAll(members, COMMIT, 0, 0);
-                awaitedVerb = DONE;
+                if (hasQuorum(members)) {
+                    sendToAll(members, COMMIT, 0, 0);
+                    awaitedVerb = DONE;
+                } else {
+                    sendToAll(members, NO_QUORUM, 0, 0);
+                    abandon(noQuorum());
+                }
             }
             default -> {
                 // The chair returns last, so that its closing never makes the others start again.
@@ -194,6 +202,28 @@ final class Ballot extends Operation {
                 decide();
             }
         }
+    }
+
+    /**
+     * Whether those that are left outnumber those that may be going on elsewhere, or are as many and have the first rank of
+     * them all. Two parts cannot both find that, whatever each knows of real deaths.
+     */
+    private boolean hasQuorum(Members members) {
+        int lead = 0;
+        int first = 0;
+        for (int rank = 0; rank < members.size(); rank++) {
+            Peer peer = members.peer(rank);
+            boolean elsewhere = peer.death != null ? peer.mayLive : peer.isUnreachable() && peer.mayOnlyBeCutOff();
+            int weight = elsewhere ? -1 : peer.isMissing() ? 0 : 1;
+            lead += weight;
+            first = first != 0 ? first : weight;
+        }
+        return lead > 0 || (lead == 0 && first > 0);
+    }
+
+    private GatunException noQuorum() {
+        return new GatunException(
+                Kind.PEER, engine.self() + " is cut off from too many ranks that may be alive, and may go on without it");
     }
 
     private void sendToAll(Members members, int verb, int rank, long value) {

@@ -18,7 +18,7 @@ final class Ballots {
     }
 
     void onFrame(Peer from, int verb, int rank, long key, long flags) {
-        BadFrameException.require(verb >= 0 && verb <= Ballot.FORGET, "an agreement has no such step");
+        BadFrameException.require(verb >= 0 && verb <= Ballot.NO_QUORUM, "an agreement has no such step");
         Ballot ballot = verb == Ballot.VOTE ? get(key) : byKey.get(key);
         if (ballot != null) {
             ballot.onFrame(from, verb, rank, flags);

@@ -55,14 +55,16 @@ final class Casualties {
     }
 
     GatunException describe(Peer peer, String how) {
-        return peer.death != null ? peer.death : new GatunException(Kind.PEER, withFirst(peer + " died (" + how + ")"));
+ GatunException own = engine.failure();
+ return own != null ? own : peer.death != null ? peer.death : new GatunException(Kind.PEER, withFirst(peer + " died (" + how + ")"));
     }
 
     /** Takes the peer for dead from now on, and says why. */
-    GatunException add(Peer peer, String how) {
+    GatunException add(Peer peer, String how, boolean mayLive) {
         if (peer.death != null) {
             return peer.death;
         }
+        peer.mayLive = mayLive;
         GatunException death = peer.id.equals(engine.self())
                 ? new GatunException(Kind.PEER, "the other ranks have given " + peer + " up for dead (" + how + ")")
                 : describe(peer, how);
@@ -96,7 +98,7 @@ final class Casualties {
         // Of the two ends of a cut link, the first to be heard is believed. A client is no witness against a server.
         boolean credible = from.death == null && (from.id.job() == job || from.id.job() == id.job());
         if (credible && (ours || engine.contexts.include(id))) {
-            add(engine.peers.get(id), frame.text);
+            add(engine.peers.get(id), frame.text, frame.kind == Frames.CUT_OFF);
         }
     }
 
@@ -119,7 +121,7 @@ final class Casualties {
     }
 
     private static TextFrame obituary(Peer casualty, String how) {
-        return new TextFrame(Frames.OBITUARY, casualty.id.job(), casualty.id.rank(), how);
+        return new TextFrame(casualty.mayLive ? Frames.CUT_OFF : Frames.OBITUARY, casualty.id.job(), casualty.id.rank(), how);
     }
 
     /** A casualty that still connects learns why it is turned away, or it would take this rank for dead. */

@@ -18,8 +18,13 @@ class Condition extends Operation {
 
     @Override
     boolean drive() {
-        if (!hasEnded() && condition.getAsBoolean()) {
-            end();
+        engine.callbacks++;
+        try {
+            if (!hasEnded() && condition.getAsBoolean()) {
+                end();
+            }
+        } finally {
+            engine.callbacks--;
         }
         return hasEnded();
     }

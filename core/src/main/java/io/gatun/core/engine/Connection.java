@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import io.gatun.core.Channel;
 import static io.gatun.core.engine.BadFrameException.require;
 
 import io.gatun.bindings.linux.RawMemory;
@@ -22,6 +23,9 @@ final class Connection implements LinkListener {
     private final Engine engine;
     private final Announcement announcement = new Announcement();
     private boolean closed;
+
+    /** Whether a frame has had a part of its effect, so that it cannot simply be read again after an error. */
+    private boolean dispatching;
 
     Connection(Engine engine, Peer peer, Link link) {
         this.engine = engine;
@@ -50,11 +54,20 @@ final class Connection implements LinkListener {
                 if (frame == Link.NO_FRAME) {
                     break;
                 }
-                more = dispatch(frame, link.frameBytes()) && (served == null || served.matcher.hasReceives());
+                int length = link.frameBytes();
+                dispatching = true;
+                more = dispatch(frame, length);
+                dispatching = false;
+                more &= served == null || served.matcher.hasReceives();
                 taken++;
             }
         } catch (BadFrameException e) {
             sever("it broke the protocol: " + e.getMessage());
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            if (dispatching) {
+                engine.fault = e;
+            }
+            throw e;
         }
         return taken;
     }
@@ -76,8 +89,22 @@ final class Connection implements LinkListener {
 
     @Override
     public void closed(String reason) {
+        end(reason, closed);
+    }
+
+    @Override
+    public void lost(String reason) {
+        end(reason, true);
+    }
+
+    private void end(String reason, boolean cutOff) {
         closed = true;
-        peer.linkClosed(reason);
+        try {
+            peer.linkClosed(reason, cutOff);
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            engine.fault = e;
+            throw e;
+        }
     }
 
     /** Returns whether it is worth looking for another frame now. */
@@ -100,7 +127,7 @@ final class Connection implements LinkListener {
                 return engine.exposures.dispatch(this, frame, length) && !isCallerServed();
             }
             case Frames.REVOKE -> Revocation.onFrame(engine, peer, TextFrame.read(link, frame, length));
-            case Frames.OBITUARY -> engine.casualties.onObituary(peer, TextFrame.read(link, frame, length));
+            case Frames.OBITUARY, Frames.CUT_OFF -> engine.casualties.onObituary(peer, TextFrame.read(link, frame, length));
             default -> onControl(tagOrKind, frame, length);
         }
         return !isCallerServed();
@@ -120,7 +147,10 @@ final class Connection implements LinkListener {
         if (receive != null) {
             receive.deliver(peer, tag, RawMemory.ALL, payload, bytes);
         } else if (context.refusal == null) {
-            park(context, engine.unexpected.keep(this, tag, payload, bytes), tag);
+            dispatching = false;
+            Arrival kept = engine.unexpected.keep(this, tag, payload, bytes);
+            dispatching = true;
+            park(context, kept);
         }
         link.release();
         engine.unexpected.refund(peer, bytes, receive == null);
@@ -131,27 +161,50 @@ final class Connection implements LinkListener {
         announcement.read(frame);
         Context context = engine.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
         int tag = announcement.tag;
-        ReceiveOperation receive = context.matcher.matchReceive(peer.index, tag);
-        boolean hasHead = (Frames.getInt(frame + Frames.ANNOUNCED_FLAGS) & Frames.HAS_HEAD) != 0;
-        if (receive != null && receive.acceptAsStream(this, announcement, hasHead)) {
-            return;
+        int flags = Frames.getInt(frame + Frames.ANNOUNCED_FLAGS);
+        boolean early = (flags & Frames.EARLY) != 0;
+        ReceiveOperation receive = early ? null : context.matcher.matchReceive(peer.index, tag);
+        Arrival kept = receive == null && context.refusal == null ? engine.unexpected.keep(this, announcement) : null;
+        if (receive == null || !receive.acceptAsStream(this, announcement, (flags & Frames.HAS_HEAD) != 0)) {
+            link.release();
+            if (receive != null) {
+                receive.accept(this, announcement);
+            } else if (kept == null) {
+                announcement.refuse(peer);
+            } else if (early) {
+                context.early.add(kept.early);
+                context.matchEarly();
+                context.noteArrival(engine);
+            } else {
+                park(context, kept);
+            }
         }
-        link.release();
-        if (receive != null) {
-            receive.accept(this, announcement);
-        } else if (context.refusal == null) {
-            park(context, engine.unexpected.keep(this, announcement), tag);
+        if (early || (flags & Frames.WANTED) != 0) {
+            engine.unexpected.onAnswer(peer, context, early ? tag : Channel.ANY_TAG);
         } else {
-            announcement.refuse(peer);
+            engine.unexpected.refund(peer, 0, kept != null);
         }
     }
 
-    private void park(Context context, Arrival arrival, int tag) {
-        context.matcher.park(arrival.parking, peer.index, tag);
-        Runnable listener = context.listener == null ? null : context.listener.get();
-        if (listener != null) {
-            engine.handOver(listener);
+    private void onTurn(Context context, int sendSlot, boolean wanted) {
+        Arrival message = context.removeEarly(peer, sendSlot);
+        if (message != null) {
+            ReceiveOperation receive = context.matcher.matchReceive(peer.index, message.envelope.tag);
+            if (receive != null) {
+                message.deliverTo(receive);
+            } else {
+                park(context, message);
+            }
         }
+        if (wanted) {
+            engine.unexpected.onAnswer(peer, context, Channel.ANY_TAG);
+        }
+    }
+
+    private void park(Context context, Arrival arrival) {
+        context.matcher.park(arrival.parking, peer.index, arrival.envelope.tag);
+        engine.unexpected.offerToAbsorb(arrival);
+        context.noteArrival(engine);
     }
 
     private void onControl(int kind, long frame, int length) {
@@ -175,6 +228,12 @@ final class Connection implements LinkListener {
             case Frames.PARTING -> peer.onParting();
             case Frames.BALLOT -> engine.ballots().onFrame(peer, id, detail, bytes, handle);
             case Frames.WITHDRAW -> engine.contexts.get(handle).dropAnnounced(peer, id);
+            case Frames.WANT -> {
+                require(detail >= Channel.ANY_TAG, "it wants a tag that no message has");
+                peer.backlog().onWant(handle, detail);
+            }
+            case Frames.IN_TURN -> onTurn(engine.contexts.get(handle), id, detail == Frames.WANTED);
+            case Frames.ABANDONED -> engine.exposures.onAbandoned(peer, handle, id == Frames.ASKS, detail);
             case Frames.ECHO -> Retreat.onEcho(peer, detail);
             default -> throw new BadFrameException("no frame has the kind " + kind);
         }

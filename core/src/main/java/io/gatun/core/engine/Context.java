@@ -32,6 +32,15 @@ final class Context {
 
     boolean opened;
 
+    /** Whether its channel is closed, and it waits for what is pending to end. */
+    boolean closing;
+
+    final Chain.Node<Context> retiring = new Chain.Node<>(this);
+
+    /** Envelopes that have overtaken older ones of their sender. See {@link Backlog}. */
+    final Chain<Arrival> early = new Chain<>();
+
+
 
     /** The dead ranks that no longer fail its receives from any rank. */
     Set<Peer> acknowledged = Set.of();
@@ -95,7 +104,57 @@ final class Context {
         }
     }
 
+    void noteArrival(Engine engine) {
+        Runnable action = listener == null ? null : listener.get();
+        if (action != null) {
+            engine.handOver(action);
+        }
+    }
+
+    /** The oldest message that fits a new receive. It stays where it is. */
+    @Nullable
+    Arrival findMessage(int source, int tag) {
+        Arrival message = matcher.findMessage(source, tag);
+        for (Chain.Node<Arrival> node = early.head(); message == null && node != null; node = node.next()) {
+            int from = node.item.peer().index;
+            boolean fits = node.item.envelope.tag == tag && (source == Channel.ANY_SOURCE || source == from);
+            message = fits && matcher.findReceive(from, tag) == null ? node.item : null;
+        }
+        return message;
+    }
+
+    void remove(Arrival message) {
+        matcher.unpark(message.parking);
+        message.early.remove();
+    }
+
+    /** Gives early messages to the receives that name their tags, unless an older one for any tag may be due them. */
+    void matchEarly() {
+        for (Arrival message : early.toList()) {
+            ReceiveOperation receive = matcher.findReceive(message.peer().index, message.envelope.tag);
+            if (receive != null && receive.tag != Channel.ANY_TAG) {
+                matcher.matchReceive(message.peer().index, message.envelope.tag);
+                message.early.remove();
+                message.deliverTo(receive);
+            }
+        }
+    }
+
+    @Nullable
+    Arrival removeEarly(Peer source, int sendSlot) {
+        for (Chain.Node<Arrival> node = early.head(); node != null; node = node.next()) {
+            if (node.item.peer().index == source.index && node.item.envelope.sendSlot == sendSlot) {
+                node.remove();
+                return node.item;
+            }
+        }
+        return null;
+    }
+
     private void dropMessages() {
+        for (Arrival arrival = early.removeFirst(); arrival != null; arrival = early.removeFirst()) {
+            arrival.drop();
+        }
         for (Arrival arrival = oldestMessage(); arrival != null; arrival = oldestMessage()) {
             matcher.unpark(arrival.parking);
             arrival.drop();
@@ -104,6 +163,11 @@ final class Context {
 
     /** Refuses a message whose payload is still with its sender, and keeps the sender's others in their order. */
     void dropAnnounced(Peer source, int sendSlot) {
+        Arrival ahead = removeEarly(source, sendSlot);
+        if (ahead != null) {
+            ahead.drop();
+            return;
+        }
         List<Arrival> arrivals = new ArrayList<>();
         for (Arrival next; (next = matcher.findMessage(source.index, Channel.ANY_TAG)) != null; ) {
             matcher.unpark(next.parking);

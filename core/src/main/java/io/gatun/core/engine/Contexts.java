@@ -12,11 +12,16 @@ import org.jspecify.annotations.Nullable;
 
 /** An engine's contexts by id. Owner only. */
 final class Contexts implements AutoCloseable {
-    private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
-    private final List<Context> closing = new ArrayList<>();
+    /** For at least so many later retirements a context is known to be closed, and not one that is yet to open. */
+    private static final int GENERATION = 1 << 16;
 
-    /** Revoked and retired. What still comes for them is turned away, or it would wait for a receive for ever. */
-    private @Nullable LongHashSet buried;
+    private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
+    /** Closed, and with nothing pending any more. */
+    private final Chain<Context> retiring = new Chain<>();
+
+    // The ids of retired contexts, in two generations. What still comes for them is turned away.
+    private @Nullable LongHashSet retired;
+    private @Nullable LongHashSet retiredEarlier;
 
     private @Nullable Context recent;
     private @Nullable GatunException refusal;
@@ -31,8 +36,9 @@ final class Contexts implements AutoCloseable {
         if (context == null) {
             context = new Context(id);
             context.refusal = refusal;
-            if (buried != null && buried.contains(id)) {
-                context.refusal = new GatunException(Kind.REVOKED, "the communicator has been revoked and closed");
+            if ((retired != null && retired.contains(id)) || (retiredEarlier != null && retiredEarlier.contains(id))) {
+                context.opened = true;
+                context.refusal = new GatunException(Kind.STATE, "the communicator is closed");
             } else {
                 byId.put(id, context);
             }
@@ -43,29 +49,40 @@ final class Contexts implements AutoCloseable {
 
     /** Forgets a context as soon as nothing is pending on it. */
     void retire(Context context) {
-        closing.add(context);
+        context.closing = true;
+        noteEnded(context);
         retireIdle();
     }
 
+    /** An operation on the context has ended. */
+    void noteEnded(Context context) {
+        if (context.closing && context.isIdle()) {
+            retiring.add(context.retiring);
+        }
+    }
+
+    boolean hasIdle() {
+        return !retiring.isEmpty();
+    }
+
     void retireIdle() {
-        for (int i = closing.size() - 1; i >= 0; i--) {
-            if (closing.get(i).isIdle()) {
-                Context context = closing.remove(i);
+        for (Context context = retiring.removeFirst(); context != null; context = retiring.removeFirst()) {
+            if (context.isIdle()) {
+                context.closing = false;
                 byId.remove(context.id);
                 recent = null;
-                if (context.refusal != null) {
-                    bury(context.id);
-                }
+                remember(context.id);
                 context.retire();
             }
         }
     }
 
-    private void bury(long id) {
-        if (buried == null) {
-            buried = new LongHashSet();
+    private void remember(long id) {
+        if (retired == null || retired.size() == GENERATION) {
+            retiredEarlier = retired;
+            retired = new LongHashSet();
         }
-        buried.add(id);
+        retired.add(id);
     }
 
     List<Context> all() {
@@ -117,7 +134,7 @@ final class Contexts implements AutoCloseable {
             }
         }
         byId.clear();
-        closing.clear();
+        
         recent = null;
     }
 }

@@ -83,6 +83,17 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     private volatile boolean housekeepingDue;
     private volatile boolean closed;
 
+    /**
+     * An error that struck in the middle of a change, after which the rank must fail. A handler sets it without a call, for
+     * which the stack may have no room.
+     */
+    volatile @Nullable Throwable fault;
+
+    /** How deep the owner is in code that may call the engine again, other than steps. */
+    int callbacks;
+
+    private @Nullable GatunException failure;
+
     public Engine(ProcessId self, int jobSize, Settings settings, NanoClock clock) {
         this.self = self;
         this.jobSize = jobSize;
@@ -170,28 +181,22 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     /** Runs an action as the engine's owner, which is how other code may touch a transport. */
     public void runOwned(Runnable action) {
         enter();
-        try {
-            action.run();
-        } finally {
-            exit();
-        }
+        callbacks++;
+ try { action.run(); } finally { callbacks--;
+ exit(); }
     }
 
     <T extends @Nullable Object> T callOwned(Supplier<T> action) {
         enter();
-        try {
-            return action.get();
-        } finally {
-            exit();
-        }
+        callbacks++;
+ try { return action.get(); } finally { callbacks--;
+ exit(); }
     }
 
     /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
     boolean tryEnter() {
-        if (!lock.tryEnter()) {
-            return false;
-        }
         entries++;
+ if (!lock.tryEnter()) { return false; }
         if (attention) {
             attendOnEntry();
         }
@@ -226,6 +231,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
         return true;
     }
 
+    @Override
     public boolean isOwner() {
         return lock.isHeld();
     }
@@ -264,9 +270,18 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     private int runHandedOver() {
         int done = 0;
-        for (Runnable action = handedOver.poll(); action != null; action = handedOver.poll()) {
-            action.run();
-            done++;
+        callbacks++;
+        try {
+            for (Runnable action = handedOver.poll(); action != null; action = handedOver.poll()) {
+                done++;
+                action.run();
+            }
+        } catch (RuntimeException | Error e) {
+            fault = done > 0 ? e : fault;
+            attention = true;
+            throw e;
+        } finally {
+            callbacks--;
         }
         return done;
     }
@@ -318,7 +333,12 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
         Chain.Node<Work> node = work.head();
         while (node != null && node.chain() != null) {
             Chain.Node<Work> next = node.next();
-            done += node.item.work();
+            try {
+                done += node.item.work();
+            } catch (StackOverflowError | OutOfMemoryError e) {
+                fault = e;
+                throw e;
+            }
             node = next;
         }
         return done;
@@ -328,15 +348,65 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     int housekeep() {
         housekeepingDue = false;
         int done = 0;
-        for (Transport transport : transports) {
-            done += transport.service();
+        try {
+            for (Transport transport : transports) {
+                done += transport.service();
+            }
+        } catch (RuntimeException e) {
+            fault = e;
         }
-        done += unexpected.absorb();
-        contexts.retireIdle();
+        if (unexpected.hasMoreToAbsorb() || contexts.hasIdle()) {
+            try {
+                done += unexpected.absorb();
+                contexts.retireIdle();
+            } catch (RuntimeException | Error e) {
+                fault = e;
+            }
+        }
+        Throwable cause = fault;
+        if (cause != null) {
+            fail(cause);
+            fault = null;
+            done++;
+        }
         if (done != 0) {
             noteEvent();
         }
         return done;
+    }
+
+    /** Fails every call and cuts every link, so that peers see this rank as dead. */
+    private void fail(Throwable cause) {
+        boolean shortage = cause instanceof VirtualMachineError
+                || (cause instanceof GatunException known && known.kind() == Kind.RESOURCE);
+        GatunException reason = failure != null
+                ? failure
+                : new GatunException(shortage ? Kind.RESOURCE : Kind.STATE, self + " cannot go on after " + cause, cause);
+        failure = reason;
+        failAll(reason);
+        peers.severAll(String.valueOf(reason.getMessage()));
+    }
+
+    /** Why this rank itself has failed, which no peer must be blamed for. */
+    @Nullable
+    GatunException failure() {
+        return failure;
+    }
+
+    /**
+     * Whether this thread is inside the engine, as steps and listeners are. A stack overflow can keep a call from letting
+     * go, so a thread that holds the lock for no such reason lets go now. Only for calls that the engine never makes itself.
+     */
+    boolean isReentered() {
+        if (!lock.isHeld()) {
+            return false;
+        }
+        if (runningTask != null || callbacks != 0) {
+            return true;
+        }
+        unattended = false;
+        lock.releaseAll();
+        return false;
     }
 
     Ballots ballots() {
@@ -426,7 +496,12 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     @Override
     public void unreachable(Transport transport, ProcessId peer, String reason) {
-        peers.get(peer).unreachable(transport, reason);
+        peers.get(peer).unreachable(transport, reason, false);
+    }
+
+    @Override
+    public void refused(Transport transport, ProcessId peer, String reason) {
+        peers.get(peer).unreachable(transport, reason, true);
     }
 
     /**
@@ -437,7 +512,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     public void close() {
         if (beginClosing()) {
             try {
-                runOwned(peers::leave);
+                
                 Condition drained = new Condition(this, this::isDrained);
  waiter.await(drained, false);
  drained.conclude();
@@ -467,7 +542,8 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     }
 
     private boolean isDrained() {
-        boolean drained = peers.areDrained() && !casualties.isReviewDue();
+        peers.leave();
+ boolean drained = peers.areDrained() && !casualties.isReviewDue();
         for (Transport transport : transports) {
             drained &= transport.isFlushed();
         }

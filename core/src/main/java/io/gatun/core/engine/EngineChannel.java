@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks arguments, tries the {@link Shortcuts}, and makes operations of everything else. */
 final class EngineChannel implements Channel {
-    private static final Cleaner CLEANER = Cleaner.create();
+    static final Cleaner CLEANER = Cleaner.create();
 
     final Engine engine;
     final Context context;
@@ -74,7 +74,7 @@ final class EngineChannel implements Channel {
                 throw engine.closedError();
             }
             if (context.opened) {
-                throw new GatunException(Kind.ARGUMENT, "context " + Long.toHexString(id) + " is open already");
+                throw new GatunException(Kind.ARGUMENT, "context " + Long.toHexString(id) + " has been opened before");
             }
             context.opened = true;
             context.groups = List.of(local.group, remote.group);
@@ -203,14 +203,15 @@ final class EngineChannel implements Channel {
         GatunException hopeless = refusal();
         if (hopeless == null) {
             Peer peer = from == ANY_SOURCE ? null : remote.peer(from);
-            Arrival message = context.matcher.findMessage(peer == null ? ANY_SOURCE : peer.index, tag);
+            Arrival message = context.findMessage(peer == null ? ANY_SOURCE : peer.index, tag);
             if (message != null) {
                 return message;
             }
             if (peer != null) {
                 peer.watch();
             }
-            hopeless = peer != null ? peer.absence : outlivesDeaths ? null : unacknowledgedDeath();
+            engine.unexpected.want(this, peer, tag);
+ hopeless = peer != null ? peer.absence : outlivesDeaths ? null : unacknowledgedDeath();
         }
         if (hopeless != null) {
             throw Failures.here(hopeless);
@@ -372,6 +373,11 @@ final class EngineChannel implements Channel {
     @Override
     public Exposure expose(MemorySegment memory) {
         return ExposedMemory.open(this, memory, false);
+    }
+
+    @Override
+    public void checkExposable(MemorySegment memory) {
+        ExposedMemory.check(this, memory);
     }
 
     @Override

@@ -53,6 +53,7 @@ final class EngineLock {
     // Guarded by owner.
     private int depth;
     private long lastOwner;
+    private Thread holder = firstCaller;
     private int entriesInARow;
     private Favour lastFavour = NO_FAVOUR;
 
@@ -82,11 +83,9 @@ final class EngineLock {
         if (current != NOBODY || !OWNER.compareAndSet(this, NOBODY, me)) {
             return false;
         }
-        if (favour.thread != null && !revokeFavour()) {
-            OWNER.setRelease(this, NOBODY);
-            return false;
-        }
-        entriesInARow = lastOwner == me ? entriesInARow + 1 : 0;
+        if (favour.thread != null && !revokeFavour()) { OWNER.setRelease(this, NOBODY); return false; }
+        holder = Thread.currentThread();
+ entriesInARow = lastOwner == me ? entriesInARow + 1 : 0;
         lastOwner = me;
         return true;
     }
@@ -131,6 +130,23 @@ final class EngineLock {
             favour = lastFavour;
         }
         OWNER.setRelease(this, NOBODY);
+    }
+
+    /** The thread that entered last. It is a hint, unless that thread has long been still. */
+    Thread holder() {
+        Thread favourite = favour.thread;
+        return favourite != null ? favourite : holder;
+    }
+
+    /** Lets go for the {@link #holder()}, which is known to be outside the engine. */
+    void releaseAll() {
+        Favour current = favour;
+        if (current.thread != null && current.depth != 0) {
+            Favour.DEPTH.setRelease(current, 0);
+        } else {
+            depth = 0;
+            OWNER.compareAndSet(this, holder.threadId(), NOBODY);
+        }
     }
 
     /** Lets there be favourites, if the kernel can revoke them. The first call takes milliseconds. One thread only. */

@@ -21,43 +21,39 @@ import org.jspecify.annotations.Nullable;
 final class ExposedMemory implements Exposure {
     final Engine engine;
     final EngineChannel channel;
-    final long id;
+    final ExposureState state;
     final int rank;
     final Space space;
-    final Updater updater;
     final Targets targets;
 
     private final Meeting meeting;
     private final AtomicReference<@Nullable SignalWait> spareWait = new AtomicReference<>();
     private final MemorySegment operands = Arena.ofAuto().allocate(2 * Long.BYTES, Long.BYTES);
-    private boolean closed;
 
-    /** Owner only. */
-    private ExposedMemory(EngineChannel parent, MemorySegment memory, boolean dynamic) {
-        engine = parent.engine;
-        rank = parent.rank();
+    private ExposedMemory(ExposureState state) {
+        this.state = state;
+        engine = state.engine;
+        channel = state.channel;
+        rank = state.rank;
+        space = state.space;
+        targets = state.targets;
+        meeting = new Meeting(channel);
+        EngineChannel.CLEANER.register(this, state::onDropped);
+    }
+
+    static void check(EngineChannel parent, MemorySegment memory) {
+        parent.engine.waiter.refuseInsideSteps();
         if (!parent.local.equals(parent.remote)) {
             throw new GatunException(Kind.GROUP, "memory cannot be exposed between two groups; merge them first");
         }
-        parent.throwIfRefused();
-        space = new Space(engine, memory, dynamic, rank);
-        channel = parent.duplicate().dependOn(parent);
-        id = channel.context.id;
-        updater = engine.exposures.updater();
-        targets = new Targets(this);
-        meeting = new Meeting(channel);
+        parent.engine.runOwned(parent::throwIfRefused);
+        Space.checkExposable(memory);
     }
 
     static Exposure open(EngineChannel parent, MemorySegment memory, boolean dynamic) {
-        parent.engine.waiter.refuseInsideSteps();
-        ExposedMemory exposure;
-        parent.engine.enter();
-        try {
-            exposure = new ExposedMemory(parent, memory, dynamic);
-            parent.engine.exposures.add(exposure);
-        } finally {
-            parent.engine.exit();
-        }
+        check(parent, memory);
+        ExposedMemory exposure = new ExposedMemory(
+                parent.engine.callOwned(() -> parent.engine.exposures.add(new ExposureState(parent, memory, dynamic))));
         try {
             exposure.meeting.attend();
         } catch (GatunException e) {
@@ -67,18 +63,11 @@ final class ExposedMemory implements Exposure {
         return exposure;
     }
 
-    /** Owner only. */
-    void checkOpen() {
-        if (closed) {
-            throw new GatunException(Kind.STATE, "the exposed memory is closed");
-        }
-        channel.throwIfRefused();
-    }
 
     /** Owner only. */
     Target openTarget(int of) {
-        checkOpen();
-        Target target = targets.get(of);
+        state.checkOpen();
+ Target target = targets.get(of);
         target.checkOpen();
         return target;
     }
@@ -293,14 +282,12 @@ final class ExposedMemory implements Exposure {
 
     /** Returns null if there is nothing to wait for. */
     private @Nullable Flush beginFlush(int of, boolean remote) {
-        if ((targets.isSettled(of) && !closed) || of == Channel.NO_RANK) {
+        if ((targets.isSettled(of) && !state.closed) || of == Channel.NO_RANK) {
             return null;
         }
         engine.enter();
         try {
-            if (closed) {
-                checkOpen();
-            }
+            if (state.closed) { state.checkOpen(); }
             return targets.beginFlush(targets.get(of), remote);
         } finally {
             engine.exit();
@@ -375,14 +362,19 @@ final class ExposedMemory implements Exposure {
 
     @Override
     public @Nullable MemorySegment memoryOf(int of) {
-        return engine.callOwned(describedTarget(of)::view);
+        Target target = describedTarget(of);
+        return engine.callOwned(() -> {
+            MemorySegment view = target.view();
+            state.keptHandle = view != null && of != rank ? this : state.keptHandle;
+            return view;
+        });
     }
 
     @Override
     public long attach(MemorySegment memory) {
         return engine.callOwned(() -> {
-            checkOpen();
-            return space.attach(memory);
+            state.checkOpen();
+ return space.attach(memory);
         });
     }
 
@@ -395,8 +387,8 @@ final class ExposedMemory implements Exposure {
     public void close() {
         engine.waiter.refuseInsideSteps();
         boolean first = engine.callOwned(() -> {
-            boolean wasOpen = !closed;
-            closed = true;
+            boolean wasOpen = !state.closed;
+ state.closed = true;
             return wasOpen;
         });
         if (first) {
@@ -409,14 +401,7 @@ final class ExposedMemory implements Exposure {
     }
 
     private void withdraw() {
-        engine.runOwned(() -> {
-            for (Target target : targets.all) {
-                target.end(new GatunException(Kind.STATE, "the exposed memory is closed"));
-                target.advanceNow();
-            }
-            space.close();
-            engine.exposures.forgetIfUnused(this);
-        });
+        engine.runOwned(state::withdraw);
         // An origin that has not yet flushed must learn that its writes arrived, before this rank may leave.
         Operation told = new Condition(engine, space::isWithdrawn);
         engine.waiter.await(told, false);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** An engine's exposures by id: it passes frames, and the news of a peer's end, to them. Owner only. */
 final class Exposures implements AutoCloseable {
     private final Engine engine;
-    private final Long2ObjectHashMap<ExposedMemory> byId = new Long2ObjectHashMap<>();
+    private final Long2ObjectHashMap<ExposureState> byId = new Long2ObjectHashMap<>();
     private @Nullable Updater updater;
     private boolean unfenced;
 
@@ -38,18 +38,28 @@ final class Exposures implements AutoCloseable {
         unfenced = stores;
     }
 
-    void add(ExposedMemory exposure) {
+    ExposureState add(ExposureState exposure) {
         byId.put(exposure.id, exposure);
+        return exposure;
+    }
+
+    void onAbandoned(Peer from, long id, boolean asks, int done) {
+        ExposureState exposure = byId.get(id);
+        if (exposure != null && !exposure.space.isClosed()) {
+            require(exposure.channel.includes(from), "it spoke of memory of a group that it is not in");
+            exposure.abandonment.onFrame(from, asks, done);
+        } else if (asks) {
+            Abandonment.answer(from, id, 1);
+        }
     }
 
     /** Whether an access of this rank's is under way. */
     boolean hasAccesses() {
         return byId.values().stream()
-                .flatMap(exposure -> exposure.targets.all.stream())
-                .anyMatch(target -> !target.queued.isEmpty() || !target.flying.isEmpty());
+                .anyMatch(exposure -> exposure.targets.haveAccesses());
     }
 
-    void forgetIfUnused(ExposedMemory exposure) {
+    void forgetIfUnused(ExposureState exposure) {
         if (exposure.space.tryRelease()) {
             byId.remove(exposure.id);
         }
@@ -60,7 +70,7 @@ final class Exposures implements AutoCloseable {
         require(length >= AccessFrames.HEADER, "an access is shorter than its header");
         long id = Frames.getLong(frame + AccessFrames.EXPOSURE);
         int verb = AccessFrames.getByte(frame + AccessFrames.VERB);
-        ExposedMemory exposure = byId.get(id);
+        ExposureState exposure = byId.get(id);
         if (verb < AccessFrames.DESCRIPTION) {
             return toVisitor(from, exposure, id, verb, frame, length);
         }
@@ -76,7 +86,7 @@ final class Exposures implements AutoCloseable {
     }
 
     private boolean toVisitor(
-            Connection from, @Nullable ExposedMemory exposure, long id, int verb, long frame, int length) {
+            Connection from, @Nullable ExposureState exposure, long id, int verb, long frame, int length) {
         Peer peer = from.peer;
         Visitor visitor = exposure == null ? null : exposure.space.visitors.get(peer.index);
         if (verb == AccessFrames.RELEASED) {
@@ -110,9 +120,10 @@ final class Exposures implements AutoCloseable {
         if (byId.isEmpty()) {
             return;
         }
-        for (ExposedMemory exposure : List.copyOf(byId.values())) {
-            Target target = exposure.targets.of(peer);
-            if (target != null) {
+        for (ExposureState exposure : List.copyOf(byId.values())) {
+            exposure.abandonment.onAnswer(peer, 1);
+ Target target = exposure.targets.of(peer);
+ if (target != null) {
                 target.onPeerEnded(reason);
             }
             Visitor visitor = exposure.space.visitors.get(peer.index);
@@ -131,7 +142,7 @@ final class Exposures implements AutoCloseable {
     /** Call it before the transports unmap what peers have shared. */
     @Override
     public void close() {
-        for (ExposedMemory exposure : byId.values()) {
+        for (ExposureState exposure : byId.values()) {
             exposure.targets.all.forEach(target -> target.cutOff(engine.closedError()));
         }
     }

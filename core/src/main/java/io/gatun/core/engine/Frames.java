@@ -77,6 +77,18 @@ final class Frames {
     /** Id: the sender's own for a message that it has announced. Handle: the context. Unless matched, it is refused. */
     static final int WITHDRAW = -17;
 
+    /** Detail: a tag or any. Handle: a context. Asks a {@link Backlog} for the oldest such envelope, now or later. */
+    static final int WANT = -18;
+
+    /** Id: a message that was announced {@link #EARLY}, whose turn has come. Detail: flags. Handle: its context. */
+    static final int IN_TURN = -19;
+
+    /** Id: {@link #ASKS} or 0. Detail: for how many ranks on it holds. Handle: an exposure. See {@link Abandonment}. */
+    static final int ABANDONED = -20;
+
+    /** As {@link #OBITUARY}, for a process that has been given up but may be alive. */
+    static final int CUT_OFF = -21;
+
     static final int ASKS = 1;
     static final int FAILED = 1;
     static final int TAKES_BULK = 1;
@@ -86,6 +98,12 @@ final class Frames {
 
     static final int SYNCHRONOUS = 1;
     static final int HAS_HEAD = 2;
+
+    /** It answers a {@link #WANT} for its tag, and may have overtaken messages with other tags. It costs no credit. */
+    static final int EARLY = 4;
+
+    /** It answers a {@link #WANT} for any tag. It costs no credit. */
+    static final int WANTED = 8;
 
     /** The most that follows an announcement: about what a fast network carries in a round trip. */
     static final int HEAD_BYTES = 256 * 1024;

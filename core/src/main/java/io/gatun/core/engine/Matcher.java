@@ -88,22 +88,36 @@ public final class Matcher<R, M> {
         postedCount--;
     }
 
+    /** Whether a receive with exactly this pattern waits. */
+    boolean isPosted(int source, int tag) {
+        return posted.first(key(source, tag, 0)) != null;
+    }
+
     /** Removes and returns the oldest receive that fits a message. */
     public @Nullable R matchReceive(int source, int tag) {
-        Posting<R> oldest = postedOfShape[0] == 0 ? null : posted.first(key(source, tag, 0));
-        if (postedCount != postedOfShape[0]) {
-            for (int shape = 1; shape < SHAPES; shape++) {
-                Posting<R> candidate = postedOfShape[shape] == 0 ? null : posted.first(key(source, tag, shape));
-                if (candidate != null && (oldest == null || candidate.sequence < oldest.sequence)) {
-                    oldest = candidate;
-                }
-            }
-        }
+        Posting<R> oldest = oldestPosting(source, tag);
         if (oldest == null) {
             return null;
         }
         withdraw(oldest);
         return oldest.receive;
+    }
+
+    /** As {@link #matchReceive}, but it stays posted. */
+    @Nullable
+    R findReceive(int source, int tag) {
+        Posting<R> oldest = oldestPosting(source, tag);
+        return oldest == null ? null : oldest.receive;
+    }
+
+    private @Nullable Posting<R> oldestPosting(int source, int tag) {
+        Posting<R> oldest = postedOfShape[0] == 0 ? null : posted.first(key(source, tag, 0));
+        if (postedCount != postedOfShape[0]) {
+            for (int shape = 1; shape < SHAPES; shape++) {
+                Posting<R> candidate = postedOfShape[shape] == 0 ? null : posted.first(key(source, tag, shape));
+                if (candidate != null && (oldest == null || candidate.sequence < oldest.sequence)) {
+                    oldest = candidate; } } }
+ return oldest;
     }
 
     public void park(Parking<M> parking, int source, int tag) {

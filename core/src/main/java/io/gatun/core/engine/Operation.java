@@ -112,7 +112,12 @@ abstract class Operation implements Request {
             }
             parent.adopt(asChild);
         }
-        begin();
+        try {
+            begin();
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            engine.fault = e;
+            throw e;
+        }
     }
 
     /** What to hand over so that the engine's owner begins this operation. */

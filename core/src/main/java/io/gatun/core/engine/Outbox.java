@@ -45,6 +45,11 @@ final class Outbox implements Work {
         return ordered.isEmpty() && streams.isEmpty();
     }
 
+    /** Whether a frame that is added now would wait behind others, which may yet turn into a backlog. */
+    boolean hasEnvelopes() {
+        return !ordered.isEmpty();
+    }
+
     /** The link, if a frame written to it now would overtake nothing. */
     @Nullable
     Link clearLink() {
@@ -60,6 +65,12 @@ final class Outbox implements Work {
 
     void addStream(Chain.Node<Outgoing> node) {
         enqueue(streams, node);
+    }
+
+    /** As {@link #add}, but never emits at once. */
+    void addLater(Chain.Node<Outgoing> node) {
+        enqueue(ordered, node);
+        engine.pollSoon();
     }
 
     private void enqueue(Chain<Outgoing> queue, Chain.Node<Outgoing> node) {
@@ -78,8 +89,7 @@ final class Outbox implements Work {
             control.detail = detail;
             control.bytes = bytes;
             control.handle = handle;
-            enqueue(ordered, control.node);
-            engine.pollSoon();
+            addLater(control.node);
         }
     }
 

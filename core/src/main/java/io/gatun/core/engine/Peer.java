@@ -1,5 +1,7 @@
 package io.gatun.core.engine;
 
+import java.util.HashSet;
+import java.util.Set;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -20,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * connect at once end up with two.
  */
 final class Peer {
-    /** What an eager message costs in credit besides its payload. */
-    static final int ENVELOPE_COST = 256;
+    /** What a message costs in credit besides its payload: about what its receiver needs to keep it. */
+    static final int ENVELOPE_COST = 512;
 
     /** On a node, longer messages gain more from copying at both ends at once than they lose by a round trip. */
     private static final int MOST_EAGER_ON_NODE = 20 * 1024;
@@ -53,6 +55,9 @@ final class Peer {
     @Nullable
     GatunException death;
 
+    /** Whether it was given up with no proof that its process has ended, so that it may be going on elsewhere. */
+    boolean mayLive;
+
     /** Whether it is told of every death that this rank knows. */
     boolean isInformed;
 
@@ -67,6 +72,13 @@ final class Peer {
 
     final Chain.Node<Peer> starved = new Chain.Node<>(this);
 
+    /** While it is starved: the contexts and tags for which it has been sent a want, and has not answered. */
+    final Set<UnexpectedStore.Pattern> wants = new HashSet<>(0);
+
+    /** Null unless sends wait for credit, or the peer has said what it wants. */
+    @Nullable
+    Backlog backlog;
+
     private final Engine engine;
     private final List<String> failures = new ArrayList<>();
     final List<Connection> links = new ArrayList<>(1);
@@ -75,9 +87,11 @@ final class Peer {
     private int openLinks;
     private boolean greeted;
     private boolean left;
+    private boolean saidLeaving;
     private boolean parting;
     private boolean heardParting;
     private boolean gone;
+    private boolean refusedCall;
     private long credit;
     private int mostEager;
     private int mostEagerOfLibrary;
@@ -119,7 +133,7 @@ final class Peer {
 
     private void confirmSuspicion() {
         if (suspicion != null && isUnreachable()) {
-            engine.casualties.add(this, suspicion);
+            engine.casualties.add(this, suspicion, mayOnlyBeCutOff());
         }
     }
 
@@ -127,8 +141,14 @@ final class Peer {
         return new GatunException(Kind.PEER, engine.casualties.withFirst(this + " " + why));
     }
 
-    void unreachable(Transport transport, String reason) {
+    /** Of one that cannot be reached: whether no host has said that it no longer listens. */
+    boolean mayOnlyBeCutOff() {
+        return !refusedCall;
+    }
+
+    void unreachable(Transport transport, String reason, boolean refused) {
         if (connection == null && !gone) {
+            refusedCall |= refused;
             failures.add(transport.name() + ": " + reason);
             tryNextRoute();
         }
@@ -136,8 +156,7 @@ final class Peer {
 
     Connection connected(Link link) {
         Connection opened = new Connection(engine, this, link);
-        if (gone) {
-            engine.casualties.explainRefusal(this, link);
+        if (gone || engine.failure() != null) { engine.casualties.explainRefusal(this, link);
             link.sever(this + " was given up before it connected");
             return opened;
         }
@@ -155,9 +174,7 @@ final class Peer {
             if (engine.casualties.changes() != 0) {
                 engine.casualties.inform(this);
             }
-            if (engine.isClosed()) {
-                sayLeaving();
-            }
+            
             if (parting) {
                 control(Frames.PARTING, 0, 0, 0, 0);
             }
@@ -177,6 +194,32 @@ final class Peer {
             outbox.open(connection.link);
         }
         greeted = true;
+        if (backlog != null) {
+            backlog.onCredit();
+        }
+    }
+
+    boolean hasCredit() {
+        return credit >= ENVELOPE_COST;
+    }
+
+    void payForEnvelope() {
+        credit -= ENVELOPE_COST;
+    }
+
+    Backlog backlog() {
+        if (backlog == null) {
+            backlog = new Backlog(this);
+        }
+        return backlog;
+    }
+
+    void onBacklogGone() {
+        backlog = null;
+    }
+
+    private boolean holdsSends() {
+        return backlog != null && backlog.hasSends();
     }
 
     /** Whether a message may go in one frame, with no answer from the receiver. */
@@ -202,7 +245,12 @@ final class Peer {
         type.pack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
         Frames.putInt(frame, tag);
         Frames.putLong(frame + Frames.CONTEXT, context);
-        link.commit();
+        try {
+            link.commit();
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            engine.fault = e;
+            throw e;
+        }
         credit -= bytes + ENVELOPE_COST;
         return true;
     }
@@ -219,15 +267,17 @@ final class Peer {
         return connection == null || gone ? null : connection.link.sharedMemory();
     }
 
+    /** Says so once, behind the last envelope. Call it again until it has. */
     void sayLeaving() {
-        if (connection != null) {
+        if (connection != null && !saidLeaving && !holdsSends() && !outbox.hasEnvelopes()) {
+            saidLeaving = true;
             control(Frames.LEAVING, 0, 0, 0, 0);
         }
     }
 
     /** A link that is still being made counts: its other end may be up, and would take silence for a death. */
     boolean isDrained() {
-        return gone || (outbox.isEmpty() && !hasTransfers() && !isConnecting());
+        return gone || ((saidLeaving || connection == null) && outbox.isEmpty() && !hasTransfers() && !isConnecting());
     }
 
     /** The peer sends no new message, but still finishes those in flight. */
@@ -271,19 +321,22 @@ final class Peer {
     }
 
     boolean hasTransfers() {
-        return !sends.isEmpty() || !receives.isEmpty();
+        return !sends.isEmpty() || !receives.isEmpty() || holdsSends();
     }
 
-    void linkClosed(String reason) {
+    void linkClosed(String reason, boolean cutOff) {
         if (gone) {
             return;
         }
-        if (left && absence != null) {
+        GatunException own = engine.failure();
+ if (own != null) {
+ end(own);
+        } else if (left && absence != null) {
             end(absence);
         } else if (--openLinks == 0) {
             // Nothing may be written to its link, not even this news.
             outbox.close(engine.casualties.describe(this, reason));
-            end(engine.casualties.add(this, reason));
+            end(engine.casualties.add(this, reason, cutOff));
         } else if (connection != null && connection.isClosed()) {
             // Its last words may still come on the other link.
             outbox.close(absent("is gone: " + reason));
@@ -315,8 +368,11 @@ final class Peer {
         }
         gone = true;
         absence = reason;
-        outbox.close(reason);
-        sends.toList().forEach(send -> send.fail(reason));
+        if (backlog != null) {
+ backlog.failAll(reason);
+ }
+ outbox.close(reason);
+ sends.toList().forEach(send -> send.fail(reason));
         receives.toList().forEach(receive -> receive.fail(reason));
         engine.contexts.failReceivesFrom(this, reason);
         engine.exposures.peerEnded(this, reason, !left);

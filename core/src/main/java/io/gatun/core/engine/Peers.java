@@ -88,13 +88,9 @@ final class Peers implements AutoCloseable {
         return true;
     }
 
-    /** Cuts every link, so that peers see this rank as dead. */
-    void failAll(String reason, Throwable cause) {
-        engine.failAll(new GatunException(Kind.STATE, reason, cause));
+    void severAll(String reason) {
         for (Peer peer : all()) {
-            if (peer.connection != null) {
-                peer.connection.sever(reason);
-            }
+            List.copyOf(peer.links).forEach(link -> link.sever(reason));
         }
     }
 

@@ -50,7 +50,7 @@ final class Probe extends PolledWait implements Message {
         }
         found.set(channel.remote.rankOf(message.peer()), message.envelope.tag, message.envelope.bytes, false);
         if (takes) {
-            channel.context.matcher.unpark(message.parking);
+            channel.context.remove(message);
             taken = message;
         }
         return true;

@@ -133,7 +133,7 @@ final class ReceiveOperation extends Transfer implements Receiver {
                     }
                     return;
                 }
-                on.context.matcher.unpark(message.parking);
+                on.context.remove(message);
             }
         } catch (GatunException hopeless) {
             noteFailure(hopeless);
@@ -150,9 +150,14 @@ final class ReceiveOperation extends Transfer implements Receiver {
         return peer == source;
     }
 
+    /** Whether, while it is posted, it would take a message from the peer. */
+    boolean accepts(Peer source) {
+        return rank == Channel.ANY_SOURCE ? channel().remote.includes(source) : waitsFor(source);
+    }
+
     /** Takes the news while it is posted. */
     void onDeath(Peer dead, GatunException reason) {
-        if (rank != Channel.ANY_SOURCE || !channel().remote.includes(dead)) {
+        if (rank != Channel.ANY_SOURCE || !accepts(dead)) {
             return;
         }
         if (outlivesDeaths) {
@@ -395,6 +400,12 @@ final class ReceiveOperation extends Transfer implements Receiver {
         if (channel == null) {
             Objects.requireNonNull(reserved).absorbed(failure());
             engine.unexpected.recycle(this);
+        } else {
+            Context context = channel.context;
+            engine.contexts.noteEnded(context);
+            if (tag == Channel.ANY_TAG && !context.early.isEmpty()) {
+                engine.handOver(context::matchEarly);
+            }
         }
     }
 

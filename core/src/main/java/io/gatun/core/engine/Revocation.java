@@ -48,6 +48,11 @@ final class Revocation {
     private void apply() {
         context.revocation = this;
         context.refuse(new GatunException(kind, kind == Kind.REVOKED ? engine.casualties.withFirst(reason) : reason));
+        for (Peer peer : engine.peers.all()) {
+            if (peer.backlog != null) {
+                peer.backlog.failRevoked();
+            }
+        }
     }
 
     private void tellAll() {

@@ -33,6 +33,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     final EngineChannel channel;
     private final Chain.Node<Outgoing> queued = new Chain.Node<>(this);
     private @Nullable Peer peer;
+    private Backlog.@Nullable Entry held;
     private boolean synchronous;
     private long claimWord = DirectCopy.ALONE;
 
@@ -119,8 +120,29 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         if (answer != 0) {
             return !draining && (bulk ? emitBulk(link) : emitFragment(link));
         }
-        if (synchronous || !peer().takesEager(payload.data, payload.offset, payload.bytes)) {
-            return emitAnnouncement(link);
+        if (peer().backlog == null && peer().hasCredit()) {
+            return emitEnvelope(link, 0);
+        }
+        queued.remove();
+        held = peer().backlog().add(this);
+        GatunException refusal = channel.context.refusal;
+        if (refusal != null && channel.context.revocation != null) {
+            fail(refusal);
+        }
+        return true;
+    }
+
+    boolean isAnnounced() {
+        return slot != NO_SLOT;
+    }
+
+    /** Takes the flag of the want that it answers, or 0 if it has credit. Returns false if the link has no room. */
+    boolean emitEnvelope(Link link, int asked) {
+        if (isAnnounced()) {
+            return Outbox.writeControl(link, Frames.IN_TURN, slot, asked, 0, channel.context.id) && leaveBacklog();
+        }
+        if (asked != 0 || synchronous || !peer().takesEager(payload.data, payload.offset, payload.bytes)) {
+            return emitAnnouncement(link, asked) && (asked == Frames.EARLY || leaveBacklog());
         }
         try {
             long context = channel.context.id;
@@ -134,7 +156,15 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         return true;
     }
 
-    private boolean emitAnnouncement(Link link) {
+    private boolean leaveBacklog() {
+        if (held != null) {
+            held.remove();
+            held = null;
+        }
+        return true;
+    }
+
+    private boolean emitAnnouncement(Link link, int asked) {
         long key = Frames.UNREACHABLE;
         long address = Frames.UNREACHABLE;
         SharedMemory shared = link.sharedMemory();
@@ -152,7 +182,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             return false;
         }
         BulkStream stream = link.bulkStream();
-        boolean hasHead = stream != null && peer().takesHeads && payload.bytes > link.maxFrameBytes() && allowsBulk();
+        boolean hasHead = stream != null && asked == 0 && peer().takesHeads && payload.bytes > link.maxFrameBytes() && allowsBulk();
         head = hasHead ? Math.min(payload.bytes, Frames.HEAD_BYTES) : 0;
         slot = peer().sends.add(this);
         Frames.putInt(frame, Frames.ANNOUNCE);
@@ -161,7 +191,10 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         Frames.putInt(frame + Frames.ANNOUNCED_SEND, slot);
         Frames.putInt(
                 frame + Frames.ANNOUNCED_FLAGS,
-                (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0));
+                (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0) | asked);
+ if (asked == 0) {
+ peer().payForEnvelope();
+ }
         Frames.putLong(frame + Frames.ANNOUNCED_BYTES, payload.bytes);
         Frames.putLong(frame + Frames.ANNOUNCED_KEY, key);
         Frames.putLong(frame + Frames.ANNOUNCED_ADDRESS, address);
@@ -330,7 +363,8 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     @Override
     void release() {
         super.release();
-        queued.remove();
+ queued.remove();
+ leaveBacklog();
         if (slot != NO_SLOT) {
             peer().sends.remove(slot);
             slot = NO_SLOT;

@@ -1,5 +1,7 @@
 package io.gatun.core.engine;
 
+import java.util.concurrent.locks.LockSupport;
+import java.util.Arrays;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.LibraryThread;
 import io.gatun.core.transport.Transport;
@@ -23,6 +25,9 @@ final class ServiceThread implements Runnable {
     private static final int BUSY_ENTRIES = 32;
     private static final long LONGEST_TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    private static final long LOST_LOCK_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long NOT_REFUSED = Long.MIN_VALUE;
+
     private enum Sleep {
         TICK,
         JUST_ARMED,
@@ -34,6 +39,8 @@ final class ServiceThread implements Runnable {
     private final Thread thread;
     private volatile Sleep sleep = Sleep.TICK;
     private int entriesSeen;
+    private long entriesAtRefusal = NOT_REFUSED;
+    private long refusedSince;
     private int hurriedTicks = HURRIED_TICKS;
     private volatile boolean dozing;
     private volatile boolean stopping;
@@ -77,23 +84,63 @@ final class ServiceThread implements Runnable {
     @Override
     public void run() {
         while (!stopping) {
-            boolean signalled = sleep();
-            if (areCallersBusy() || !engine.tryEnterUnattended()) {
-                engine.requestHousekeeping();
+            try {
+                tick();
+            } catch (OutOfMemoryError passing) {
+                // If it struck in the middle of a change, the engine has noted a fault.
                 sleep = Sleep.TICK;
-            } else {
-                try {
-                    sleep = takeTurn(signalled);
-                } catch (RuntimeException | Error e) {
-                    // Nobody would see it here, and peers would wait for ever.
-                    engine.peers.failAll("the service thread of " + engine.self() + " failed: " + e, e);
-                    sleep = Sleep.TICK;
-                } finally {
-                    engine.exitUnattended();
-                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RELAXED_MILLIS));
             }
-            engine.waiter.wakeDrivers();
-            engine.inspector.tick();
+        }
+    }
+
+    private void tick() {
+        boolean signalled = sleep();
+        HeapReserve.require();
+        if (areCallersBusy() || !tryTurn(signalled)) {
+            engine.requestHousekeeping();
+            sleep = Sleep.TICK;
+        }
+        engine.waiter.wakeDrivers();
+        engine.inspector.tick();
+    }
+
+    private boolean tryTurn(boolean signalled) {
+        try {
+            if (!engine.tryEnterUnattended()) {
+                freeLostLock();
+                return false;
+            }
+            try {
+                entriesAtRefusal = NOT_REFUSED;
+                sleep = takeTurn(signalled);
+            } finally {
+                engine.exitUnattended();
+            }
+        } catch (OutOfMemoryError e) {
+            throw e;
+        } catch (RuntimeException | Error e) {
+            // Nobody would see it here, and peers would wait for ever.
+            engine.fault = e;
+            sleep = Sleep.TICK;
+        }
+        return true;
+    }
+
+    /** A stack overflow can keep a call from letting go of the engine, and its thread may never call again. */
+    private void freeLostLock() {
+        int entries = engine.entries;
+        long now = engine.nanoTime();
+        if (entries != entriesAtRefusal) {
+            entriesAtRefusal = entries;
+            refusedSince = now;
+        } else if (now - refusedSince >= LOST_LOCK_NANOS) {
+            refusedSince = now;
+            boolean outside = Arrays.stream(engine.lock.holder().getStackTrace())
+                    .noneMatch(frame -> frame.getClassName().startsWith(Engine.class.getPackageName()));
+            if (outside && entries == engine.entries) {
+                engine.lock.releaseAll();
+            }
         }
     }
 

@@ -28,8 +28,7 @@ final class Shortcuts {
         try {
             Peer peer = on.remote.peer(to);
             Link link = peer.outbox.clearLink();
-            return link != null
-                    && on.isOpenTo(peer)
+            return link != null && peer.backlog == null && on.isOpenTo(peer)
                     && peer.takesEager(data, offset, bytes)
                     && peer.writeEager(link, on.context.id, tag, data, offset, type, bytes);
         } catch (IllegalStateException | WrongThreadException unusable) {
@@ -73,8 +72,13 @@ final class Shortcuts {
             if (status != null) {
                 status.set(from, Frames.getInt(frame), bytes, false);
             }
-            link.release();
-            engine.unexpected.refund(peer, bytes, false);
+            try {
+                link.release();
+                engine.unexpected.refund(peer, bytes, false);
+            } catch (StackOverflowError | OutOfMemoryError e) {
+                engine.fault = e;
+                throw e;
+            }
             return bytes;
         } catch (IllegalStateException | IllegalArgumentException | WrongThreadException unusable) {
             return NOT_YET;

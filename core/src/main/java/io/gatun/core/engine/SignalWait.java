@@ -32,7 +32,7 @@ final class SignalWait extends PolledWait {
             VarHandle.acquireFence();
             return true;
         }
-        exposure.checkOpen();
+        exposure.state.checkOpen();
         if (part == null) {
             throw new GatunException(Kind.RANGE, "this rank has exposed no long at offset " + at);
         }

@@ -43,7 +43,6 @@ final class Space {
     private boolean closed;
 
     Space(Engine engine, MemorySegment memory, boolean dynamic, int rank) {
-        checkExposable(memory);
         this.memory = memory;
         this.dynamic = dynamic;
         this.rank = rank;
@@ -58,7 +57,7 @@ final class Space {
         }
     }
 
-    private static void checkExposable(MemorySegment memory) {
+    static void checkExposable(MemorySegment memory) {
         Payload.checkUsable(memory, memory.byteSize(), true);
         if (Confinement.isConfined(memory)) {
             throw new GatunException(

@@ -50,7 +50,7 @@ final class Target extends Correspondent {
     /** Set once it was found {@link #isQuiet()}, until that may change. Any thread may read it. */
     volatile boolean settled;
 
-    private final ExposedMemory exposure;
+    private final ExposureState exposure;
     private final FrameLane frames = new FrameLane(this);
     private final ArrayDeque<Access> spares = new ArrayDeque<>(0);
     private Access next = new Access(this);
@@ -74,7 +74,7 @@ final class Target extends Correspondent {
 
     private boolean owesRelease;
 
-    Target(ExposedMemory exposure, int rank) {
+    Target(ExposureState exposure, int rank) {
         super(exposure.engine, exposure.channel.local.peer(rank), exposure.id);
         this.rank = rank;
         this.exposure = exposure;

@@ -18,12 +18,12 @@ final class Targets {
     final List<Target> all = new ArrayList<>();
 
     private final Engine engine;
-    private final ExposedMemory exposure;
+    private final ExposureState exposure;
     private final Int2ObjectHashMap<Target> byRank = new Int2ObjectHashMap<>();
     private final ArrayDeque<Flush> spareFlushes = new ArrayDeque<>(1);
     private @Nullable Target recent;
 
-    Targets(ExposedMemory exposure) {
+    Targets(ExposureState exposure) {
         this.exposure = exposure;
         engine = exposure.engine;
     }
@@ -51,6 +51,11 @@ final class Targets {
         }
         recent = target;
         return target;
+    }
+
+    /** Whether an access is under way. Owner only. */
+    boolean haveAccesses() {
+        return all.stream().anyMatch(target -> !target.queued.isEmpty() || !target.flying.isEmpty());
     }
 
     /** Owner only. */

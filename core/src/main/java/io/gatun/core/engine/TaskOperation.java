@@ -45,12 +45,9 @@ final class TaskOperation extends Operation implements Task, Work {
     @Override
     public void run() {
         refuseIfActive();
-        int spins = 0;
-        engine.enter();
-        try {
-            if (engine.lock.isNested()) {
-                throw Waiter.insideSteps();
-            }
+        engine.waiter.refuseInsideSteps();
+ int spins = 0;
+ engine.enter(); try {
             activate();
             blocking = true;
             if (admit() && !endsAtOnce()) {
@@ -251,8 +248,9 @@ final class TaskOperation extends Operation implements Task, Work {
     @Override
     void release() {
         onContext.remove();
-        asSubtask.remove();
-        scheduled.remove();
+ asSubtask.remove();
+ scheduled.remove();
+ engine.contexts.noteEnded(channel.context);
         // Another task of this rank may have been waiting for this one.
         engine.noteEvent();
         if (!children.isEmpty()) {

@@ -18,7 +18,7 @@ final class TextFrame implements Outgoing {
     final String text;
 
     private final Chain.Node<Outgoing> queued = new Chain.Node<>(this);
-    private final int kind;
+    final int kind;
 
     TextFrame(int kind, long subject, int number, String text) {
         this.kind = kind;

@@ -9,7 +9,7 @@ public final class Tuning {
     public static final Setting UNEXPECTED_BYTES = new Setting(
             "unexpected.bytes",
             "16777216",
-            "Memory for messages that arrive before their receive. Past it, senders wait for the receive.");
+            "Memory for messages that arrive before their receive, envelopes included. Past it, senders wait for the receive.");
     public static final Setting CROWDED = new Setting(
             "crowded",
             "auto",

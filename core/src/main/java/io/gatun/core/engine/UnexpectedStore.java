@@ -1,5 +1,7 @@
 package io.gatun.core.engine;
 
+import org.jspecify.annotations.Nullable;
+import io.gatun.core.Channel;
 import io.gatun.bindings.linux.RawMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -9,9 +11,10 @@ import java.util.List;
 /**
  * Flow control: keeps messages that came before their receives, within a budget. Owner only.
  *
- * <p>A sender may send a window of bytes eagerly and gets that credit back as its messages are matched, or kept within
- * the budget. Without credit it only announces a message. The store absorbs announced messages that nobody has asked
- * for, while the budget lasts, so that two ranks may both send before they receive.
+ * <p>A sender has a window of credit for envelopes and eager payloads, and gets it back as its messages are matched, or
+ * kept within the budget. Without credit for a payload it only announces a message, and without any it keeps a {@link
+ * Backlog}. The store absorbs announced messages that nobody has asked for, while the budget lasts, so that two ranks may
+ * both send before they receive.
  */
 final class UnexpectedStore {
     private static final long MOST_ABSORBED = 256 * 1024;
@@ -20,7 +23,10 @@ final class UnexpectedStore {
     private static final long MOST_SPARE_BYTES = 4 * 1024 * 1024;
 
     /** About what an {@link Arrival} takes on the Java heap. */
-    private static final long ARRIVAL_BYTES = 400;
+    private static final long ARRIVAL_BYTES = 480;
+
+    /** A context and a tag, which may be the wildcard. */
+    record Pattern(long context, int tag) {}
 
     private final Engine engine;
     private final long budget;
@@ -40,7 +46,8 @@ final class UnexpectedStore {
     UnexpectedStore(Engine engine, long budget) {
         this.engine = engine;
         this.budget = budget;
-        window = Math.min(LARGEST_WINDOW, budget / engine.jobSize());
+        // Credit comes back half a window at a time, and the other half must pay for an envelope.
+        window = Math.clamp(budget / engine.jobSize(), 2 * Peer.ENVELOPE_COST, LARGEST_WINDOW);
     }
 
     /** The credit that each sender starts with. */
@@ -48,7 +55,7 @@ final class UnexpectedStore {
         return window;
     }
 
-    /** Accounts for an eager message that has left its link. */
+    /** Accounts for an envelope that has left its link, with so many bytes of payload. */
     void refund(Peer peer, long bytes, boolean kept) {
         peer.creditOwed += bytes + Peer.ENVELOPE_COST;
         if (peer.creditOwed >= window / 2) {
@@ -57,12 +64,47 @@ final class UnexpectedStore {
     }
 
     private void repay(Peer peer, boolean kept) {
-        if (held > budget && (kept || peer.starved.chain() != null)) {
-            BadFrameException.require(!kept || peer.creditOwed <= window, "it sent more than its credit");
-            starved.add(peer.starved);
-        } else {
+        boolean wasStarved = peer.starved.chain() != null;
+        if (held <= budget || !(kept || wasStarved)) {
             peer.control(Frames.CREDIT, 0, 0, peer.creditOwed, 0);
             peer.creditOwed = 0;
+            peer.wants.clear();
+            peer.starved.remove();
+            return;
+        }
+        BadFrameException.require(!kept || peer.creditOwed <= window, "it sent more than its credit");
+        if (!wasStarved) {
+            starved.add(peer.starved);
+            for (Context context : engine.contexts.all()) {
+                for (ReceiveOperation receive : context.matcher.receives()) {
+                    if (receive.accepts(peer)) {
+                        want(peer, context, receive.tag);
+                    }
+                }
+            }
+        }
+    }
+
+    /** A receive or probe has found nothing here, so starved senders must look. Takes null for any source. */
+    void want(EngineChannel channel, @Nullable Peer source, int tag) {
+        for (Chain.Node<Peer> node = starved.head(); node != null; node = node.next()) {
+            if (source == null ? channel.remote.includes(node.item) : source.index == node.item.index) {
+                want(node.item, channel.context, tag);
+            }
+        }
+    }
+
+    private void want(Peer peer, Context context, int tag) {
+        if (peer.wants.add(new Pattern(context.id, tag))) {
+            peer.control(Frames.WANT, 0, tag, 0, context.id);
+        }
+    }
+
+    /** A want lets one envelope out, and more receives of its pattern may wait. */
+    void onAnswer(Peer peer, Context context, int tag) {
+        if (peer.wants.remove(new Pattern(context.id, tag))
+                && (context.matcher.isPosted(peer.index, tag) || context.matcher.isPosted(Channel.ANY_SOURCE, tag))) {
+            want(peer, context, tag);
         }
     }
 
@@ -79,11 +121,14 @@ final class UnexpectedStore {
     Arrival keep(Connection from, Announcement announcement) {
         Arrival arrival = newArrival(from);
         arrival.envelope.copyFrom(announcement);
-        if (!announcement.synchronous && announcement.bytes <= MOST_ABSORBED) {
+        return arrival;
+    }
+
+    void offerToAbsorb(Arrival arrival) {
+        if (arrival.payload == null && !arrival.envelope.synchronous && arrival.envelope.bytes <= MOST_ABSORBED) {
             arrival.round = round;
             unabsorbed.add(arrival.unabsorbed);
         }
-        return arrival;
     }
 
     /** Absorbs what has waited since before the previous call: a receive that comes soon saves the extra copy. */
@@ -107,11 +152,11 @@ final class UnexpectedStore {
     }
 
     private Arrival newArrival(Connection from) {
-        if (spareArrivals.isEmpty()) {
-            return new Arrival(this, from);
-        }
-        spareBytes -= ARRIVAL_BYTES;
-        return spareArrivals.pop().reuse(from);
+        Arrival spare = spareArrivals.poll();
+        Arrival arrival = spare != null ? spare.reuse(from) : new Arrival(this, from);
+        spareBytes -= spare != null ? ARRIVAL_BYTES : 0;
+        held += ARRIVAL_BYTES;
+        return arrival;
     }
 
     private MemorySegment newBuffer(long bytes) {
@@ -119,13 +164,12 @@ final class UnexpectedStore {
         while (spareBuffers.size() <= sizeClass) {
             spareBuffers.add(new ArrayDeque<>(0));
         }
-        held += (1L << sizeClass) + ARRIVAL_BYTES;
-        MemorySegment spare = spareBuffers.get(sizeClass).poll();
-        if (spare == null) {
-            return Payload.newArray(1L << sizeClass);
-        }
-        spareBytes -= spare.byteSize();
-        return spare;
+        // Past the budget a message may take no more than the credit that it cost.
+        MemorySegment spare = held > budget ? null : spareBuffers.get(sizeClass).poll();
+        MemorySegment buffer = spare != null ? spare : Payload.newArray(held > budget ? bytes : 1L << sizeClass);
+        spareBytes -= spare != null ? spare.byteSize() : 0;
+        held += buffer.byteSize();
+        return buffer;
     }
 
     void recycle(Arrival arrival) {
@@ -135,17 +179,14 @@ final class UnexpectedStore {
         if (spareBytes < MOST_SPARE_BYTES) {
             spareArrivals.push(arrival);
             spareBytes += ARRIVAL_BYTES;
-            if (buffer != null) {
-                spareBuffers.get(Long.numberOfTrailingZeros(buffer.byteSize())).push(buffer);
+            if (buffer != null && Long.bitCount(buffer.byteSize()) == 1) {
+ spareBuffers.get(Long.numberOfTrailingZeros(buffer.byteSize())).push(buffer);
                 spareBytes += buffer.byteSize();
             }
         }
-        if (buffer != null) {
-            held -= buffer.byteSize() + ARRIVAL_BYTES;
-            Peer peer = held > budget ? null : starved.removeFirst();
-            for (; peer != null; peer = starved.removeFirst()) {
-                repay(peer, false);
-            }
+        held -= ARRIVAL_BYTES + (buffer == null ? 0 : buffer.byteSize());
+        for (Peer peer = starved.first(); peer != null && held <= budget; peer = starved.first()) {
+            repay(peer, false);
         }
     }
 

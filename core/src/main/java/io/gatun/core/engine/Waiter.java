@@ -108,10 +108,8 @@ final class Waiter {
 
     /** One look, for callers that poll in a loop of their own. Returns whether the operation has ended. */
     boolean pollOnce(Operation operation) {
-        boolean insideSteps = false;
-        if (engine.tryEnter()) {
-            try {
-                insideSteps = engine.lock.isNested();
+        boolean insideSteps = engine.isReentered();
+ if (engine.tryEnter()) { try {
                 if (insideSteps ? operation.drive() : spinOwned(operation, 1)) {
                     return true;
                 }
@@ -131,12 +129,10 @@ final class Waiter {
     }
 
     void refuseInsideSteps() {
-        if (engine.lock.isHeld()) {
-            throw insideSteps();
-        }
+        if (engine.isReentered()) { throw insideSteps(); }
     }
 
-    static GatunException insideSteps() {
+    private static GatunException insideSteps() {
         return new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
     }
 
