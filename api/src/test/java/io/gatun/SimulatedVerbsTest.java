@@ -86,6 +86,16 @@ class SimulatedVerbsTest {
     }
 
     @Test
+    void aPassingLackOfDescriptorsAtEitherEndOnlyDelaysTheLink() {
+        hosts.forEach(host -> host.fail("ibv_create_comp_channel", Errno.EMFILE, 3));
+        run(2, rank -> {
+            int peer = 1 - rank.channel().rank();
+            exchange(rank.channel(), peer, 100);
+            assertThat(rank.transportTo(peer)).isEqualTo("verbs");
+        });
+    }
+
+    @Test
     void withLittleLockedMemoryBuffersShrinkAndLongMessagesAreCopied() {
         hosts.getFirst().lockedBytesLimit = 64 * 1024;
         List<String> warnings = warningsOf(() -> run(2, rank -> {

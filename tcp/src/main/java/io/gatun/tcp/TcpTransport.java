@@ -3,6 +3,7 @@ package io.gatun.tcp;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.IoVector;
 import io.gatun.core.ProcessId;
 import io.gatun.core.network.Connection;
@@ -13,6 +14,7 @@ import io.gatun.core.transport.TransportHost;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import org.agrona.CloseHelper;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /**
@@ -62,8 +64,15 @@ public final class TcpTransport implements Transport {
                 host.unreachable(TcpTransport.this, peer, reason);
             }
         });
-        epoll = new Epoll(EVENTS_PER_TURN);
-        epoll.add(board.descriptor(), Epoll.READABLE, board.descriptor());
+        Epoll opened = null;
+        try {
+            opened = new Epoll(EVENTS_PER_TURN);
+            opened.add(board.descriptor(), Epoll.READABLE, board.descriptor());
+        } catch (ErrnoException e) {
+            CloseHelper.closeAll(board, opened);
+            throw e;
+        }
+        epoll = opened;
     }
 
     @Override
@@ -83,6 +92,7 @@ public final class TcpTransport implements Transport {
 
     @Override
     public int poll() {
+        assert host.isOwner();
         if (links.isEmpty()) {
             return 0;
         }
@@ -93,7 +103,7 @@ public final class TcpTransport implements Transport {
             return work;
         }
         turnsUnasked = 0;
-        if (links.size() > MOST_TRIED_IN_TURN || (watching && ++pollsSinceArming < POLLS_BEFORE_UNWATCHING)) {
+        if (watching && (links.size() > MOST_TRIED_IN_TURN || ++pollsSinceArming < POLLS_BEFORE_UNWATCHING)) {
             return work + attendReady();
         }
         if (watching) {
@@ -114,6 +124,9 @@ public final class TcpTransport implements Transport {
                 links.get(i).checkPulse(now);
             }
         }
+        if (links.size() > MOST_TRIED_IN_TURN) {
+            setWatching(true); // In case the set had no room before.
+        }
         for (int polls = watching ? 1 : links.size(); polls > 0; polls--) {
             work += poll();
         }
@@ -127,8 +140,9 @@ public final class TcpTransport implements Transport {
 
     @Override
     public boolean arm() {
+        assert host.isOwner();
         setWatching(true);
-        return due.isEmpty();
+        return watching && due.isEmpty();
     }
 
     @Override
@@ -200,23 +214,32 @@ public final class TcpTransport implements Transport {
     private void add(Connection connection) {
         TcpLink link = new TcpLink(this, connection, vector);
         setWatching(true);
-        epoll.add(link.descriptor(), link.wantedEvents(), link.descriptor());
+        if (watching && !tryToWatch(link)) {
+            setWatching(false);
+        }
         byDescriptor.put(link.descriptor(), link);
         links.add(link);
         link.open(host.connected(connection.peer(), link));
     }
 
+    /** If the set has no room for them all, the links stay out of it and are tried in turn. */
     private void setWatching(boolean wanted) {
         pollsSinceArming = 0;
-        for (int i = 0; i < links.size() && wanted != watching; i++) {
-            TcpLink link = links.get(i);
-            if (wanted) {
-                epoll.add(link.descriptor(), link.wantedEvents(), link.descriptor());
-            } else {
-                epoll.remove(link.descriptor());
-            }
+        if (wanted == watching) {
+            return;
         }
-        watching = wanted;
+        int inSet = watching ? links.size() : 0;
+        while (wanted && inSet < links.size() && tryToWatch(links.get(inSet))) {
+            inSet++;
+        }
+        watching = wanted && inSet == links.size();
+        for (int i = 0; i < inSet && !watching; i++) {
+            epoll.remove(links.get(i).descriptor());
+        }
+    }
+
+    private boolean tryToWatch(TcpLink link) {
+        return board.tryToAdd(epoll, link.descriptor(), link.wantedEvents());
     }
 
     private int attendDue() {

@@ -44,6 +44,7 @@ public final class SimulatedHost implements IbVerbs {
     final SimulatedFabric fabric;
     final Int2ObjectHashMap<Region> regions = new Int2ObjectHashMap<>();
     private final Map<String, Integer> faults = new HashMap<>();
+    private final Map<String, Integer> faultsLeft = new HashMap<>();
     private final String name;
 
     SimulatedHost(SimulatedFabric fabric, String name) {
@@ -60,7 +61,15 @@ public final class SimulatedHost implements IbVerbs {
 
     /** Makes a C function fail from now on. */
     public void fail(String function, int errno) {
-        fabric.run(() -> faults.put(function, errno));
+        fail(function, errno, Integer.MAX_VALUE);
+    }
+
+    /** Makes a C function fail only so many times. */
+    public void fail(String function, int errno, int times) {
+        fabric.run(() -> {
+            faults.put(function, errno);
+            faultsLeft.put(function, times);
+        });
     }
 
     public long pinnedBytes() {
@@ -82,7 +91,7 @@ public final class SimulatedHost implements IbVerbs {
 
     <T> T call(String function, Supplier<T> body) {
         return fabric.call(() -> {
-            if (faults.containsKey(function)) {
+            if (faults.containsKey(function) && faultsLeft.merge(function, -1, Integer::sum) >= 0) {
                 throw new ErrnoException(function, faults.get(function));
             }
             return body.get();

@@ -80,6 +80,10 @@ final class Dial {
                 board.whenReadable(attempt.call.socket(), () -> readable(attempt));
                 lastStart = now;
             } catch (ErrnoException e) {
+                if (board.noteIfShortage(e)) {
+                    untried.addFirst(address); // Until the next check of deadlines.
+                    return;
+                }
                 note(address, String.valueOf(e.getMessage()));
             }
         }
@@ -142,7 +146,7 @@ final class Dial {
             }
         }
         widen(now);
-        if (attempts.isEmpty()) {
+        if (attempts.isEmpty() && untried.isEmpty()) {
             board.giveUp(this, String.join("; ", failures));
         }
     }

@@ -1,5 +1,7 @@
 package io.gatun.core.network;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.GatunException;
@@ -11,18 +13,19 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
-import org.slf4j.LoggerFactory;
 
 /** The listening sockets, and the callers who have yet to prove themselves. Those are bounded in number and time. */
 final class Reception implements AutoCloseable {
     private static final int ACCEPTS_PER_TURN = 32;
+
+    /** A member proves itself within this time, so a caller that has not may lose its descriptor to the next. */
+    private static final long GRACE_NANOS = SECONDS.toNanos(1);
 
     private final Switchboard board;
     private final int maxStrangers;
     private final long timeoutNanos;
     private final List<TcpSocket> listeners = new ArrayList<>();
     private final SequencedSet<Call> strangers = new LinkedHashSet<>();
-    private boolean warned;
 
     Reception(Switchboard board, int maxStrangers, long timeoutNanos) {
         this.board = board;
@@ -80,13 +83,12 @@ final class Reception implements AutoCloseable {
                 greet(board.newCall(socket));
             }
         } catch (ErrnoException e) {
-            // Out of descriptors, most likely. The caller stays queued, so rest until the next deadline check.
+            // The caller stays queued, so rest until the next deadline check.
             board.ignore(listener);
-            if (!strangers.isEmpty()) {
+            if (!strangers.isEmpty() && board.now() - strangers.getFirst().startedAt() > GRACE_NANOS) {
                 strangers.removeFirst().close();
-            } else if (!warned) {
-                warned = true;
-                LoggerFactory.getLogger(Reception.class).warn("A peer waits to connect, but {}", e.getMessage());
+            } else {
+                board.noteIfShortage(e);
             }
         }
     }

@@ -4,16 +4,19 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Setting;
 import io.gatun.core.network.Handshake.Refusal;
+import io.gatun.core.transport.Shortage;
 import io.gatun.core.transport.TransportHost;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.IntArrayList;
 
 /**
  * Makes a network transport's {@link Connection}s: exactly one for each pair, to members only.
@@ -52,6 +55,11 @@ public final class Switchboard implements AutoCloseable {
     private final Int2ObjectHashMap<Runnable> readers = new Int2ObjectHashMap<>();
     private final Map<ProcessId, Dial> dials = new HashMap<>();
     private final Map<ProcessId, Connection> connections = new HashMap<>();
+    private final Shortage shortage;
+
+    /** The descriptors among {@link #readers} that the epoll set has had no room for. */
+    private final IntArrayList unwatched = new IntArrayList();
+
     private long checkedAt;
 
     /** Starts to listen, or throws a GatunException that says why it cannot. */
@@ -60,6 +68,7 @@ public final class Switchboard implements AutoCloseable {
         this.host = host;
         this.membership = membership;
         this.handler = handler;
+        shortage = new Shortage(host);
         timeoutSeconds = (int) host.settings().number(TIMEOUT, 3, MAX_TIMEOUT_SECONDS);
 
         interfaces = Interfaces.of(host.settings());
@@ -89,6 +98,7 @@ public final class Switchboard implements AutoCloseable {
 
     /** Starts to connect, unless that is done or under way. */
     public void dial(ProcessId peer, String address) {
+        assert host.isOwner();
         if (connections.containsKey(peer) || dials.containsKey(peer)) {
             return;
         }
@@ -105,8 +115,12 @@ public final class Switchboard implements AutoCloseable {
         dial.widen(now());
     }
 
-    /** Moves handshakes on and checks deadlines. Call it ten times a second at least. Returns 0 if idle. */
+    /**
+     * Moves handshakes on and checks deadlines. Call it ten times a second at least. Returns 0 if idle, and throws if a
+     * {@link Shortage} has lasted.
+     */
     public int service() {
+        assert host.isOwner();
         int ready = epoll.await(0);
         for (int i = 0; i < ready; i++) {
             // An earlier reader may have closed this socket. If a new one has its number, it finds nothing to read.
@@ -118,12 +132,35 @@ public final class Switchboard implements AutoCloseable {
         long now = now();
         if (now - checkedAt >= CHECK_INTERVAL) {
             checkedAt = now;
+            while (!unwatched.isEmpty() && tryToWatch(unwatched.getInt(unwatched.size() - 1))) {
+                unwatched.popInt();
+            }
             reception.checkDeadlines(now);
             if (!dials.isEmpty()) {
                 List.copyOf(dials.values()).forEach(dial -> dial.checkDeadlines(now));
             }
+            shortage.throwIfLasting();
         }
         return ready;
+    }
+
+    /** Returns whether a call failed for want of a resource that may come back. The caller then tries again. */
+    public boolean noteIfShortage(ErrnoException failure) {
+        if (failure.isShortage()) {
+            shortage.note(failure);
+        }
+        return failure.isShortage();
+    }
+
+    /** Adds a descriptor to an epoll set, with itself as the key. Returns false if that must be tried again. */
+    public boolean tryToAdd(Epoll set, int descriptor, int events) {
+        try {
+            set.add(descriptor, events, descriptor);
+            return true;
+        } catch (ErrnoException e) {
+            shortage.note(e); // With sound arguments it fails only for lack of memory, or at the user's limit of watches.
+            return false;
+        }
     }
 
     /** Also closes the connections that are still open. */
@@ -142,12 +179,23 @@ public final class Switchboard implements AutoCloseable {
 
     Call newCall(TcpSocket socket) {
         Handshake handshake = new Handshake(transport, host.self(), membership, timeoutSeconds);
-        return new Call(this, socket, handshake, timeoutSeconds, now());
+        try {
+            return new Call(this, socket, handshake, timeoutSeconds, now());
+        } catch (ErrnoException e) {
+            socket.close();
+            throw e;
+        }
     }
 
     void whenReadable(TcpSocket socket, Runnable reader) {
-        epoll.add(socket.descriptor(), Epoll.READABLE, socket.descriptor());
         readers.put(socket.descriptor(), reader);
+        if (!tryToWatch(socket.descriptor())) {
+            unwatched.addInt(socket.descriptor());
+        }
+    }
+
+    private boolean tryToWatch(int descriptor) {
+        return tryToAdd(epoll, descriptor, Epoll.READABLE);
     }
 
     boolean isWatched(TcpSocket socket) {
@@ -155,7 +203,7 @@ public final class Switchboard implements AutoCloseable {
     }
 
     void ignore(TcpSocket socket) {
-        if (readers.remove(socket.descriptor()) != null) {
+        if (readers.remove(socket.descriptor()) != null && !unwatched.fastUnorderedRemoveInt(socket.descriptor())) {
             epoll.remove(socket.descriptor());
         }
     }
@@ -195,6 +243,7 @@ public final class Switchboard implements AutoCloseable {
         // Each end listens for the other's probes, so they must keep the same pace.
         int peerTimeout = Math.min(call.handshake().peerTimeoutSeconds(), MAX_TIMEOUT_SECONDS);
         call.pulse().setTimeout(Math.max(timeoutSeconds, peerTimeout));
+        shortage.end();
         connections.put(connection.peer(), connection);
         handler.connected(connection);
     }

@@ -2,7 +2,10 @@ package io.gatun.core.network;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gatun.bindings.linux.CFunction;
+import io.gatun.bindings.linux.Errno;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
 import io.gatun.core.transport.Link;
@@ -119,6 +122,67 @@ class SwitchboardTest {
         now += MILLISECONDS.toNanos(millis);
         for (Rank rank : ranks) {
             rank.board.service();
+        }
+    }
+
+    private static final List<String> OPENING_CALLS = List.of("socket", "accept4", "epoll_ctl");
+
+    /** Fails a call, but of epoll_ctl only those that add. */
+    private void runShortOf(String call, BooleanSupplier now) {
+        resources.addFirst(() -> CFunction.inject(null));
+        Thread tester = Thread.currentThread();
+        CFunction.inject((function, second) -> function.equals(call)
+                        && Thread.currentThread().equals(tester)
+                        && (!call.equals("epoll_ctl") || second == 1)
+                        && now.getAsBoolean()
+                ? (call.equals("epoll_ctl") ? Errno.ENOMEM : Errno.EMFILE)
+                : 0);
+    }
+
+    @Test
+    void aPassingShortageOnlyDelaysAConnection() {
+        for (String call : OPENING_CALLS) {
+            Rank a = new Rank(0);
+            Rank b = new Rank(1);
+            long end = now + MILLISECONDS.toNanos(10_000);
+            runShortOf(call, () -> now < end);
+            a.dial(b, b.endpoint());
+            while (now < end) {
+                assertThat(a.connections).as(call).isEmpty();
+                pass(100, a, b);
+            }
+            pass(100, a, b);
+            assertPaired(a, b);
+        }
+    }
+
+    /** The kernel looks for a free descriptor before it looks for a caller. */
+    @Test
+    void aCallerKeepsTheLastDescriptor() {
+        Rank a = new Rank(0);
+        Rank b = new Rank(1);
+        int[] accepts = {0};
+        runShortOf("accept4", () -> accepts[0]++ > 0);
+        a.dial(b, b.endpoint());
+        assertPaired(a, b);
+    }
+
+    @Test
+    void aLastingShortageFailsTheRankThatHasItAndBlamesNoPeer() {
+        for (String call : OPENING_CALLS) {
+            Rank a = new Rank(0);
+            Rank b = new Rank(1);
+            runShortOf(call, () -> true);
+            a.dial(b, b.endpoint());
+            Rank poor = call.equals("accept4") ? b : a;
+            assertThatThrownBy(() -> {
+                        for (int i = 0; i < 1000; i++) {
+                            pass(100, poor);
+                        }
+                    })
+                    .hasMessageContainingAll(poor.id.toString(), call + " failed");
+            assertThat(a.failures).isEmpty();
+            CFunction.inject(null);
         }
     }
 

@@ -31,19 +31,25 @@ final class Pairing {
     private static final Duration RESOLVE_TIMEOUT = Duration.ofSeconds(5);
     private static final int MOST_REASON_BYTES = 148;
 
+    /** The reason for a refusal by an end that is short of descriptors. */
+    private static final String TRY_AGAIN = "try again";
+
     private final VerbsTransport transport;
     private final Connection control;
-    private final Queue<InetSocketAddress> untried;
+    private final Queue<InetSocketAddress> addresses;
     private final List<String> failures = new ArrayList<>();
     private @Nullable Endpoint endpoint;
     private @Nullable VerbsLink link;
     private long waitedNanos;
 
+    /** Whether the first of {@link #addresses} is to be called again at the next sweep. */
+    private boolean postponed;
+
     /** Takes the peer's addresses if this end is to call. */
     Pairing(VerbsTransport transport, Connection control, List<InetSocketAddress> addresses) {
         this.transport = transport;
         this.control = control;
-        untried = new ArrayDeque<>(addresses);
+        this.addresses = new ArrayDeque<>(addresses);
     }
 
     ProcessId peer() {
@@ -57,7 +63,7 @@ final class Pairing {
     void start() {
         control.watch(this::lost);
         if (control.dialed()) {
-            callNext();
+            call();
         }
     }
 
@@ -77,7 +83,11 @@ final class Pairing {
             waitedNanos = 0;
         } catch (GatunException e) {
             String reason = String.valueOf(e.getMessage());
-            failures.add(reason);
+            if (transport.noteIfShortage(e)) {
+                reason = TRY_AGAIN;
+            } else {
+                failures.add(reason);
+            }
             reject(caller, reason);
             dropAttempt();
         }
@@ -93,7 +103,7 @@ final class Pairing {
                 }
                 case ROUTE_RESOLVED -> own.connect(options(newLink(own)));
                 case ESTABLISHED -> established(event);
-                case REJECTED -> fail(event + reasonIn(event.privateData()));
+                case REJECTED -> rejected(event);
                 case DISCONNECTED -> fail("it closed its RDMA connection");
                 default -> {
                     if (!event.type().isAdvisory()) {
@@ -102,14 +112,40 @@ final class Pairing {
                 }
             }
         } catch (GatunException e) {
-            fail(String.valueOf(e.getMessage()));
+            fail(e);
         }
+    }
+
+    private void rejected(ConnectionEvent event) {
+        String said = new String(event.privateData(), UTF_8).replaceAll("\\p{Cntrl}", "");
+        if (said.equals(TRY_AGAIN) && !isOpen()) {
+            postpone();
+        } else {
+            fail(event + (said.isEmpty() ? "" : " (it said: " + said + ")"));
+        }
+    }
+
+    private void fail(GatunException cause) {
+        if (!isOpen() && transport.noteIfShortage(cause)) {
+            postpone();
+        } else {
+            fail(String.valueOf(cause.getMessage()));
+        }
+    }
+
+    private void postpone() {
+        dropAttempt();
+        postponed = control.dialed();
     }
 
     /** Checks deadlines. A pause of this process is not counted in {@code elapsedNanos}. */
     void sweep(long now, long elapsedNanos) {
         if (link != null) {
             link.sweep(now);
+        }
+        if (postponed) {
+            call();
+            return;
         }
         waitedNanos += elapsedNanos;
         // The calling end gives each address its time. The other waits for as long as that end goes on.
@@ -148,9 +184,11 @@ final class Pairing {
         return link != null && link.isOpen();
     }
 
-    private void callNext() {
+    /** Calls the first address that has not failed. */
+    private void call() {
         waitedNanos = 0;
-        InetSocketAddress address = untried.poll();
+        postponed = false;
+        InetSocketAddress address = addresses.peek();
         if (address == null) {
             giveUp("none of its RDMA addresses leads to it from here");
             return;
@@ -160,7 +198,7 @@ final class Pairing {
             use(calling);
             calling.resolveAddress(address, RESOLVE_TIMEOUT);
         } catch (GatunException e) {
-            attemptFailed(String.valueOf(e.getMessage()));
+            fail(e);
         }
     }
 
@@ -196,7 +234,8 @@ final class Pairing {
         failures.add(reason);
         dropAttempt();
         if (control.dialed()) {
-            callNext();
+            addresses.poll();
+            call();
         }
     }
 
@@ -240,10 +279,5 @@ final class Pairing {
         } catch (GatunException ignored) {
             // The endpoint is closed now, which refuses the call too.
         }
-    }
-
-    private static String reasonIn(byte[] privateData) {
-        String text = new String(privateData, UTF_8).replaceAll("\\p{Cntrl}", "");
-        return text.isEmpty() ? "" : " (it said: " + text + ")";
     }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
@@ -102,9 +103,16 @@ public final class VerbsTransport implements Transport {
         }
         listeners = new Endpoints(Endpoints.parse(board.address()).hostKey(), List.copyOf(addresses));
         sweptAt = host.nanoTime();
-        epoll = new Epoll(EVENTS_PER_TURN);
-        epoll.add(board.descriptor(), Epoll.READABLE, CONTROL_KEY);
-        epoll.add(events.descriptor(), Epoll.READABLE, EVENTS_KEY);
+        Epoll opened = null;
+        try {
+            opened = new Epoll(EVENTS_PER_TURN);
+            opened.add(board.descriptor(), Epoll.READABLE, CONTROL_KEY);
+            opened.add(events.descriptor(), Epoll.READABLE, EVENTS_KEY);
+        } catch (ErrnoException e) {
+            CloseHelper.quietCloseAll(board, opened, rdma);
+            throw e;
+        }
+        epoll = opened;
     }
 
     /** Why this host has no RDMA at all, or null if it has a device. Without one, no library is loaded. */
@@ -145,6 +153,7 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public int poll() {
+        assert host.isOwner();
         int work = 0;
         for (Adapter adapter : adapters) {
             work += adapter.reap();
@@ -188,6 +197,7 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public boolean arm() {
+        assert host.isOwner();
         boolean idle = true;
         for (Adapter adapter : adapters) {
             idle &= adapter.arm();
@@ -229,7 +239,12 @@ public final class VerbsTransport implements Transport {
             }
         }
         Adapter added = new Adapter(device, host.jobSize());
-        epoll.add(added.channel.descriptor(), Epoll.READABLE, adapters.length);
+        try {
+            epoll.add(added.channel.descriptor(), Epoll.READABLE, adapters.length);
+        } catch (ErrnoException e) {
+            CloseHelper.quietCloseAll(added.channel, added.domain);
+            throw new GatunException(Kind.RESOURCE, device + ": " + e.getMessage(), e);
+        }
         adapters = Arrays.copyOf(adapters, adapters.length + 1);
         adapters[adapters.length - 1] = added;
         return added;
@@ -242,6 +257,13 @@ public final class VerbsTransport implements Transport {
             throw new GatunException(
                     Kind.PEER, endpoint + ": the route starts at " + local.getHostString() + ", which is not in use");
         }
+    }
+
+    /** Whether a failure is a lack of descriptors, which may pass. One of pinned memory does not, and TCP can help. */
+    boolean noteIfShortage(GatunException failure) {
+        return failure.getCause() instanceof ErrnoException cause
+                && cause.isOutOfDescriptors()
+                && board.noteIfShortage(cause);
     }
 
     LinkListener connected(ProcessId peer, VerbsLink link) {
