@@ -370,7 +370,7 @@ public final class Datatype {
     /** Checks that the elements at {@code offset} that make up so many packed bytes agree with the kind of array. */
     public void checkArray(MemorySegment data, long offset, long bytes) {
         int kind = TypedArrays.kindOf(data);
-        if (kind != TypedArrays.NONE && bytes != 0 && Boolean.getBoolean("gatun.typed")) {
+        if (kind != TypedArrays.NONE && bytes != 0) {
             long cuts = contiguous ? 0 : layout.cuts | (bytes > size ? extent : 0);
             if (!suits(kind, cuts | bytes | (data.address() + offset))) {
                 throw unsuited(kind, data, offset, bytes);
