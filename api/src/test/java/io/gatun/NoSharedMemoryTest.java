@@ -82,6 +82,19 @@ class NoSharedMemoryTest {
         });
     }
 
+    @Test
+    void theRegionsOfDroppedCommunicatorsAreCollected() throws Exception {
+        long before = Holdings.now().mappings();
+        new ThreadJob(2, SHM).run(rank -> {
+            Communicator world = new Communicator(rank.channel());
+            for (int made = 0; made < 200; made++) {
+                world.duplicate().barrier();
+            }
+            Holdings few = new Holdings(Long.MAX_VALUE, before + 2 * 100, Long.MAX_VALUE, Long.MAX_VALUE);
+            assertThat(Holdings.settledTo(few).mappings()).isLessThanOrEqualTo(few.mappings());
+        });
+    }
+
     /** Communicators that are kept stand for dropped ones that no collection finds. */
     @Test
     void theRegionsOfCommunicatorsThatAreNeverClosedAreBounded() throws Exception {

@@ -29,6 +29,36 @@ class LinuxTest {
     }
 
     @Test
+    void mappingsStopWellBelowTheKernelsLimit() throws IOException {
+        int limit = Integer.parseInt(
+                Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).getFirst());
+        int[] taken = {0};
+        int file = MemoryFiles.create("test", 4096);
+        try {
+            assertThatThrownBy(() -> {
+                        for (; taken[0] <= limit / 8; taken[0]++) {
+                            MappingBudget.take(true);
+                        }
+                    })
+                    .hasMessageContaining("vm.max_map_count at " + limit);
+            assertThatThrownBy(() -> MemoryFiles.mapOptional(file, 4096)).hasMessageContaining("vm.max_map_count");
+            MemoryFiles.unmap(MemoryFiles.map(file, 0, 4096), 4096);
+            assertThatThrownBy(() -> {
+                        for (; taken[0] <= limit / 4; taken[0]++) {
+                            MappingBudget.take(false);
+                        }
+                    })
+                    .hasMessageContaining("vm.max_map_count");
+            assertThatThrownBy(() -> MemoryFiles.map(file, 0, 4096)).hasMessageContaining("vm.max_map_count");
+        } finally {
+            Descriptors.close(file);
+            for (; taken[0] > 0; taken[0]--) {
+                MappingBudget.give();
+            }
+        }
+    }
+
+    @Test
     void memoryFileIsSharedSealedAndCanBePunched() throws IOException {
         long bytes = 3L << 30;
         int file = MemoryFiles.create("test", bytes);

@@ -125,6 +125,7 @@ final class Borrowing implements Borrower, Steps {
 
     /** Acts on a notice. Owner only. */
     private void accept(long length) {
+        assert engine.isOwner();
         int from = envelope.source();
         if (from == Channel.NO_RANK) {
             show(NOTHING, 0, 0);

@@ -1,11 +1,10 @@
 package io.gatun.core.engine;
 
 import io.gatun.core.memory.SharedHeap;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import org.agrona.BitUtil;
 import org.agrona.collections.LongArrayList;
-import org.jspecify.annotations.Nullable;
 
 /** A pool of the words, one to a cache line of library memory, on which the two ends of a copy claim its pieces. */
 final class ClaimWords implements AutoCloseable {
@@ -13,7 +12,7 @@ final class ClaimWords implements AutoCloseable {
 
     private final SharedHeap heap;
     private final LongArrayList free = new LongArrayList();
-    private @Nullable Arena arena;
+    private final List<SharedHeap.Lease> leases = new ArrayList<>();
 
     ClaimWords(SharedHeap heap) {
         this.heap = heap;
@@ -22,11 +21,11 @@ final class ClaimWords implements AutoCloseable {
     /** Returns {@link DirectCopy#ALONE} if there is no shared memory for another word. */
     long take() {
         if (free.isEmpty()) {
-            arena = arena != null ? arena : Arena.ofShared();
-            MemorySegment words = heap.allocateShared((long) WORDS_AT_ONCE * BitUtil.CACHE_LINE_LENGTH, arena);
+            SharedHeap.Lease words = heap.lease((long) WORDS_AT_ONCE * BitUtil.CACHE_LINE_LENGTH);
             if (words == null) {
                 return DirectCopy.ALONE;
             }
+            leases.add(words);
             for (long word = 0; word < WORDS_AT_ONCE; word++) {
                 free.addLong(words.address() + word * BitUtil.CACHE_LINE_LENGTH);
             }
@@ -49,8 +48,9 @@ final class ClaimWords implements AutoCloseable {
 
     @Override
     public void close() {
-        if (arena != null) {
-            arena.close();
+        for (SharedHeap.Lease lease : leases) {
+            lease.free().run();
         }
+        leases.clear();
     }
 }

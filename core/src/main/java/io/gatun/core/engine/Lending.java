@@ -60,6 +60,7 @@ final class Lending implements Lender {
 
     /** Whether the peer reaches a buffer and the next word. Only a link can tell, and only once the peer has tried. */
     private Answer offer(Peer peer, MemorySegment data) {
+        assert engine.isOwner();
         if (peer.connection == null) {
             peer.watch();
         }
@@ -107,6 +108,7 @@ final class Lending implements Lender {
 
     /** Looks at one other loan, so that those which nobody waits for do not keep their memory for ever. */
     private void sweep() {
+        assert engine.isOwner();
         Lending oldest = loans.outstanding.first();
         if (oldest != null && ++loans.startsSinceSweep >= Loans.STARTS_PER_SWEEP) {
             loans.startsSinceSweep = 0;
@@ -138,6 +140,7 @@ final class Lending implements Lender {
 
     /** Whether no loan in place is outstanding. Owner only. */
     private boolean isReturned() {
+        assert engine.isOwner();
         Peer peer = borrower;
         if (peer == null) {
             return true;

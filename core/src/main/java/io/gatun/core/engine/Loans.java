@@ -47,6 +47,7 @@ final class Loans {
 
     /** Owner only. */
     int nextCopyTag() {
+        assert notices.engine.isOwner();
         return copiesSent++ & Integer.MAX_VALUE;
     }
 

@@ -43,7 +43,7 @@ public final class SharedHeap implements AutoCloseable {
     private final RegionBudget regions = new RegionBudget();
     private int lastId;
     private long mappedBytes;
-    private long collectableBytes;
+    private long allocatedBytes;
     private long collectAt = LEAST_BEFORE_COLLECTING;
     private boolean closed;
 
@@ -52,14 +52,12 @@ public final class SharedHeap implements AutoCloseable {
         private final Space space;
         private final long address;
         private final long bytes;
-        private final boolean collectable;
         private int pinsInside;
 
-        private Block(Space space, long address, long bytes, boolean collectable) {
+        private Block(Space space, long address, long bytes) {
             this.space = space;
             this.address = address;
             this.bytes = bytes;
-            this.collectable = collectable;
         }
 
         private boolean discardPages() {
@@ -73,20 +71,49 @@ public final class SharedHeap implements AutoCloseable {
     }
 
     /** An allocation outside the chunks. Running it frees it. */
-    private final class PrivateBlock implements Runnable {
-        private final long address;
-        private final long collectable;
+    private record PrivateBlock(long address) implements Runnable {
+        @Override
+        public void run() {
+            Malloc.free(address);
+        }
+    }
 
-        PrivateBlock(long address, long collectable) {
-            this.address = address;
-            this.collectable = collectable;
-            countCollectable(collectable);
+    /** Frees a block once, whether its arena closes or the collector finds it. The collector runs it. */
+    private final class Release implements Runnable {
+        private final long bytes;
+        private @Nullable Runnable block;
+
+        Release(Runnable block, long bytes) {
+            this.block = block;
+            this.bytes = bytes;
+            synchronized (SharedHeap.this) {
+                allocatedBytes += bytes;
+            }
+        }
+
+        void free(boolean collected) {
+            synchronized (SharedHeap.this) {
+                if (block != null) {
+                    block.run();
+                    block = null;
+                    allocatedBytes -= bytes;
+                    // Only garbage is a reason to collect sooner.
+                    collectAt = collected ? Math.clamp(2 * allocatedBytes, LEAST_BEFORE_COLLECTING, collectAt) : collectAt;
+                }
+            }
         }
 
         @Override
         public void run() {
-            Malloc.free(address);
-            countCollectable(-collectable);
+            free(true);
+        }
+    }
+
+    /** Runs when an arena closes. Only that arena holds it, so {@code guard} ends if the arena is dropped. */
+    private record Closing(Release release, Arena guard) implements Runnable {
+        @Override
+        public void run() {
+            release.free(false);
         }
     }
 
@@ -99,13 +126,13 @@ public final class SharedHeap implements AutoCloseable {
         return registered;
     }
 
-    /** A thread-safe arena whose segments are library memory. */
+    /** A thread-safe arena whose segments are library memory. They are also freed once it and they are unreachable. */
     public Arena newArena() {
         Arena lifetime = Arena.ofShared();
         return new Arena() {
             @Override
             public MemorySegment allocate(long bytes, long alignment) {
-                return SharedHeap.this.allocate(bytes, alignment, lifetime, false);
+                return SharedHeap.this.allocate(bytes, alignment, lifetime);
             }
 
             @Override
@@ -122,29 +149,13 @@ public final class SharedHeap implements AutoCloseable {
 
     /** Memory that is freed once it is unreachable. */
     public MemorySegment allocate(long bytes) {
-        if (isTimeToCollect()) {
-            // The collector cannot see this memory, so it would never run on its account.
-            System.gc();
-        }
-        return allocate(bytes, 1, Arena.ofAuto(), true);
+        return allocate(bytes, 1, null);
     }
 
     private synchronized boolean isTimeToCollect() {
-        boolean due = collectableBytes >= collectAt;
-        collectAt = due ? 2 * collectableBytes : collectAt;
+        boolean due = allocatedBytes >= collectAt;
+        collectAt = due ? 2 * allocatedBytes : collectAt;
         return due;
-    }
-
-    private synchronized void countCollectable(long change) {
-        collectableBytes += change;
-        if (change < 0) {
-            collectAt = Math.clamp(2 * collectableBytes, LEAST_BEFORE_COLLECTING, collectAt);
-        }
-    }
-
-    /** Memory that lies in a chunk, or null if there is none to be had. */
-    public @Nullable MemorySegment allocateShared(long bytes, Arena lifetime) {
-        return allocateShared(bytes, 1, lifetime, false);
     }
 
     /** A block with no arena. It stays until {@code free} has run, once. */
@@ -152,11 +163,11 @@ public final class SharedHeap implements AutoCloseable {
 
     /** Zeroed, page-aligned memory that lies in a chunk, or null if there is none to be had. */
     public @Nullable Lease lease(long bytes) {
-        Block block = takeZeroed(bytes, PAGE, PAGE, false);
+        Block block = takeZeroed(bytes, PAGE, PAGE);
         return block == null ? null : new Lease(block.space.chunk, block.address, block);
     }
 
-    private MemorySegment allocate(long bytes, long alignment, Arena lifetime, boolean collectable) {
+    private MemorySegment allocate(long bytes, long alignment, @Nullable Arena owner) {
         if (bytes < 0 || Long.bitCount(alignment) != 1 || alignment < 0) {
             throw new IllegalArgumentException("cannot allocate " + bytes + " bytes aligned to " + alignment);
         }
@@ -164,49 +175,47 @@ public final class SharedHeap implements AutoCloseable {
             throw new GatunException(
                     Kind.RESOURCE, "cannot allocate " + bytes + " bytes: the limit is " + LARGEST_BLOCK);
         }
-        MemorySegment shared = allocateShared(bytes, alignment, lifetime, collectable);
-        return shared != null ? shared : allocatePrivate(bytes, alignment, lifetime, collectable);
+        if (isTimeToCollect()) {
+            // The collector cannot see this memory, so it would never run on its account.
+            System.gc();
+        }
+        // Whole cache lines, so that ranks which write to two buffers never share one.
+        long unit = bytes >= PAGE ? PAGE : BitUtil.CACHE_LINE_LENGTH;
+        long boundary = Math.max(alignment, unit);
+        Block block = takeZeroed(bytes, unit, boundary);
+        if (block != null) {
+            return view(block.address, bytes, owner, new Release(block, block.bytes));
+        }
+        long address;
+        try {
+            address = Malloc.allocateZeroed(bytes + boundary);
+        } catch (ErrnoException e) {
+            throw new GatunException(Kind.RESOURCE, "cannot allocate " + bytes + " bytes: " + e.getMessage(), e);
+        }
+        Release release = new Release(new PrivateBlock(address), bytes + boundary);
+        return view(BitUtil.align(address, boundary), bytes, owner, release);
     }
 
-    /** Whole cache lines, so that ranks which write to two buffers never share one. */
-    private static long unitFor(long bytes) {
-        return bytes >= PAGE ? PAGE : BitUtil.CACHE_LINE_LENGTH;
-    }
-
-    private @Nullable MemorySegment allocateShared(long bytes, long alignment, Arena lifetime, boolean collectable) {
-        Block block = takeZeroed(bytes, unitFor(bytes), alignment, collectable);
-        return block == null ? null : view(block.address, bytes, lifetime, block);
-    }
-
-    private @Nullable Block takeZeroed(long bytes, long unit, long alignment, boolean collectable) {
-        Block block = take(BitUtil.align(Math.max(bytes, 1), unit), Math.max(alignment, unit), collectable);
+    private @Nullable Block takeZeroed(long bytes, long unit, long alignment) {
+        Block block = take(BitUtil.align(Math.max(bytes, 1), unit), alignment);
         if (block != null && !block.discardPages()) {
             RawMemory.ALL.asSlice(block.address, bytes).fill((byte) 0);
         }
         return block;
     }
 
-    private MemorySegment allocatePrivate(long bytes, long alignment, Arena lifetime, boolean collectable) {
-        long unit = Math.max(alignment, unitFor(bytes));
-        long address;
+    private static MemorySegment view(long address, long bytes, @Nullable Arena owner, Release release) {
+        Arena guard = Arena.ofAuto();
+        MemorySegment guarded = RawMemory.view(address, bytes, guard, release);
         try {
-            address = Malloc.allocateZeroed(bytes + unit);
-        } catch (ErrnoException e) {
-            throw new GatunException(Kind.RESOURCE, "cannot allocate " + bytes + " bytes: " + e.getMessage(), e);
-        }
-        return view(BitUtil.align(address, unit), bytes, lifetime, new PrivateBlock(address, collectable ? bytes : 0));
-    }
-
-    private static MemorySegment view(long address, long bytes, Arena lifetime, Runnable free) {
-        try {
-            return RawMemory.view(address, bytes, lifetime, free);
+            return owner == null ? guarded : RawMemory.view(address, bytes, owner, new Closing(release, guard));
         } catch (IllegalStateException arenaClosed) {
-            free.run();
+            release.free(false);
             throw arenaClosed;
         }
     }
 
-    private synchronized @Nullable Block take(long bytes, long alignment, boolean collectable) {
+    private synchronized @Nullable Block take(long bytes, long alignment) {
         checkOpen();
         for (int i = 0; ; i++) {
             Space space = i < spaces.length ? spaces[i] : grow(bytes + (alignment > PAGE ? alignment : 0));
@@ -215,8 +224,7 @@ public final class SharedHeap implements AutoCloseable {
             }
             long address = space.free.take(bytes, alignment);
             if (address != FreeList.NO_ROOM) {
-                countCollectable(collectable ? bytes : 0);
-                return new Block(space, address, bytes, collectable);
+                return new Block(space, address, bytes);
             }
         }
     }
@@ -271,7 +279,6 @@ public final class SharedHeap implements AutoCloseable {
     private void reuse(Block block) {
         block.discardPages();
         block.space.free.give(block.address, block.bytes);
-        countCollectable(block.collectable ? -block.bytes : 0);
         if (closed) {
             unmapUnused();
         }

@@ -31,6 +31,7 @@ public final class Shortage {
 
     /** Notes a call that failed, and is to be tried again. */
     public void note(ErrnoException failure) {
+        assert host.isOwner();
         long now = host.nanoTime();
         first = cause == null || now - latest > GAP_NANOS ? now : first;
         latest = now;

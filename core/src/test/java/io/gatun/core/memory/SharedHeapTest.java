@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.gatun.bindings.linux.CFunction;
+import io.gatun.bindings.linux.Errno;
 import io.gatun.core.GatunException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -86,5 +88,44 @@ class SharedHeapTest {
             }
         }
         assertThat(chunks).hasSizeLessThan(30);
+    }
+
+    @Test
+    void arenasThatAreDroppedGiveTheirMemoryBack() throws InterruptedException {
+        MemorySegment kept = heap.newArena().allocate(1 << 20).asSlice(8).fill((byte) 1);
+        Set<Long> addresses = new HashSet<>();
+        while (addresses.add(heap.newArena().allocate(64 << 20).address())) {
+            assertThat(addresses).hasSizeLessThan(40);
+            Thread.sleep(10);
+        }
+        assertThat(kept.toArray(JAVA_BYTE)).containsOnly(1);
+    }
+
+    @Test
+    void memoryIsPrivateOnlyWhileNoFileCanBeHad() {
+        try (Arena arena = heap.newArena()) {
+            CFunction.inject((name, _) -> name.equals("memfd_create") ? Errno.EMFILE : 0);
+            MemorySegment fallback = arena.allocate(100_000, 1 << 16);
+            assertThat(heap.lease(64)).isNull();
+            CFunction.inject(null);
+            assertThat(heap.chunkOf(fallback, 0)).isNull();
+            assertThat(fallback.address() % (1 << 16)).isZero();
+            assertThat(fallback.toArray(JAVA_BYTE)).containsOnly(0);
+            assertThat(heap.chunkOf(arena.allocate(100_000), 0)).isNotNull();
+        } finally {
+            CFunction.inject(null);
+        }
+    }
+
+    @Test
+    void noMemoryAtAllIsAnErrorWithTheCause() {
+        CFunction.inject((name, _) -> name.equals("mmap") || name.equals("calloc") ? Errno.ENOMEM : 0);
+        try {
+            assertThatExceptionOfType(GatunException.class)
+                    .isThrownBy(() -> heap.allocate(100))
+                    .withMessageContainingAll("100 bytes", "Cannot allocate memory");
+        } finally {
+            CFunction.inject(null);
+        }
     }
 }
