@@ -333,12 +333,20 @@ public final class Communicator extends BlockingCollectives {
     @Override
     public void revoke() {
         channel.revoke();
-        super.revoke();
+        super.revoke(); // A rank that has closed its channel may still be in a collective.
     }
 
     /** The ranks that this one knows to have died. Another rank may know of more, or fewer. Any thread may call it. */
     public Group failed() {
         return channel.failed();
+    }
+
+    /**
+     * Accepts the deaths that this rank knows of, and returns them. Receives and probes from {@link #ANY_SOURCE} then work
+     * again, until the next death. It sends nothing, and collectives still fail.
+     */
+    public Group acknowledgeFailures() {
+        return channel.acknowledgeFailures();
     }
 
     /** Whether all ranks are still there and passed true. Every rank gets the same answer, as from {@link #agree(long)}. */

@@ -116,7 +116,9 @@ class CollectiveBacklogTest {
         Simulation.run(Conditions.calm(3), channel -> {
             Communicator world = new Communicator(channel.duplicate());
             long[] last = {1};
-            Request[] requests = {world.nonblocking().barrier(), world.nonblocking().barrier(), startSum(world, last)};
+            Request[] requests = {
+                world.nonblocking().barrier(), world.nonblocking().barrier(), startSum(world, last)
+            };
             world.close();
             requests[2].await();
             Request.awaitAll(requests);
@@ -125,7 +127,7 @@ class CollectiveBacklogTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"revoke", "death"})
+    @ValueSource(strings = {"revoke", "revoke of the bare channel", "death"})
     void aFailureReachesThemAll(String failure) {
         try (Simulation simulation = new Simulation(Conditions.calm(2))) {
             Communicator world = new Communicator(simulation.world(0));
@@ -136,6 +138,8 @@ class CollectiveBacklogTest {
             }
             if (failure.equals("revoke")) {
                 other.revoke();
+            } else if (failure.startsWith("revoke")) {
+                other.channel().revoke();
             } else {
                 simulation.kill(1);
             }

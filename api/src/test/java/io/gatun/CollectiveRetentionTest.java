@@ -79,7 +79,8 @@ class CollectiveRetentionTest {
                     Invocation call = new Invocation(own, kind, form < 6 ? 2 : 3000);
                     if (form >= 3) {
                         int rank = world.rank();
-                        call.typed(Datatype.LONG.contiguous(1)).op = Op.commutative((_, _, _, _) -> assertThat(rank).isNotNegative());
+                        call.typed(Datatype.LONG.contiguous(1)).op =
+                                Op.commutative((_, _, _, _) -> assertThat(rank).isNotNegative());
                         call.unequal = form % 2 == 0 && Invocation.hasUnequalForm(kind);
                         watch.expectGone(manner + " " + call, call.sendType, call.op);
                     }

@@ -43,7 +43,8 @@ class RefusedCollectiveTest {
                 call.receive = call.receive.asReadOnly();
             }),
             new Fault("in place", Kind.BUFFER, TYPED, call -> call.send = call.receive = Communicator.IN_PLACE),
-            new Fault("array", Kind.TYPE, TYPED, call -> call.send = call.receive = MemorySegment.ofArray(new float[99])),
+            new Fault(
+                    "array", Kind.TYPE, TYPED, call -> call.send = call.receive = MemorySegment.ofArray(new float[99])),
             new Fault("bytes of an array", Kind.TYPE, Collective::reduces, call -> {
                 call.typed(Datatype.BYTE).count = 8;
                 call.send = call.receive = MemorySegment.ofArray(new long[99]);
@@ -134,7 +135,8 @@ class RefusedCollectiveTest {
     void afterASecondStart() {
         Simulation.run(Conditions.calm(3), channel -> {
             Communicator world = new Communicator(channel);
-            List<Task> barriers = List.of(world.persistent().barrier(), world.persistent().barrier());
+            List<Task> barriers =
+                    List.of(world.persistent().barrier(), world.persistent().barrier());
             barriers.forEach(Task::start);
             for (Task barrier : world.rank() == 1 ? barriers : List.<Task>of()) {
                 assertRefused(Kind.STATE, "start", barrier::start);
@@ -167,8 +169,7 @@ class RefusedCollectiveTest {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment value = arena.allocateFrom(JAVA_LONG, 21);
                 Request sum = world.nonblocking().allReduce(value, value, Datatype.LONG, Op.SUM);
-                assertThatThrownBy(CompletableFuture.runAsync(sum::await)::join)
-                        .hasMessageContaining("another thread");
+                assertThatThrownBy(CompletableFuture.runAsync(sum::await)::join).hasMessageContaining("another thread");
                 sum.await();
                 assertThat(value.get(JAVA_LONG, 0)).isEqualTo(42);
             }

@@ -204,7 +204,8 @@ final class Arguments {
     }
 
     static GatunException bufferGone(Throwable cause) {
-        return new GatunException(Kind.BUFFER, "a buffer was closed, or its mapped file cut short, while in use", cause);
+        return new GatunException(
+                Kind.BUFFER, "a buffer was closed, or its mapped file cut short, while in use", cause);
     }
 
     private static void set(Buffer buffer, MemorySegment data, long offset, long count, Object layout, int blocks) {

@@ -58,6 +58,7 @@ final class Sequencer {
         algorithms = new Algorithms(user.settings());
         boolean lenient = Collectives.isLenient(user.settings());
         channel = user.open(user.deriveContext(CONTEXT_KEY), all, all);
+        channel.revokeWith(user);
         channels = new Channels(channel);
         team = two ? Team.facing(channels, local, remote) : Team.whole(channels);
         workspace = new Workspace(channel);
@@ -89,7 +90,11 @@ final class Sequencer {
     /** Whether a call may skip the queue. Taking the engine then shows all that the last one did. */
     boolean isOpenToShortcuts(Collective kind) {
         Algorithms.Named forced = algorithms.forced(kind);
-        return issued == turn && !blocked && !closed && !mayBeShort(kind) && (forced == null || forced == BuiltIn.DIRECT);
+        return issued == turn
+                && !blocked
+                && !closed
+                && !mayBeShort(kind)
+                && (forced == null || forced == BuiltIn.DIRECT);
     }
 
     void block(Task task) {

@@ -73,8 +73,7 @@ final class Transfers {
             incoming.receiver.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, from, Channel.ANY_TAG);
         } else {
             Buffer one = data.asOneBlock();
-            incoming.receiver.start(
-                    one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), from, Channel.ANY_TAG);
+            incoming.receiver.start(one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), from, Channel.ANY_TAG);
         }
     }
 

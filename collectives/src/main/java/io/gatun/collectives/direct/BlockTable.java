@@ -32,7 +32,11 @@ final class BlockTable {
     }
 
     static long entry(int destination, long place, int element, long bytes, boolean last) {
-        return (long) destination << DESTINATION | (last ? LAST : 0) | (place / Long.BYTES) << PLACE | (long) element << ELEMENT | lengthOf(bytes);
+        return (long) destination << DESTINATION
+                | (last ? LAST : 0)
+                | (place / Long.BYTES) << PLACE
+                | (long) element << ELEMENT
+                | lengthOf(bytes);
     }
 
     static long placeOf(long entry) {

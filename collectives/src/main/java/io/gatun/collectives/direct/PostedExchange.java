@@ -179,8 +179,8 @@ final class PostedExchange {
             large |= start == NOT_POSTED;
             part.place = repeated ? NOT_POSTED : start;
             int element = call.send().elementOf(part.block);
-            part.entry =
-                    BlockTable.entry(part.peer, Math.max(start, BlockTable.ELSEWHERE), element, part.bytes, part == lastSent);
+            part.entry = BlockTable.entry(
+                    part.peer, Math.max(start, BlockTable.ELSEWHERE), element, part.bytes, part == lastSent);
         }
         payloadBytes = end;
         postedLength = tabled ? 0 : lastSent.bytes;
@@ -238,8 +238,14 @@ final class PostedExchange {
         for (Part part = sent; payloadBytes > 0 && part != lastSent; ) {
             part = after(part);
             if (part.place != NOT_POSTED) {
-                send.typeOf(part.block).pack(
-                        send.data(), send.offset() + part.offset, 0, board.memory, payload + part.place, part.bytes);
+                send.typeOf(part.block)
+                        .pack(
+                                send.data(),
+                                send.offset() + part.offset,
+                                0,
+                                board.memory,
+                                payload + part.place,
+                                part.bytes);
             }
         }
         board.post(0, postedLength);
@@ -265,7 +271,8 @@ final class PostedExchange {
         Buffer receive = call.receive();
         if (receive.typeOf(ownTarget.block).isContiguous()) {
             long to = receive.offset() + ownTarget.offset;
-            send.typeOf(ownSource.block).pack(send.data(), send.offset() + ownSource.offset, 0, receive.data(), to, ownSource.bytes);
+            send.typeOf(ownSource.block)
+                    .pack(send.data(), send.offset() + ownSource.offset, 0, receive.data(), to, ownSource.bytes);
         } else {
             schedule.copyNow(send, ownSource.block, receive, ownTarget.block);
         }
@@ -288,7 +295,14 @@ final class PostedExchange {
         }
         if (part.bytes > 0 && part.bytes < limit) {
             Buffer receive = call.receive();
-            receive.typeOf(part.block).unpack(receive.data(), receive.offset() + part.offset, 0, board.memory, payload + place, part.bytes);
+            receive.typeOf(part.block)
+                    .unpack(
+                            receive.data(),
+                            receive.offset() + part.offset,
+                            0,
+                            board.memory,
+                            payload + place,
+                            part.bytes);
         }
         return true;
     }
@@ -315,7 +329,8 @@ final class PostedExchange {
         if (!BlockTable.hasLength(entry, part.bytes)) {
             schedule.disagree(call, part.peer, schedule.stamp(), BlockTable.lengthOf(entry), part.bytes);
         }
-        schedule.checkElements(call, part.peer, BlockTable.elementOf(entry), call.receive().elementOf(part.block));
+        schedule.checkElements(
+                call, part.peer, BlockTable.elementOf(entry), call.receive().elementOf(part.block));
         return BlockTable.placeOf(entry);
     }
 }

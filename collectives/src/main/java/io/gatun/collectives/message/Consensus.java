@@ -62,8 +62,8 @@ public final class Consensus implements Algorithm {
         @Override
         public void begin(Call call) {
             call.outgoing()
-                    .forEach((to, data) -> pending.add(
-                            channel.startSend(data, 0, data.byteSize(), Datatype.PACKED, to, tag, SendMode.SYNCHRONOUS)));
+                    .forEach((to, data) -> pending.add(channel.startSend(
+                            data, 0, data.byteSize(), Datatype.PACKED, to, tag, SendMode.SYNCHRONOUS)));
         }
     }
 
