@@ -17,7 +17,6 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -29,7 +28,7 @@ class CollectiveBacklogTest {
     /** Makes channels that count how often the steps of their tasks are advanced. */
     private static final class Counter {
         final AtomicLong steps = new AtomicLong();
-        final Map<Object, Channel> real = new IdentityHashMap<>();
+        final IdentityHashMap<Object, Channel> real = new IdentityHashMap<>();
 
         Channel wrap(Channel channel) {
             Object proxy = Proxy.newProxyInstance(

@@ -56,8 +56,9 @@ class CollectiveRetentionTest {
                 simulation.compute(channel.rank(), 10);
             });
             assertThat(watch.survivors()).isEmpty();
+        } finally {
+            Reference.reachabilityFence(watch);
         }
-        Reference.reachabilityFence(watch);
     }
 
     /** On a communicator of its own, so that no later call takes the place of this one. */
@@ -74,7 +75,7 @@ class CollectiveRetentionTest {
         assertAllGone(perNode, (world, watch) -> {
             for (Collective kind : Collective.values()) {
                 for (int form = 0; form < 9; form++) {
-                    Manner manner = Manner.values()[form % 3];
+                    Manner manner = Manner.ALL.get(form % 3);
                     Communicator own = fresh(world, watch);
                     Invocation call = new Invocation(own, kind, form < 6 ? 2 : 3000);
                     if (form >= 3) {

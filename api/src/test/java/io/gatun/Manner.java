@@ -3,6 +3,7 @@ package io.gatun;
 import io.gatun.collectives.Collectives;
 import io.gatun.core.Request;
 import io.gatun.core.Task;
+import java.util.List;
 import java.util.function.Function;
 
 /** The ways to make a collective call and wait for its end. */
@@ -11,6 +12,8 @@ enum Manner {
     NONBLOCKING,
     PERSISTENT_STARTED,
     PERSISTENT_RUN;
+
+    static final List<Manner> ALL = List.of(values());
 
     /** Makes the call, and returns its request without waiting if the manner allows that. Otherwise returns null. */
     Request begin(Communicator world, Function<Collectives<?>, Object> call) {

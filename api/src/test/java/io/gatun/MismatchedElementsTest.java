@@ -79,7 +79,7 @@ class MismatchedElementsTest {
             // The ranks in between take anything, and must pass on what the others sent.
             boolean ends = world.rank() == 0 || call.kind.reduces() || call.kind.isAmongNeighbors();
             call.op = Op.commutative((_, _, _, _) -> {});
-            Manner manner = Manner.values()[calls[world.rank()]++ % 3];
+            Manner manner = Manner.ALL.get(calls[world.rank()]++ % 3);
             call.typed(world.rank() == LAST ? DOUBLE : ends ? LONG : BYTES);
             try (Arena confined = Arena.ofConfined()) {
                 call.send = confined.allocate(call.send.byteSize());

@@ -94,7 +94,7 @@ class RefusedCollectiveTest {
             for (Fault fault : FAULTS) {
                 for (Collective kind : Collective.values()) {
                     for (int form = 0; form < 8 && fault.applies.test(kind); form++) {
-                        Manner manner = Manner.values()[form / 2];
+                        Manner manner = Manner.ALL.get(form / 2);
                         Invocation bad = good(world, kind, form % 2 == 1);
                         fault.spoil.accept(bad);
                         if (world.rank() == 1) {
