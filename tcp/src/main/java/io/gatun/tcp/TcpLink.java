@@ -203,8 +203,10 @@ final class TcpLink implements Link, BulkStream {
     private void finish(String reason) {
         transport.remove(this);
         close(reason);
-        if (listener != null) {
+        if (listener != null && connection.wasClosedByPeer() && !connection.wasSilentLately()) {
             listener.closed(reason);
+        } else if (listener != null) {
+            listener.lost(reason);
         }
     }
 }

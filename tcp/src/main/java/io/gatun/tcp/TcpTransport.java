@@ -60,8 +60,12 @@ public final class TcpTransport implements Transport {
             }
 
             @Override
-            public void unreachable(ProcessId peer, String reason) {
-                host.unreachable(TcpTransport.this, peer, reason);
+            public void unreachable(ProcessId peer, String reason, boolean refused) {
+                if (refused) {
+                    host.refused(TcpTransport.this, peer, reason);
+                } else {
+                    host.unreachable(TcpTransport.this, peer, reason);
+                }
             }
         });
         Epoll opened = null;

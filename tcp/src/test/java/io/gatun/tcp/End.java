@@ -26,6 +26,7 @@ final class End implements TransportHost, Membership, LinkListener, AutoCloseabl
 
     Link link;
     String ending;
+    boolean lost;
     int pollsAskedFor;
     long now;
 
@@ -60,6 +61,12 @@ final class End implements TransportHost, Membership, LinkListener, AutoCloseabl
             throw new AssertionError("closed twice");
         }
         ending = reason;
+    }
+
+    @Override
+    public void lost(String reason) {
+        lost = true;
+        closed(reason);
     }
 
     @Override

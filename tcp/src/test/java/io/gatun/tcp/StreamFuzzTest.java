@@ -32,7 +32,7 @@ class StreamFuzzTest implements Switchboard.Handler {
     }
 
     @Override
-    public void unreachable(ProcessId peer, String reason) {
+    public void unreachable(ProcessId peer, String reason, boolean refused) {
         throw new AssertionError(reason);
     }
 

@@ -1,8 +1,12 @@
 package io.gatun.tcp;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.bindings.linux.CFunction;
+import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.Epoll;
 import io.gatun.bindings.linux.Malloc;
 import io.gatun.bindings.linux.RawMemory;
@@ -16,6 +20,8 @@ import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Steps both ends of a real connection on one thread. */
 class TcpLinkTest {
@@ -164,6 +170,45 @@ class TcpLinkTest {
         assertThat(sender.ending).isEqualTo("enough");
         assertThat(sent).containsExactly("enough");
         assertThat(received).containsExactly(receiver.ending);
+    }
+
+    @Test
+    void onlyTheEndThatHearsFromThePeersHostCallsALinkClosed() {
+        sender.link.sever("enough");
+        runUntil(() -> sender.ending != null && receiver.ending != null);
+        assertThat(sender.lost).isTrue();
+        assertThat(receiver.lost).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {13, 25})
+    void aLinkThatEndsAfterALongSilenceIsOnlyLost(int seconds) {
+        for (int i = 0; i < seconds; i++) {
+            receiver.now += SECONDS.toNanos(1);
+            receiver.transport.service();
+        }
+        sender.close();
+        while (receiver.ending == null) {
+            receiver.now += MILLISECONDS.toNanos(500);
+            receiver.transport.service();
+        }
+        assertThat(receiver.lost).isTrue();
+    }
+
+    @Test
+    void linksCarryFramesWhileTheEpollSetHasNoRoomForThem() {
+        while (receiver.pollsAskedFor == 0) {
+            receiver.transport.poll(); // Until it takes its link out of the set.
+        }
+        CFunction.inject((function, operation) -> function.equals("epoll_ctl") && operation == 1 ? Errno.ENOMEM : 0);
+        try {
+            assertThat(receiver.transport.arm()).isFalse();
+            assertStillInStep();
+        } finally {
+            CFunction.inject(null);
+        }
+        runUntil(receiver.transport::arm);
+        assertStillInStep();
     }
 
     @Test

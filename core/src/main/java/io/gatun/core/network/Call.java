@@ -15,6 +15,8 @@ final class Call implements AutoCloseable {
     private final long startedAt;
     private final ByteBuffer arrived = ByteBuffer.allocate(Handshake.HELLO_BYTES);
     private boolean hungUp;
+    private boolean closedByPeer;
+    private long error;
 
     Call(Switchboard board, TcpSocket socket, Handshake handshake, int timeoutSeconds, long now) {
         this.board = board;
@@ -72,11 +74,23 @@ final class Call implements AutoCloseable {
         }
     }
 
+    /** Takes note of the 0 or {@code -errno} with which a transfer ended, and explains it. */
     String ending(long result) {
         if (result == 0 || result == -Errno.ECONNRESET || result == -Errno.EPIPE) {
+            closedByPeer = true;
             return "its connection ended";
         }
+        error = result;
         return result == -TcpSocket.ETIMEDOUT ? pulse.silence() : Errno.describe((int) -result);
+    }
+
+    /** A socket reports an error once, and after that only a plain end. */
+    boolean wasClosedByPeer() {
+        return closedByPeer && error == 0;
+    }
+
+    boolean wasRefused() {
+        return error == -Errno.ECONNREFUSED;
     }
 
     @Override

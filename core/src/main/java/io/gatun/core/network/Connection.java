@@ -42,7 +42,7 @@ public final class Connection implements AutoCloseable {
         return call.socket();
     }
 
-    /** For a connection that carries data: why it counts as cut, or null. Call it at least once a second. */
+    /** Why it counts as cut, or null. Call it at least once a second. */
     public @Nullable String cut(long now) {
         return call.pulse().lost(now);
     }
@@ -64,6 +64,16 @@ public final class Connection implements AutoCloseable {
     /** Explains the 0 or {@code -errno} with which a transfer ended. */
     public String ending(long result) {
         return call.ending(result);
+    }
+
+    /** Whether the {@link #ending} was the word of the peer's host, and not a timeout or a local failure. */
+    public boolean wasClosedByPeer() {
+        return call.wasClosedByPeer();
+    }
+
+    /** Whether {@link #cut} has just seen a long silence. A split that heals ends connections to peers that live on. */
+    public boolean wasSilentLately() {
+        return call.pulse().wasSilentLately();
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.gatun.core.network;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.ProcessId;
@@ -48,6 +49,8 @@ final class Dial {
     private @Nullable Call rival;
     private long lastStart;
     private int redials;
+    private boolean refused;
+    private boolean failedOtherwise;
 
     Dial(Switchboard board, ProcessId peer, List<InetSocketAddress> addresses) {
         this.board = board;
@@ -84,7 +87,7 @@ final class Dial {
                     untried.addFirst(address); // Until the next check of deadlines.
                     return;
                 }
-                note(address, String.valueOf(e.getMessage()));
+                noteFailure(address, String.valueOf(e.getMessage()), e.errno() == Errno.ECONNREFUSED);
             }
         }
     }
@@ -147,7 +150,7 @@ final class Dial {
         }
         widen(now);
         if (attempts.isEmpty() && untried.isEmpty()) {
-            board.giveUp(this, String.join("; ", failures));
+            board.giveUp(this, String.join("; ", failures), refused && !failedOtherwise);
         }
     }
 
@@ -170,8 +173,14 @@ final class Dial {
         if (attempt.greeting != null && attempt.call.hungUp() && redials++ < REDIALS) {
             untried.addFirst(attempt.address);
         } else {
-            note(attempt.address, reason);
+            noteFailure(attempt.address, reason, attempt.call.wasRefused());
         }
+    }
+
+    private void noteFailure(InetSocketAddress address, String reason, boolean byRefusal) {
+        refused |= byRefusal;
+        failedOtherwise |= !byRefusal;
+        note(address, reason);
     }
 
     void note(InetSocketAddress address, String reason) {

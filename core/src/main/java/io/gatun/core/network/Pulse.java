@@ -18,12 +18,16 @@ final class Pulse {
     /** A longer gap between looks means that this process was paused, and says nothing about the peer. */
     private static final long LONGEST_STEP = SECONDS.toNanos(1);
 
+    /** How long after a silence the end of the connection may still be its result. */
+    private static final long DOUBT_NANOS = SECONDS.toNanos(2);
+
     private final TcpSocket socket;
     private int timeoutSeconds;
     private long packets;
     private long lookedAt;
     private long silentNanos;
     private long watchedNanos;
+    private long doubtNanos;
 
     Pulse(TcpSocket socket, int timeoutSeconds, long now) {
         this.socket = socket;
@@ -47,7 +51,13 @@ final class Pulse {
         packets = socket.packetsReceived();
         // While we leave data unread the peer may have data waiting too, and then neither kernel probes often.
         silentNanos = packets < 0 || packets != before || socket.unreadBytes() > 0 ? 0 : silentNanos + step;
+        doubtNanos = silentNanos > SECONDS.toNanos(timeoutSeconds) / 2 ? DOUBT_NANOS : Math.max(0, doubtNanos - step);
         return silentNanos < SECONDS.toNanos(timeoutSeconds) ? null : silence();
+    }
+
+    /** Whether the peer may have given this end up meanwhile, so that a reset does not mean that it has gone. */
+    boolean wasSilentLately() {
+        return doubtNanos > 0;
     }
 
     /** The connection's age, less any time for which this process was paused. */

@@ -35,7 +35,8 @@ public final class Switchboard implements AutoCloseable {
         /** Hands over a connection, which the handler must close in the end. */
         void connected(Connection connection);
 
-        void unreachable(ProcessId peer, String reason);
+        /** If {@code refused}, every address answered that nothing listens there: the host is up, the process gone. */
+        void unreachable(ProcessId peer, String reason, boolean refused);
     }
 
     private static final int MAX_TIMEOUT_SECONDS = 86_400;
@@ -248,9 +249,9 @@ public final class Switchboard implements AutoCloseable {
         handler.connected(connection);
     }
 
-    void giveUp(Dial dial, String reason) {
+    void giveUp(Dial dial, String reason, boolean refused) {
         dials.remove(dial.peer());
-        handler.unreachable(dial.peer(), reason);
+        handler.unreachable(dial.peer(), reason, refused);
     }
 
     void forget(Connection connection) {

@@ -40,6 +40,7 @@ class SwitchboardTest {
         final Switchboard board;
         final List<Connection> connections = new ArrayList<>();
         final List<String> failures = new ArrayList<>();
+        boolean refused;
 
         Rank(int rank) {
             id = new ProcessId(7, rank);
@@ -65,7 +66,8 @@ class SwitchboardTest {
         }
 
         @Override
-        public void unreachable(ProcessId peer, String reason) {
+        public void unreachable(ProcessId peer, String reason, boolean refused) {
+            this.refused = refused;
             failures.add(reason);
         }
 
@@ -154,6 +156,21 @@ class SwitchboardTest {
             pass(100, a, b);
             assertPaired(a, b);
         }
+    }
+
+    @Test
+    void aDialIsRefusedOnlyIfEveryAddressSaysSo() {
+        Rank a = new Rank(0);
+        Rank gone = new Rank(1);
+        Rank other = new Rank(2);
+        InetSocketAddress closed = gone.endpoint();
+        gone.board.close();
+        a.dial(gone, closed);
+        serveUntil(() -> (now += MILLISECONDS.toNanos(1)) > 0 && a.failures.size() == 1, a);
+        assertThat(a.refused).isTrue();
+        a.dial(gone, closed, other.endpoint());
+        serveUntil(() -> (now += 1000) > 0 && a.failures.size() == 2, a, other);
+        assertThat(a.refused).isFalse();
     }
 
     /** The kernel looks for a free descriptor before it looks for a caller. */

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class Pairing {
     private static final Duration RESOLVE_TIMEOUT = Duration.ofSeconds(5);
     private static final int MOST_REASON_BYTES = 148;
+    private static final long PULSE_INTERVAL = Duration.ofMillis(500).toNanos();
 
     /** The reason for a refusal by an end that is short of descriptors. */
     private static final String TRY_AGAIN = "try again";
@@ -41,6 +42,8 @@ final class Pairing {
     private @Nullable Endpoint endpoint;
     private @Nullable VerbsLink link;
     private long waitedNanos;
+    private long pulseCheckedAt;
+    private boolean disconnectedByPeer;
 
     /** Whether the first of {@link #addresses} is to be called again at the next sweep. */
     private boolean postponed;
@@ -49,6 +52,7 @@ final class Pairing {
     Pairing(VerbsTransport transport, Connection control, List<InetSocketAddress> addresses) {
         this.transport = transport;
         this.control = control;
+        pulseCheckedAt = transport.host.nanoTime();
         this.addresses = new ArrayDeque<>(addresses);
     }
 
@@ -104,7 +108,10 @@ final class Pairing {
                 case ROUTE_RESOLVED -> own.connect(options(newLink(own)));
                 case ESTABLISHED -> established(event);
                 case REJECTED -> rejected(event);
-                case DISCONNECTED -> fail("it closed its RDMA connection");
+                case DISCONNECTED -> {
+                    disconnectedByPeer |= link != null && link.isOpen() && !link.hasFailed();
+                    fail("it closed its RDMA connection");
+                }
                 default -> {
                     if (!event.type().isAdvisory()) {
                         fail(event.toString());
@@ -143,6 +150,10 @@ final class Pairing {
         if (link != null) {
             link.sweep(now);
         }
+        if (now - pulseCheckedAt >= PULSE_INTERVAL) {
+            pulseCheckedAt = now;
+            control.cut(now); // Only to notice silences. The kernel ends an idle connection that is cut.
+        }
         if (postponed) {
             call();
             return;
@@ -157,6 +168,11 @@ final class Pairing {
     /** A link that is coming up is waited for, or the peer would take its loss for a death. */
     boolean isFlushed() {
         return link != null && link.isOpen() && link.isFlushed();
+    }
+
+    /** Whether the peer's host has said that the link is over, and a split that has healed does not explain that. */
+    boolean wasEndedByPeer() {
+        return (disconnectedByPeer || control.wasClosedByPeer()) && !control.wasSilentLately();
     }
 
     LinkListener opened(VerbsLink opened) {
@@ -242,7 +258,7 @@ final class Pairing {
     private void giveUp(String fallbackReason) {
         String reason = failures.isEmpty() ? fallbackReason : String.join("; ", failures);
         close(reason);
-        transport.unreachable(peer(), reason);
+        transport.unreachable(peer(), reason, false);
     }
 
     private VerbsLink newLink(Endpoint on) {

@@ -253,6 +253,10 @@ final class VerbsLink implements Link {
         return listener != null;
     }
 
+    boolean hasFailed() {
+        return failure != null;
+    }
+
     boolean isFlushed() {
         if (failure != null) {
             return true;
@@ -407,8 +411,10 @@ final class VerbsLink implements Link {
     private int close(String reason) {
         destroy(reason);
         pairing.linkEnded(reason);
-        if (listener != null) {
+        if (listener != null && pairing.wasEndedByPeer()) {
             listener.closed(reason);
+        } else if (listener != null) {
+            listener.lost(reason);
         }
         return 1;
     }

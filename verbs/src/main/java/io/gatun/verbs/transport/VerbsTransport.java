@@ -271,8 +271,13 @@ public final class VerbsTransport implements Transport {
         return host.connected(peer, link);
     }
 
-    void unreachable(ProcessId peer, String reason) {
-        if (wanted.remove(peer) != null) {
+    void unreachable(ProcessId peer, String reason, boolean refused) {
+        if (wanted.remove(peer) == null) {
+            return;
+        }
+        if (refused) {
+            host.refused(this, peer, reason);
+        } else {
             host.unreachable(this, peer, reason);
         }
     }
@@ -328,8 +333,8 @@ public final class VerbsTransport implements Transport {
         }
 
         @Override
-        public void unreachable(ProcessId peer, String reason) {
-            VerbsTransport.this.unreachable(peer, reason);
+        public void unreachable(ProcessId peer, String reason, boolean refused) {
+            VerbsTransport.this.unreachable(peer, reason, refused);
         }
     }
 }

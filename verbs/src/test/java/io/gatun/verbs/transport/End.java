@@ -36,6 +36,7 @@ final class End implements TransportHost, LinkListener, AutoCloseable {
     Link link;
     /** Why its link closed, or could not be made. */
     String ending;
+    boolean lost;
 
     long skippedNanos;
     private final ProcessId self;
@@ -93,6 +94,12 @@ final class End implements TransportHost, LinkListener, AutoCloseable {
     @Override
     public void closed(String reason) {
         ending = reason;
+    }
+
+    @Override
+    public void lost(String reason) {
+        lost = true;
+        closed(reason);
     }
 
     @Override

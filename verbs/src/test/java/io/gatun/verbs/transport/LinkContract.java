@@ -118,6 +118,7 @@ abstract class LinkContract {
             runUntil(a.transport::isFlushed, a);
         }
         runUntil(() -> b.ending != null, b);
+        assertThat(b.lost).as("its host said that it had closed").isFalse();
         assertThat(b.received).containsExactly(0, 1, 2, 3, 4);
     }
 

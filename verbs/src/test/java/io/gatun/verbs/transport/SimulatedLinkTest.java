@@ -208,6 +208,7 @@ class SimulatedLinkTest extends LinkContract {
         a.trySend(0, 8);
         runUntil(() -> a.ending != null && b.ending != null, a, b);
         assertThat(a.ending).contains("sim0", reason);
+        assertThat(a.lost).as("its peer lives").isTrue();
         assertThat(left.cm.ids()).isEqualTo(fault.equals("unplug") ? 0 : 1);
     }
 
