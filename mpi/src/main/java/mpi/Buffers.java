@@ -1,5 +1,6 @@
 package mpi;
 
+import io.gatun.collectives.Collectives;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
 import java.lang.foreign.Arena;
@@ -24,6 +25,23 @@ final class Buffers {
     /** For a call that touches only the first {@code count} elements. */
     static JavaMemory of(@Nullable Object buffer, int count, io.gatun.core.data.Datatype type) {
         return CACHE.of(buffer, count, type);
+    }
+
+    /** As {@link JavaMemory#view}, for an operation that computes with the values and so must know their byte order. */
+    static io.gatun.core.data.Datatype arithmeticView(JavaMemory memory, io.gatun.core.data.Datatype type) {
+        if (memory.isOrderUnknown() && !Job.isLenient() && type.hasByteOrder()) {
+            throw unknownOrder(type, "a ByteBuffer");
+        }
+        return memory.view(type);
+    }
+
+    static Failure unknownOrder(io.gatun.core.data.Datatype type, String buffer) {
+        return new Failure(
+                MPI.ERR_BUFFER,
+                "cannot compute with " + type + " in " + buffer + " marked BIG_ENDIAN, since slice(), duplicate() and"
+                        + " wrap() set that mark whatever the bytes are; call order(ByteOrder.nativeOrder()) before you"
+                        + " fill it, or pass a view such as asIntBuffer(). If the bytes are native, "
+                        + Collectives.LENIENT.variable() + "=true accepts them as Open MPI does");
     }
 
     /** Library memory while a job runs. Programs also make buffers before that, in static initialisers. */

@@ -157,6 +157,7 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
             if (!isNull()) {
                 communicator().close();
                 bind(null);
+                neighbors = null;
             }
         });
     }
@@ -168,6 +169,7 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
             if (!isNull()) {
                 Communicator leaving = communicator();
                 bind(null);
+                neighbors = null;
                 leaving.disconnect();
             }
         });
@@ -284,10 +286,10 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
                     .apply(
                             in.segment(),
                             0,
-                            in.arithmeticView(layout),
+                            Buffers.arithmeticView(in, layout),
                             inOut.segment(),
                             0,
-                            inOut.arithmeticView(layout),
+                            Buffers.arithmeticView(inOut, layout),
                             count);
             inOut.copyBack();
         });

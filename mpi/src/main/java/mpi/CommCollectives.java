@@ -1,5 +1,7 @@
 package mpi;
 
+import static io.gatun.facade.JavaMemory.UNUSED;
+
 import io.gatun.Communicator;
 import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
@@ -12,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 abstract class CommCollectives extends CommMessages {
     /** In place of a buffer: this rank's data is in the call's other buffer. */
     static final Object IN_PLACE = new Object();
-
-    /** Stands for a buffer whose arguments this rank does not look at. */
-    static final JavaMemory UNUSED = JavaMemory.of(new byte[0]);
 
     /** The root argument of a collective that has none; it makes every rank a {@linkplain #isMember member}. */
     static final int NO_ROOT = 0;

@@ -22,9 +22,6 @@ abstract class CommHandle {
 
     final void bind(@Nullable Communicator target) {
         communicator = target;
-        if (target != null) {
-            target.allowShortBroadcasts();
-        }
         channel = target == null ? null : target.channel();
         rank = target == null ? MPI.UNDEFINED : target.rank();
         remote = target != null && target.isInter();

@@ -102,7 +102,7 @@ abstract class CommMessages extends CommHandle {
                             copy,
                             0,
                             copy.byteSize(),
-                            Datatype.committed(MPI.BYTE),
+                            io.gatun.core.data.Datatype.PACKED,
                             dest,
                             sendtag,
                             memory.segment(),
@@ -169,10 +169,9 @@ abstract class CommMessages extends CommHandle {
         try {
             var layout = Datatype.committed(type);
             JavaMemory memory = Buffers.of(buf, count, layout);
-            return new Request(
-                    errors,
-                    channel().startReceive(memory.segment(), 0, count, memory.view(layout), source, tag),
-                    memory);
+            Channel channel = channel();
+            var receive = channel.startReceive(memory.segment(), 0, count, memory.view(layout), source, tag);
+            return new Request(errors, receive, memory).receiving(channel, source);
         } catch (GatunException e) {
             throw errors.raise(e);
         }
@@ -225,11 +224,13 @@ abstract class CommMessages extends CommHandle {
     public Prequest recvInit(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         return errors.call(() -> {
             var layout = fitting(buf, count, type);
-            Receiver receiver = channel().newReceiver();
+            Channel channel = channel();
+            Receiver receiver = channel.newReceiver();
             return new Prequest(errors, request -> {
                 JavaMemory memory = Buffers.of(buf, count, layout);
                 receiver.start(memory.segment(), 0, count, memory.view(layout), source, tag);
                 request.activate(receiver, memory);
+                request.receiving(channel, source);
             });
         });
     }
@@ -250,7 +251,11 @@ abstract class CommMessages extends CommHandle {
 
     /** Waits for a message, and describes it without receiving it. */
     public Status probe(int source, int tag) throws MPIException {
-        return new Status(errors.call(() -> Interrupts.ignoredBy(() -> channel().probe(source, tag))));
+        try {
+            return new Status(Interrupts.probe(channel(), source, tag));
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 
     /** Packs the elements into {@code outbuf} at {@code position}, and returns the position after them. */

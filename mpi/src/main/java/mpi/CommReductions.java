@@ -160,8 +160,8 @@ abstract class CommReductions extends CommExchanges {
             var send = from.segment();
             var receive = to.segment();
             var layout = Datatype.committed(type);
-            var sent = from.arithmeticView(layout);
-            var received = to.arithmeticView(layout);
+            var sent = Buffers.arithmeticView(from, layout);
+            var received = Buffers.arithmeticView(to, layout);
             var operation = Op.reducing(op, type);
             Object result = switch (kind) {
                 case ALL_REDUCE -> calls.allReduce(send, 0, sent, receive, 0, received, count, operation);
@@ -183,8 +183,8 @@ abstract class CommReductions extends CommExchanges {
             JavaMemory from = memory(true, input(sendbuf, recvbuf, true));
             JavaMemory to = Buffers.of(recvbuf);
             var layout = Datatype.committed(type);
-            var received = to.arithmeticView(layout);
-            var sent = from.equals(JavaMemory.IN_PLACE) ? received : from.arithmeticView(layout);
+            var received = Buffers.arithmeticView(to, layout);
+            var sent = from.equals(JavaMemory.IN_PLACE) ? received : Buffers.arithmeticView(from, layout);
             Blocks blocks = sentBlocks.of(Arguments.first(counts, channel().size(), "counts"), null, sent);
             return end(
                     collectives(manner)

@@ -321,7 +321,7 @@ abstract class CommUnequalBlocks extends CommEqualBlocks {
             var send = from.segment();
             var sent = view(from, sendtype);
             if (kind == GATHER && !isRoot(root)) {
-                return end(calls.gather(send, 0, sendcount, sent, UNUSED.segment(), 0, null, root), UNUSED);
+                return end(calls.gather(send, 0, sendcount, sent, JavaMemory.UNUSED.segment(), 0, null, root), JavaMemory.UNUSED);
             }
             JavaMemory to = Buffers.of(spread.buffer);
             Blocks blocks = spread.blocks(

@@ -1,8 +1,11 @@
 package mpi;
 
 import io.gatun.Gatun;
+import io.gatun.collectives.Collectives;
 import io.gatun.core.GatunException;
+import io.gatun.facade.Finalization;
 import io.gatun.facade.ThisProcess;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The one job that MPI's static API gives a JVM. */
@@ -11,6 +14,8 @@ final class Job {
 
     private static volatile @Nullable Gatun running;
     private static volatile boolean ended;
+    private static @Nullable Finalization finalization;
+    private static boolean lenient;
     private static int threadLevel;
     private static long mainThread;
     private static long startNanos;
@@ -23,7 +28,8 @@ final class Job {
         }
         Gatun gatun;
         try {
-            gatun = Gatun.init();
+            gatun = ThisProcess.join();
+            lenient = Collectives.isLenient(gatun.world().channel().settings());
         } catch (GatunException e) {
             throw new MPIException(Failure.classOf(e), "cannot join the job: " + e.getMessage(), e);
         }
@@ -35,6 +41,7 @@ final class Job {
         startNanos = System.nanoTime();
         MPI.COMM_WORLD.predefine(gatun.world(), "MPI_COMM_WORLD");
         MPI.COMM_SELF.predefine(ThisProcess.alone(gatun), "MPI_COMM_SELF");
+        finalization = new Finalization(gatun);
         running = gatun;
     }
 
@@ -42,10 +49,9 @@ final class Job {
     static synchronized void finish() throws MPIException {
         checkRunning();
         try {
-            Errors.WORLD.run(() -> {
-                ATTACHED.sends().flush();
-                gatun().world().barrier();
-            });
+            Objects.requireNonNull(finalization).await(ATTACHED.sends());
+        } catch (GatunException e) {
+            throw Errors.WORLD.raise(e);
         } finally {
             leave();
         }
@@ -53,7 +59,9 @@ final class Job {
 
     private static void leave() throws MPIException {
         try {
-            Errors.WORLD.run(gatun()::close);
+            gatun().close();
+        } catch (GatunException e) {
+            throw Errors.WORLD.raise(e);
         } finally {
             ended = true;
             running = null;
@@ -87,6 +95,11 @@ final class Job {
                 MPI.ERR_OTHER,
                 ended ? "MPI.Finalize has been called already" : "MPI.Init has not been called yet",
                 null);
+    }
+
+    /** The value of {@link Collectives#LENIENT}. */
+    static boolean isLenient() {
+        return lenient;
     }
 
     static int threadLevel() {

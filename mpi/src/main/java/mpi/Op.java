@@ -1,6 +1,7 @@
 package mpi;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,10 @@ public final class Op implements Freeable {
     private final boolean commutative;
     private final io.gatun.core.reduce.@Nullable Op builtIn;
     private @Nullable UserFunction function;
-    private @Nullable Bound lastUsed;
+
+    /** Weak, so that it keeps no datatype alive. */
+    private WeakReference<@Nullable Bound> lastUsed = new WeakReference<>(null);
+
     private boolean freed;
 
     /** A predefined operation; those that only windows take have no reduction. */
@@ -41,10 +45,10 @@ public final class Op implements Freeable {
     }
 
     private io.gatun.core.reduce.Op boundTo(Datatype type) {
-        Bound bound = lastUsed;
+        Bound bound = lastUsed.get();
         if (bound == null || !bound.type.equals(type)) {
             bound = new Bound(type, bind(type));
-            lastUsed = bound;
+            lastUsed = new WeakReference<>(bound);
         }
         return bound.op;
     }
@@ -90,7 +94,7 @@ public final class Op implements Freeable {
             }
             freed = true;
             function = null;
-            lastUsed = null;
+            lastUsed.clear();
         });
     }
 

@@ -4,7 +4,7 @@ import io.gatun.core.GatunException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive that can be started again and again, until it is freed. One thread at a time may use it. */
+/** A send or receive that can be started again and again, until it is freed. */
 public final class Prequest extends Request {
     private @Nullable Consumer<Request> starter;
 

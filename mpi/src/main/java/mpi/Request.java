@@ -1,21 +1,30 @@
 package mpi;
 
 import io.gatun.Requests;
+import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
+import io.gatun.core.PendingFailureException;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
-import java.util.Arrays;
+import io.gatun.facade.Wildcards;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A non-blocking operation, which holds its buffers and goes on whether or not anyone waits. It becomes the null
- * request once a wait or test has reported its end. One thread at a time may use it. In the methods that take arrays,
- * a request is active unless it is null, the null request, or a persistent one that is not started.
+ * request once a wait or test has reported its end. One thread at a time may wait for it or test it, and another may
+ * cancel it meanwhile. A receive from {@link MPI#ANY_SOURCE} reports the death of a rank and stays active. In the methods
+ * that take arrays, a request is active unless it is null, the null request, or a persistent one that is not started.
  */
 public class Request implements Freeable {
     private final Errors errors;
     private io.gatun.core.@Nullable Request active;
     private JavaMemory target = JavaMemory.NONE;
+
+    /** The channel of a receive from any source, while it is active. */
+    private @Nullable Channel wildcardOn;
+
+    private boolean freed;
 
     /** A request that is not active. */
     Request(Errors errors) {
@@ -32,6 +41,20 @@ public class Request implements Freeable {
     final void activate(io.gatun.core.Request operation, JavaMemory written) {
         active = operation;
         target = written;
+    }
+
+    /** Notes where the receive that has just started gets its message. */
+    final Request receiving(Channel channel, int source) {
+        if (source == MPI.ANY_SOURCE) {
+            wildcardOn = channel;
+        }
+        return this;
+    }
+
+    private void deactivate() {
+        active = null;
+        target = JavaMemory.NONE;
+        wildcardOn = null;
     }
 
     final Errors errors() {
@@ -52,17 +75,19 @@ public class Request implements Freeable {
         var operation = active;
         if (operation != null) {
             errors.run(() -> target.copyBackAfter(operation, MPI.COMM_SELF.channel()));
-            active = null;
-            target = JavaMemory.NONE;
+            deactivate();
         }
+        freed = true;
     }
 
     /** Withdraws a receive that has not matched yet. Wait for it still, and ask {@link Status#isCancelled()}. */
     public final void cancel() throws MPIException {
         errors.run(() -> {
-            if (active != null) {
-                active.cancel();
-            } else if (isNull()) {
+            var operation = active;
+            // Another thread's wait may have ended at any moment, so a request that has ended is no error.
+            if (operation != null) {
+                operation.cancel();
+            } else if (freed || equals(MPI.REQUEST_NULL)) {
                 throw new Failure(MPI.ERR_REQUEST, "the null request cannot be cancelled");
             }
         });
@@ -107,28 +132,28 @@ public class Request implements Freeable {
     }
 
     private boolean hasEnded() {
-        return active == null || Requests.test(active);
+        var operation = active;
+        return operation == null || Requests.test(operation);
     }
 
     private void await(@Nullable Status status) throws MPIException {
-        try {
-            finish(status);
-        } catch (GatunException e) {
-            throw errors.raise(e);
-        }
-    }
-
-    private void finish(@Nullable Status status) {
         var operation = active;
         if (operation == null) {
             return;
         }
-        active = null;
+        JavaMemory written = target;
+        GatunException failure = null;
         try {
             Interrupts.await(operation);
-        } finally {
-            target.copyBack();
-            target = JavaMemory.NONE;
+        } catch (PendingFailureException e) {
+            throw errors.raise(e);
+        } catch (GatunException e) {
+            failure = e;
+        }
+        written.copyBack();
+        deactivate();
+        if (failure != null) {
+            throw errors.raise(failure);
         }
         if (status != null) {
             operation.status(status.message());
@@ -158,15 +183,18 @@ public class Request implements Freeable {
     }
 
     public static Status[] waitAllStatus(Request[] requests) throws MPIException {
-        int[] all = new int[given(requests).length];
-        Arrays.setAll(all, i -> i);
-        return finishEach(requests, all);
+        awaitWildcards(given(requests));
+        return finishEach(requests, Arguments.indices(requests.length));
     }
 
-    /** Waits for all, even if some fail; a failure has the class {@link MPI#ERR_IN_STATUS}. */
+    /**
+     * Waits for all, even if some fail; a failure has the class {@link MPI#ERR_IN_STATUS}. A death that a receive from
+     * {@link MPI#ANY_SOURCE} reports ends the call at once, and all requests stay active.
+     */
     public static void waitAll(Request[] requests) throws MPIException {
+        awaitWildcards(given(requests));
         MPIException first = null;
-        for (Request request : given(requests)) {
+        for (Request request : requests) {
             first = finishAmongOthers(request, null, first);
         }
         if (first != null) {
@@ -174,9 +202,49 @@ public class Request implements Freeable {
         }
     }
 
+    private static void awaitWildcards(Request[] requests) throws MPIException {
+        Wildcards wildcards = null;
+        for (Request request : requests) {
+            if (request != null) {
+                Channel channel = request.wildcardOn;
+                var operation = request.active;
+                if (channel != null && operation != null) {
+                    wildcards = wildcards == null ? new Wildcards() : wildcards;
+                    wildcards.add(operation, channel);
+                }
+            }
+        }
+        try {
+            if (wildcards != null) {
+                wildcards.await(Job.gatun());
+            }
+        } catch (GatunException e) {
+            throw raiseAmong(requests, e);
+        }
+    }
+
+    /** Gives a pending failure to the handler of the request that reports it. */
+    private static MPIException raiseAmong(Request[] requests, GatunException failure) {
+        for (Request request : requests) {
+            var operation = request == null ? null : request.active;
+            if (operation != null && Requests.hasEnded(operation) && !Wildcards.isOver(operation)) {
+                return inStatus(request.errors.raise(failure));
+            }
+        }
+        return inStatus(Errors.WORLD.raise(failure));
+    }
+
+    private static MPIException inStatus(MPIException failure) {
+        return new MPIException(MPI.ERR_IN_STATUS, "MPI_ERR_IN_STATUS: " + failure.getMessage(), failure);
+    }
+
     /** Null, and all requests stay active, unless all have ended. */
     public static Status @Nullable [] testAllStatus(Request[] requests) throws MPIException {
-        return Requests.testAll(operations(requests)) ? waitAllStatus(requests) : null;
+        try {
+            return Requests.testAll(operations(requests)) ? waitAllStatus(requests) : null;
+        } catch (PendingFailureException e) {
+            throw raiseAmong(requests, e);
+        }
     }
 
     public static boolean testAll(Request[] requests) throws MPIException {
@@ -220,7 +288,11 @@ public class Request implements Freeable {
     }
 
     private static int awaitAny(io.gatun.core.@Nullable Request[] operations) throws MPIException {
-        return Errors.WORLD.call(() -> Interrupts.ignoredBy(() -> Requests.awaitAny(Job.gatun(), operations)));
+        try {
+            return Interrupts.awaitAny(Job.gatun(), operations);
+        } catch (GatunException e) {
+            throw Errors.WORLD.raise(e);
+        }
     }
 
     private static Status finishOne(Request[] requests, int index) throws MPIException {
@@ -251,9 +323,7 @@ public class Request implements Freeable {
             }
             return first;
         } catch (MPIException e) {
-            return first != null
-                    ? first
-                    : new MPIException(MPI.ERR_IN_STATUS, "MPI_ERR_IN_STATUS: " + e.getMessage(), e);
+            return first != null ? first : inStatus(e);
         }
     }
 
@@ -262,7 +332,9 @@ public class Request implements Freeable {
             return null;
         }
         int[] indices = new int[statuses.length];
-        Arrays.setAll(indices, i -> statuses[i].getIndex());
+        for (int i = 0; i < indices.length; i++) {
+            indices[i] = statuses[i].getIndex();
+        }
         return indices;
     }
 }

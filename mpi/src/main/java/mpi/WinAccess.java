@@ -9,7 +9,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the arguments of a {@link Win}'s accesses into those of an exposure. Thread-safe. */
@@ -34,10 +33,11 @@ final class WinAccess {
     }
 
     private static long orderOf(@Nullable Buffer buffer) {
-        if (buffer instanceof ByteBuffer bytes) {
-            return bytes.order() == ByteOrder.nativeOrder() ? 0 : ORDER_UNKNOWN;
+        JavaMemory memory = Buffers.of(buffer);
+        if (memory.isOrderUnknown()) {
+            return Job.isLenient() ? 0 : ORDER_UNKNOWN;
         }
-        return Buffers.of(buffer).view(Datatype.INT).equals(Datatype.INT) ? 0 : SWAPPED;
+        return memory.isSwapped() ? SWAPPED : 0;
     }
 
     Exposure exposure() {
@@ -60,18 +60,14 @@ final class WinAccess {
         Datatype layout = mpi.Datatype.committed(type);
         long trait = traitsOf(rank);
         if ((trait & ORDER_UNKNOWN) != 0 && update.op() != null && layout.hasByteOrder()) {
-            throw new Failure(
-                    MPI.ERR_BUFFER,
-                    "cannot compute with " + layout + " in the window of rank " + rank + ", a ByteBuffer that is not"
-                            + " marked native order; call order(ByteOrder.nativeOrder()) before you make the window,"
-                            + " or use a view such as asIntBuffer()");
+            throw Buffers.unknownOrder(layout, "the window of rank " + rank + ", a ByteBuffer");
         }
         return (trait & SWAPPED) != 0 ? layout.byteSwapped() : layout;
     }
 
     private static Datatype view(JavaMemory memory, mpi.Datatype type, Update update) {
         Datatype layout = mpi.Datatype.committed(type);
-        return update.op() == null ? memory.view(layout) : memory.arithmeticView(layout);
+        return update.op() == null ? memory.view(layout) : Buffers.arithmeticView(memory, layout);
     }
 
     private static Update updateOf(@Nullable Op op, mpi.Datatype type) {

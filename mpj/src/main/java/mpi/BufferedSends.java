@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 
 /** The attached buffer only gives a budget; each message gets memory of its own. */
 final class BufferedSends {
-    private static final SendBuffer SENDS = new SendBuffer();
+    static final SendBuffer SENDS = new SendBuffer();
 
     private BufferedSends() {}
 
@@ -24,8 +24,9 @@ final class BufferedSends {
         int to = Envelope.destination(dest);
         int label = Envelope.sentTag(tag);
         if (items.isParcel()) {
-            MemorySegment slip = Parcel.post(channel, items, to).slip();
-            send(channel, slip, 0, slip.byteSize(), MPI.BYTE, to, label);
+            Parcel parcel = new Parcel(channel, items, to, true);
+            send(channel, parcel.slip, 0, parcel.slip.byteSize(), MPI.BYTE, to, label);
+            parcel.sendParts();
         } else {
             Buffers.check(items.buffer(), items.offset(), items.count(), items.type());
             JavaMemory memory = items.memory();

@@ -88,6 +88,10 @@ final class Buffers {
         if (array == null || length == 0) {
             return;
         }
+        if (type.layout.isContiguous()) {
+            System.arraycopy(toRow ? array : row, toRow ? offset : 0, toRow ? row : array, toRow ? 0 : offset, length);
+            return;
+        }
         int shift = type.element.shift;
         int[] done = {0};
         type.layout.forEachRun((long) offset << shift, 0, (long) length << shift, (at, bytes) -> {

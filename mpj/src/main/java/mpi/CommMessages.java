@@ -25,7 +25,7 @@ abstract class CommMessages {
     /** Returns when the array may be used again, which for a long message is when it is being received. */
     public void Send(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
         if (Items.isParcel(buf, datatype)) {
-            Isend(buf, offset, count, datatype, dest, tag).Wait();
+            sendAndAwait(new Items(buf, offset, count, datatype), dest, tag, STANDARD);
             return;
         }
         try {
@@ -84,7 +84,7 @@ abstract class CommMessages {
 
     /** Returns when a receive has matched the message. */
     public void Ssend(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        Issend(buf, offset, count, datatype, dest, tag).Wait();
+        sendAndAwait(new Items(buf, offset, count, datatype), dest, tag, SYNCHRONOUS);
     }
 
     /** Copies the message and returns; see {@link MPI#Buffer_attach(java.nio.ByteBuffer)}. */
@@ -117,8 +117,11 @@ abstract class CommMessages {
 
     /** Leave the items alone until a wait or test has reported the end. */
     public Request Irecv(@Nullable Object buf, int offset, int count, Datatype datatype, int source, int tag) {
-        return new Request(
-                wrapping(() -> Transfer.receive(channel(), new Items(buf, offset, count, datatype), source, tag)));
+        try {
+            return new Request(Transfer.receive(channel(), new Items(buf, offset, count, datatype), source, tag));
+        } catch (GatunException e) {
+            throw new MPIException(e);
+        }
     }
 
     public Prequest Send_init(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
@@ -209,8 +212,11 @@ abstract class CommMessages {
 
     /** Waits for a message, and describes it without receiving it. */
     public Status Probe(int source, int tag) {
-        return Status.probed(wrapping(
-                () -> Interrupts.ignoredBy(() -> channel().probe(Envelope.source(source), Envelope.wantedTag(tag)))));
+        try {
+            return Status.probed(Interrupts.probe(channel(), Envelope.source(source), Envelope.wantedTag(tag)));
+        } catch (GatunException e) {
+            throw new MPIException(e);
+        }
     }
 
     /** Describes a message that a receive would get now, or returns null. */
@@ -250,6 +256,14 @@ abstract class CommMessages {
             byte[] inbuf, int position, @Nullable Object outbuf, int offset, int outcount, Datatype datatype) {
         return wrapping(
                 () -> Packer.unpack(ifNull(inbuf, "inbuf"), position, new Items(outbuf, offset, outcount, datatype)));
+    }
+
+    private void sendAndAwait(Items items, int dest, int tag, SendMode mode) {
+        try {
+            Transfer.sendAndAwait(channel(), items, dest, tag, mode);
+        } catch (GatunException e) {
+            throw new MPIException(e);
+        }
     }
 
     private Request start(Items items, int dest, int tag, SendMode mode) {

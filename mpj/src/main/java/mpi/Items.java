@@ -2,6 +2,7 @@ package mpi;
 
 import io.gatun.facade.JavaMemory;
 import io.gatun.mpj.Element;
+import io.gatun.mpj.Rows;
 import io.gatun.mpj.Serial;
 import mpjbuf.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -44,17 +45,50 @@ record Items(@Nullable Object buffer, int offset, int count, Datatype type) {
         return new Items(buffer, (int) start, items, type);
     }
 
+    private @Nullable Buffer packed() {
+        return buffer instanceof Buffer packed && type.element == Element.PACKED ? packed : null;
+    }
+
+    /** Null unless the items are arrays of primitives. */
+    @Nullable
+    Rows rows(int longBytes) {
+        return packed() != null ? null : Rows.of((Object[]) Buffers.gather(buffer, offset, count, type), longBytes);
+    }
+
+    /** A parcel's items in one piece. */
     byte[] encode() {
-        return buffer instanceof Buffer packed && type.element == Element.PACKED
+        Rows rows = rows(Integer.MAX_VALUE);
+        return rows != null ? rows.table() : encodeOther();
+    }
+
+    /** For items that have no {@link #rows}. */
+    byte[] encodeOther() {
+        Buffer packed = packed();
+        return packed != null
                 ? packed.getBytes()
                 : Serial.write((Object[]) Buffers.gather(buffer, offset, count, type));
     }
 
+    /** The caller's loader if decoding needs one, since finding it takes a walk of the stack. */
+    @Nullable
+    ClassLoader loaderFor(byte[] bytes) {
+        return packed() != null || Rows.isTable(bytes) ? null : Serial.callersLoader();
+    }
+
+    void decode(byte[] bytes) {
+        decode(bytes, loaderFor(bytes));
+    }
+
     void decode(byte[] bytes, @Nullable ClassLoader loader) {
-        if (buffer instanceof Buffer packed && type.element == Element.PACKED) {
+        Buffer packed = packed();
+        if (packed != null) {
             packed.setBytes(bytes);
         } else {
-            Buffers.scatter(Serial.read(bytes, 0, bytes.length, loader), buffer, offset, count, type);
+            place(Rows.isTable(bytes) ? Rows.read(bytes).objects() : Serial.read(bytes, 0, bytes.length, loader));
         }
+    }
+
+    void place(@Nullable Object[] objects) {
+        Buffers.scatter(objects, buffer, offset, count, type);
     }
 }

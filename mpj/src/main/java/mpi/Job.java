@@ -4,6 +4,9 @@ import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.Channel;
 import io.gatun.core.ProcessId;
+import io.gatun.core.Steps;
+import io.gatun.core.Task;
+import io.gatun.facade.Finalization;
 import io.gatun.facade.ThisProcess;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param self a channel of this rank alone
  * @param bodies carries the bodies of all {@link Parcel}s
  */
-record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread mainThread) {
+record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Finalization finalization, Thread mainThread) {
     private static volatile @Nullable Job running;
     private static volatile @Nullable ProcessId identity;
 
@@ -21,11 +24,11 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread ma
         if (running != null) {
             throw new MPIException("MPI.Init has been called already");
         }
-        Gatun gatun = Gatun.init();
+        Gatun gatun = ThisProcess.join();
         Communicator world = gatun.world();
         Communicator self = ThisProcess.alone(gatun);
         Channel own = self.channel().duplicate();
-        Job job = new Job(gatun, own, world.channel().duplicate(), new CopyPool(own), Thread.currentThread());
+        Job job = new Job(gatun, own, world.channel().duplicate(), new CopyPool(own), new Finalization(gatun), Thread.currentThread());
         MPI.COMM_WORLD.bind(world);
         MPI.COMM_SELF.bind(self);
         identity = own.self();
@@ -33,14 +36,22 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Thread ma
     }
 
     static synchronized void finish() {
-        try (Gatun gatun = running().gatun) {
-            BufferedSends.detach();
-            gatun.world().barrier();
+        Job job = running();
+        try (Gatun _ = job.gatun) {
+            job.finalization.await(BufferedSends.SENDS);
+            BufferedSends.attach(0);
         } finally {
             running = null;
             MPI.COMM_WORLD.bind(null);
             MPI.COMM_SELF.bind(null);
         }
+    }
+
+    /** Runs steps in the background. */
+    Task start(Steps steps) {
+        Task task = self.newTask(steps);
+        task.start();
+        return task;
     }
 
     /** This process, also after the job has ended. */

@@ -2,6 +2,7 @@ package mpi;
 
 import io.gatun.facade.JavaMemory;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 
 /** The operation of a reduction: one of {@link MPI}'s constants, or a {@link User_function}. Thread-safe. */
@@ -15,7 +16,9 @@ public class Op {
     final io.gatun.core.reduce.@Nullable Op builtIn;
     private final @Nullable User_function function;
     private final boolean commutative;
-    private @Nullable Bound lastUsed;
+
+    /** Weak, so that it keeps no datatype alive. */
+    private WeakReference<@Nullable Bound> lastUsed = new WeakReference<>(null);
 
     Op(io.gatun.core.reduce.Op builtIn) {
         this.builtIn = builtIn;
@@ -47,7 +50,7 @@ public class Op {
      * no algorithm splits.
      */
     Bound boundTo(Datatype type, int items) {
-        Bound bound = lastUsed;
+        Bound bound = lastUsed.get();
         if (bound == null || !bound.type.equals(type) || bound.items != items) {
             User_function work = functionFor(type);
             if (work instanceof Maxloc || work instanceof Minloc) {
@@ -63,7 +66,7 @@ public class Op {
                     commutative
                             ? io.gatun.core.reduce.Op.commutative(combiner)
                             : io.gatun.core.reduce.Op.ordered(combiner));
-            lastUsed = bound;
+            lastUsed = new WeakReference<>(bound);
         }
         return bound;
     }

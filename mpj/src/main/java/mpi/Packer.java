@@ -3,7 +3,6 @@ package mpi;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Packing;
 import io.gatun.mpj.Element;
-import io.gatun.mpj.Serial;
 import java.lang.foreign.MemorySegment;
 import mpjbuf.Buffer;
 import mpjbuf.BufferException;
@@ -70,7 +69,7 @@ final class Packer {
         if (items.type().element == Element.OBJECT) {
             int[] length = {0};
             int start = unpack(in, position, new Items(length, 0, 1, MPI.INT));
-            items.decode((byte[]) Buffers.gather(in, start, length[0], MPI.BYTE), Serial.callersLoader());
+            items.decode((byte[]) Buffers.gather(in, start, length[0], MPI.BYTE));
             return start + length[0];
         }
         JavaMemory memory = items.memory();

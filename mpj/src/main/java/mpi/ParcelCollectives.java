@@ -1,20 +1,20 @@
 package mpi;
 
+import static io.gatun.core.data.Datatype.PACKED;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.gatun.Communicator;
-import io.gatun.mpj.Serial;
+import io.gatun.facade.JavaMemory;
+import io.gatun.mpj.Rows;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.IntFunction;
-import org.jspecify.annotations.Nullable;
 
 /** One collective on objects or packed buffers. No receiver knows their lengths, so most are sparse all-to-alls. */
 final class ParcelCollectives {
     private final Communicator comm;
-    private final @Nullable ClassLoader loader = Serial.callersLoader();
     private final Map<Integer, MemorySegment> outgoing = new HashMap<>();
     private final Map<Integer, MemorySegment> incoming = new HashMap<>();
 
@@ -23,12 +23,25 @@ final class ParcelCollectives {
     }
 
     void broadcast(Items items, int root) {
-        byte[] sent = comm.rank() == root ? items.encode() : new byte[0];
-        int length = comm.broadcast(sent.length, root);
-        byte[] bytes = comm.rank() == root ? sent : new byte[length];
+        boolean sends = comm.rank() == root;
+        Rows rows = sends ? items.rows(Rows.LONG_BYTES) : null;
+        byte[] sent = !sends ? new byte[0] : rows != null ? rows.table() : items.encodeOther();
+        // A table's length goes as a negative number.
+        int length = comm.broadcast(rows != null ? -sent.length : sent.length, root);
+        byte[] bytes = sends ? sent : new byte[Math.abs(length)];
         comm.broadcast(MemorySegment.ofArray(bytes), root);
-        if (comm.rank() != root) {
-            items.decode(bytes, loader);
+        if (length >= 0) {
+            if (!sends) {
+                items.decode(bytes);
+            }
+            return;
+        }
+        rows = rows != null ? rows : Rows.read(bytes);
+        for (JavaMemory row : rows.longRows()) {
+            comm.broadcast(row.segment(), 0, row.segment().byteSize(), PACKED, root);
+        }
+        if (!sends) {
+            items.place(rows.objects());
         }
     }
 
@@ -112,7 +125,7 @@ final class ParcelCollectives {
         if (bytes == null) {
             throw new MPIException("rank " + from + " has called another collective, or named another root");
         }
-        items.decode(bytes.toArray(JAVA_BYTE), loader);
+        items.decode(bytes.toArray(JAVA_BYTE));
     }
 
     /** Works on copies in the order of the ranks, so the function may change its operands and need not commute. */

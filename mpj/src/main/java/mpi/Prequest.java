@@ -3,7 +3,7 @@ package mpi;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive that can be started again and again. One thread at a time may use it. */
+/** A send or receive that can be started again and again. */
 public class Prequest extends Request {
     private final Supplier<Transfer> starter;
 

@@ -2,13 +2,17 @@ package mpi;
 
 import io.gatun.Requests;
 import io.gatun.core.GatunException;
+import io.gatun.core.PendingFailureException;
+import io.gatun.facade.Arguments;
 import io.gatun.facade.Interrupts;
-import java.util.Arrays;
+import io.gatun.facade.Wildcards;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A non-blocking operation, which goes on whether or not anyone waits. It becomes a null request once a wait or test has
- * reported its end. One thread at a time may use it. The methods that take arrays skip null entries and null requests.
+ * reported its end. One thread at a time may wait for it or test it, and another may cancel it meanwhile. A receive from
+ * {@link MPI#ANY_SOURCE} reports the death of a rank and stays active. The methods that take arrays skip null entries
+ * and null requests.
  */
 public class Request {
     @Nullable
@@ -27,23 +31,30 @@ public class Request {
         if (active == null) {
             return new Status();
         }
-        transfer = null;
+        boolean pending = false;
         try {
             return active.await();
         } catch (GatunException e) {
+            pending = e instanceof PendingFailureException;
             throw new MPIException(e);
+        } finally {
+            if (!pending) {
+                transfer = null;
+            }
         }
     }
 
     /** The status if the operation has ended, and else null. */
     public @Nullable Status Test() {
-        return transfer == null || Requests.test(transfer.operation) ? Wait() : null;
+        Transfer active = transfer;
+        return active == null || Requests.test(active.operation) ? Wait() : null;
     }
 
     /** Withdraws a receive that has not matched yet. Wait for it still, and ask {@link Status#Test_cancelled()}. */
     public void Cancel() {
-        if (transfer != null) {
-            transfer.cancel();
+        Transfer active = transfer;
+        if (active != null) {
+            active.operation.cancel();
         }
     }
 
@@ -81,16 +92,36 @@ public class Request {
         return index == Requests.NONE ? null : finish(requests, index);
     }
 
-    /** Waits for all, even if some fail, and then throws the first failure. */
+    /**
+     * Waits for all, even if some fail, and then throws the first failure. A death that a receive from {@link
+     * MPI#ANY_SOURCE} reports ends the call at once, and no request changes.
+     */
     public static Status[] Waitall(@Nullable Request[] requests) {
-        int[] all = new int[given(requests).length];
-        Arrays.setAll(all, i -> i);
-        return finishEach(requests, all);
+        Wildcards wildcards = null;
+        for (Request request : given(requests)) {
+            Transfer active = request == null ? null : request.transfer;
+            if (active != null && active.wildcardOn != null) {
+                wildcards = wildcards == null ? new Wildcards() : wildcards;
+                wildcards.add(active.operation, active.wildcardOn);
+            }
+        }
+        try {
+            if (wildcards != null) {
+                wildcards.await(Job.running().gatun());
+            }
+        } catch (GatunException e) {
+            throw new MPIException(e);
+        }
+        return finishEach(requests, Arguments.indices(requests.length));
     }
 
     /** Null, and no request changes, unless all have ended. */
     public static Status @Nullable [] Testall(@Nullable Request[] requests) {
-        return Requests.testAll(operations(requests)) ? Waitall(requests) : null;
+        try {
+            return Requests.testAll(operations(requests)) ? Waitall(requests) : null;
+        } catch (PendingFailureException e) {
+            throw new MPIException(e);
+        }
     }
 
     /** The statuses of all that have ended, which is at least one unless all requests are null. */
@@ -109,17 +140,20 @@ public class Request {
 
     private static io.gatun.core.@Nullable Request[] operations(@Nullable Request[] requests) {
         io.gatun.core.@Nullable Request[] operations = new io.gatun.core.Request[given(requests).length];
-        Arrays.setAll(operations, i -> {
+        for (int i = 0; i < requests.length; i++) {
             Request request = requests[i];
-            return request == null || request.transfer == null ? null : request.transfer.operation;
-        });
+            Transfer active = request == null ? null : request.transfer;
+            operations[i] = active == null ? null : active.operation;
+        }
         return operations;
     }
 
     private static int awaitAny(@Nullable Request[] requests) {
-        var operations = operations(requests);
-        return MPIException.wrapping(
-                () -> Interrupts.ignoredBy(() -> Requests.awaitAny(Job.running().gatun(), operations)));
+        try {
+            return Interrupts.awaitAny(Job.running().gatun(), operations(requests));
+        } catch (GatunException e) {
+            throw new MPIException(e);
+        }
     }
 
     private static Status finish(@Nullable Request[] requests, int index) {

@@ -42,9 +42,12 @@ final class Side {
         uneven = true;
     }
 
-    /** Lets go of the array, and marks the side as not used. */
+    /** Lets go of the arguments, and marks the side as not used. */
     void clear() {
         buffer = null;
+        type = null;
+        counts = null;
+        displacements = null;
         memory = JavaMemory.NONE;
         used = false;
     }

@@ -7,19 +7,20 @@ import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Packing;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A send or receive in flight. */
 class Transfer {
     final io.gatun.core.Request operation;
     private final int channelTag;
 
+    /** The channel of a receive from any source. */
+    @Nullable
+    Channel wildcardOn;
+
     Transfer(io.gatun.core.Request operation, int channelTag) {
         this.operation = operation;
         this.channelTag = channelTag;
-    }
-
-    void cancel() {
-        operation.cancel();
     }
 
     /** Arranges that the result is handed over although nobody will wait. */
@@ -47,7 +48,7 @@ class Transfer {
         int to = Envelope.destination(dest);
         int label = Envelope.sentTag(tag);
         if (items.isParcel()) {
-            return Parcel.send(channel, items, to, label, mode);
+            return Parcel.send(channel, items, to, label, mode, true);
         }
         JavaMemory memory = items.memory();
         var layout = items.type().layout;
@@ -64,12 +65,32 @@ class Transfer {
         };
     }
 
+    /** Sends from the arrays themselves, and waits for the end. */
+    static void sendAndAwait(Channel channel, Items items, int dest, int tag, SendMode mode) {
+        int to = Envelope.destination(dest);
+        int label = Envelope.sentTag(tag);
+        if (items.isParcel()) {
+            Interrupts.await(Parcel.send(channel, items, to, label, mode, false).operation);
+        } else {
+            JavaMemory memory = items.memory();
+            Interrupts.await(channel.startSend(
+                    memory.segment(), items.start(memory), items.count(), items.type().layout, to, label, mode));
+        }
+    }
+
     static Transfer receive(Channel channel, Items items, int source, int tag) {
         int from = Envelope.source(source);
         int label = Envelope.wantedTag(tag);
-        if (items.isParcel()) {
-            return Parcel.receive(channel, items, from, label);
+        Transfer transfer = items.isParcel()
+                ? ParcelReceive.start(channel, items, from, label)
+                : receiveArray(channel, items, from, label);
+        if (from == Channel.ANY_SOURCE) {
+            transfer.wildcardOn = channel;
         }
+        return transfer;
+    }
+
+    private static Transfer receiveArray(Channel channel, Items items, int from, int label) {
         JavaMemory memory = items.memory();
         var receive = channel.startReceive(
                 memory.segment(), items.start(memory), items.count(), items.type().layout, from, label);

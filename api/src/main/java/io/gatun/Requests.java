@@ -1,6 +1,7 @@
 package io.gatun;
 
 import io.gatun.core.GatunException;
+import io.gatun.core.PendingFailureException;
 import io.gatun.core.Request;
 import io.gatun.core.watch.AnyOf;
 import java.util.Arrays;
@@ -8,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Waits for and tests several requests at once. Null entries are skipped. A request that has failed counts as ended:
- * call its {@link Request#await()} to learn how it went. The rules of {@link Request} on threads apply to each entry.
+ * call its {@link Request#await()} to learn how it went. So does, except in {@link #testAll}, a receive that reports a
+ * {@link PendingFailureException}. The rules of {@link Request} on threads apply to each entry.
  */
 public final class Requests {
     /** The index of no request. */
@@ -51,13 +53,20 @@ public final class Requests {
         return Arrays.copyOf(ended, count);
     }
 
+    /** Whether all have ended. Throws the {@link PendingFailureException} of any of them, since that is no end. */
     public static boolean testAll(@Nullable Request[] requests) {
+        boolean all = true;
         for (Request request : requests) {
-            if (request != null && !hasEnded(request) && !test(request)) {
-                return false;
+            try {
+                // Some requests move only when they are tested themselves.
+                all &= request == null || request.isDone() || (all && request.test());
+            } catch (PendingFailureException e) {
+                throw e;
+            } catch (GatunException ended) {
+                // Its await throws this again.
             }
         }
-        return true;
+        return all;
     }
 
     /**

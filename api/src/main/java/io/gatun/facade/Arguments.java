@@ -42,4 +42,13 @@ public final class Arguments {
         }
         return wide;
     }
+
+    /** From 0 to {@code length - 1}. */
+    public static int[] indices(int length) {
+        int[] all = new int[length];
+        for (int i = 0; i < length; i++) {
+            all[i] = i;
+        }
+        return all;
+    }
 }

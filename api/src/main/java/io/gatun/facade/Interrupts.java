@@ -1,5 +1,7 @@
 package io.gatun.facade;
 
+import io.gatun.Gatun;
+import io.gatun.Requests;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -8,6 +10,7 @@ import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Waits as MPI does: an interrupt does not end the call, and is still pending after it. Any thread may call. */
 public final class Interrupts {
@@ -34,6 +37,23 @@ public final class Interrupts {
             channel.receive(data, offset, count, type, from, tag, status);
         } catch (GatunException e) {
             resume(e, () -> channel.receive(data, offset, count, type, from, tag, status));
+        }
+    }
+
+    /** As {@link Requests#awaitAny}. */
+    public static int awaitAny(Gatun job, @Nullable Request[] requests) {
+        try {
+            return Requests.awaitAny(job, requests);
+        } catch (GatunException e) {
+            return resume(e, () -> Requests.awaitAny(job, requests));
+        }
+    }
+
+    public static Status probe(Channel channel, int from, int tag) {
+        try {
+            return channel.probe(from, tag);
+        } catch (GatunException e) {
+            return resume(e, () -> channel.probe(from, tag));
         }
     }
 

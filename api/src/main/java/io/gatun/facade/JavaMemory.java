@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An array of primitives or a whole {@link Buffer} as a segment. A {@code boolean[]} has no segment, so it is copied,
- * and such an object serves one operation. All others are immutable.
+ * and such an object serves one operation. Any thread may use the others.
  */
 public final class JavaMemory {
     /** Stands for a null buffer, which holds no elements. */
@@ -29,6 +29,9 @@ public final class JavaMemory {
 
     /** Stands for {@link Collectives#IN_PLACE}. */
     public static final JavaMemory IN_PLACE = new JavaMemory(null, Collectives.IN_PLACE, false, null);
+
+    /** Stands for a buffer whose arguments this rank does not look at. */
+    public static final JavaMemory UNUSED = new JavaMemory(null, MemorySegment.ofArray(new byte[0]), false, null);
 
     private static final class Copy {
         private final boolean[] original;
@@ -62,6 +65,9 @@ public final class JavaMemory {
 
     /** Where the buffer starts in the segment, which only {@link #within} makes other than 0. */
     private final long origin;
+
+    /** A type that is its own {@link #view}. Races are harmless. */
+    private @Nullable Datatype lastUnchanged;
 
     private JavaMemory(@Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy) {
         this(source, segment, swapped, copy, 0);
@@ -161,10 +167,28 @@ public final class JavaMemory {
         return copy == null ? offset : offset - copy.from;
     }
 
-    /** How {@code type} lies in this memory: byte-swapped in a typed buffer of the other byte order. */
+    /**
+     * How {@code type} lies in this memory: byte-swapped in a typed buffer of the other byte order, and untyped in an
+     * array of other elements, which MPI allows.
+     */
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
     public Datatype view(Datatype type) {
+        return type == lastUnchanged ? type : adapt(type);
+    }
+
+    private Datatype adapt(Datatype type) {
         Datatype placed = origin == 0 ? type : moved(type);
-        return swapped ? placed.byteSwapped() : placed;
+        Datatype view = (swapped ? placed.byteSwapped() : placed).untypedUnlessSuited(segment);
+        // The constants live for ever, and must not keep a datatype alive.
+        if (origin == 0 && source != null && view.equals(type)) {
+            lastUnchanged = view;
+        }
+        return view;
+    }
+
+    /** Whether it is a typed buffer of the other byte order. */
+    public boolean isSwapped() {
+        return swapped;
     }
 
     private Datatype moved(Datatype type) {
@@ -178,16 +202,9 @@ public final class JavaMemory {
         return new JavaMemory(source, segment.isReadOnly() ? reach.asReadOnly() : reach, swapped, copy, start);
     }
 
-    /** As {@link #view}, for an operation that computes with the values and so must be sure of their byte order. */
-    public Datatype arithmeticView(Datatype type) {
-        if (source instanceof ByteBuffer bytes && bytes.order() != ByteOrder.nativeOrder() && type.hasByteOrder()) {
-            throw new GatunException(
-                    Kind.BUFFER,
-                    "cannot compute with " + type + " in a ByteBuffer marked " + bytes.order() + ", since slice(),"
-                            + " duplicate() and wrap() set that mark whatever the bytes are; call"
-                            + " order(ByteOrder.nativeOrder()) before you fill it, or pass a view such as asIntBuffer()");
-        }
-        return view(type);
+    /** Whether it is a ByteBuffer whose mark leaves open in which byte order its values are. */
+    public boolean isOrderUnknown() {
+        return source instanceof ByteBuffer bytes && bytes.order() != ByteOrder.nativeOrder();
     }
 
     /** Whether the segment is a copy, so that what is written to it needs {@link #copyBack}. */
@@ -206,7 +223,7 @@ public final class JavaMemory {
     public void copyBackAfter(Request operation, Channel own) {
         if (isCopy()) {
             own.newTask(() -> {
-                        boolean done = operation.isDone();
+                        boolean done = Wildcards.isOver(operation);
                         if (done) {
                             copyBack();
                         }

@@ -51,7 +51,7 @@ public final class SendBuffer {
             makeRoom(bytes);
         }
         MemorySegment copy = Packing.copyOf(data, offset, count, type);
-        pending.add(new Pending(channel.startSend(copy, 0, bytes, Datatype.BYTE, to, tag, SendMode.STANDARD), bytes));
+        pending.add(new Pending(channel.startSend(copy, 0, bytes, Datatype.PACKED, to, tag, SendMode.STANDARD), bytes));
         used += bytes;
     }
 

@@ -12,6 +12,18 @@ public final class ThisProcess {
         return HostKey.name();
     }
 
+    /** Joins the job, also with an interrupt pending. */
+    public static Gatun join() {
+        boolean interrupted = Thread.interrupted();
+        try {
+            return Gatun.init();
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     /** A new communicator of this rank alone. */
     public static Communicator alone(Gatun job) {
         Communicator world = job.world();

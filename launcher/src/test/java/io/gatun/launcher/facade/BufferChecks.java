@@ -11,13 +11,23 @@ import java.nio.ByteOrder;
 import java.nio.CharBuffer;
 import java.nio.DoubleBuffer;
 import java.nio.IntBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import mpi.Datatype;
 import mpi.MPI;
 import mpi.MPIException;
+import mpi.Op;
 import mpi.Request;
+import mpi.UserFunction;
 
 final class BufferChecks extends Checks {
+    private static final Op KEEP_RIGHT = new Op(
+            new UserFunction() {
+                @Override
+                public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype type) {}
+            },
+            false);
+
     BufferChecks() throws MPIException {}
 
     private void pass(Object from, Object to, int count, Datatype type) throws MPIException {
@@ -39,6 +49,14 @@ final class BufferChecks extends Checks {
         assertThat(ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).getInt(5))
                 .isEqualTo(6);
         pass(null, null, 0, MPI.INT);
+    }
+
+    public void anArrayCarriesOtherTypesToo() throws MPIException {
+        int[] got = new int[2];
+        pass(new long[] {-1}, got, 7, MPI.BYTE);
+        assertThat(got).containsExactly(-1, 0xFFFFFF);
+        world.sendRecvReplace(got, 5, MPI.BYTE, next, 0, previous, 0);
+        assertThat(got).containsExactly(-1, 0xFFFFFF);
     }
 
     public void typedViewsOfEitherOrderCarryValues() throws MPIException {
@@ -81,6 +99,27 @@ final class BufferChecks extends Checks {
             System.gc();
         }
         assertThat(used).allMatch(buffer -> buffer.refersTo(null));
+    }
+
+    public void finishedRequestsAndTheLastCallKeepNothingAlive() throws MPIException {
+        List<Request> finished = new ArrayList<>();
+        List<WeakReference<Object>> used = useInRequests(finished);
+        for (int i = 0; i < 10 && used.stream().anyMatch(buffer -> !buffer.refersTo(null)); i++) {
+            System.gc();
+        }
+        assertThat(used).allMatch(buffer -> buffer.refersTo(null));
+        assertThat(finished).allMatch(Request::isNull);
+    }
+
+    private List<WeakReference<Object>> useInRequests(List<Request> requests) throws MPIException {
+        int[] out = new int[size];
+        int[] in = new int[size];
+        requests.add(world.iSend(out, 1, MPI.INT, next, 0));
+        requests.add(world.iRecv(in, 1, MPI.INT, MPI.ANY_SOURCE, 0));
+        Request.waitAll(requests.toArray(Request[]::new));
+        Datatype type = committed(Datatype.createContiguous(1, MPI.INT));
+        world.allReduce(new int[1], 1, type, KEEP_RIGHT);
+        return List.of(new WeakReference<>(out), new WeakReference<>(in), new WeakReference<>(type));
     }
 
     private WeakReference<Object> useOnce(Object buffer) throws MPIException {

@@ -1,13 +1,18 @@
 package io.gatun.launcher.facade;
 
+import static io.gatun.launcher.facade.Checks.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import mpi.Datatype;
+import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
+import mpi.Request;
 import mpi.Status;
+import mpi.Win;
 
 /** Programs about the start and the end of a job, which each need one of their own. */
 public final class Endings {
@@ -27,9 +32,97 @@ public final class Endings {
                 }
                 MPI.COMM_WORLD.barrier();
             }
+            case "death" -> outliveARank(rank);
+            case "strict", "lenient" -> passWhatOnlyOpenMpiAccepts(rank, args[0].equals("lenient"));
+            case "hook" -> finishInAHook(rank, Integer.parseInt(args[1]));
             case "huge" -> sendMoreThan2GiB(rank);
             default -> finishWithWorkInFlight(rank);
         }
+    }
+
+    private static void outliveARank(int rank) throws MPIException {
+        Intracomm world = MPI.COMM_WORLD;
+        world.setErrhandler(MPI.ERRORS_RETURN);
+        Intracomm survivors = world.split(rank / 2, 0);
+        int[] got = new int[1];
+        Request[] requests = {
+            survivors.iRecv(new int[1], 1, MPI.INT, 0, 0),
+            survivors.iRecv(new int[1], 1, MPI.INT, MPI.ANY_SOURCE, 0),
+            world.iRecv(got, 1, MPI.INT, MPI.ANY_SOURCE, 0)
+        };
+        if (rank == 2) {
+            world.recv(EARLY, 1, MPI.INT, 0, 1);
+            world.recv(EARLY, 1, MPI.INT, 1, 1);
+            Runtime.getRuntime().halt(9);
+        }
+        world.send(EARLY, 1, MPI.INT, 2, 1);
+        assertFails(MPI.ERR_IN_STATUS, () -> Request.waitAll(requests), "MPI_ERR_PROC_ABORTED");
+        assertFails(MPI.ERR_IN_STATUS, () -> Request.waitAllStatus(new Request[] {requests[0], requests[2]}));
+        assertFails(MPI.ERR_IN_STATUS, () -> Request.testAll(requests));
+        assertFails(MPI.ERR_IN_STATUS, () -> Request.waitSome(requests));
+        assertFails(MPI.ERR_PROC_ABORTED, () -> Request.waitAny(requests));
+        assertFails(MPI.ERR_PROC_ABORTED, requests[2]::test);
+        assertFails(MPI.ERR_PROC_ABORTED, requests[2]::waitFor);
+        assertThat(requests).noneMatch(Request::isNull);
+        survivors.barrier();
+        if (rank == 0) {
+            world.sSend(new int[] {5}, 1, MPI.INT, 1, 0);
+            requests[2].cancel();
+        }
+        survivors.barrier();
+        assertThat(requests[2].waitStatus().isCancelled()).isEqualTo(rank == 0);
+        assertThat(got).containsExactly(5 * rank);
+        assertFails(MPI.ERR_PROC_ABORTED, MPI::Finalize);
+        System.out.println("survived");
+    }
+
+    private static void passWhatOnlyOpenMpiAccepts(int rank, boolean lenient) throws MPIException {
+        Intracomm world = MPI.COMM_WORLD;
+        world.setErrhandler(MPI.ERRORS_RETURN);
+        ByteBuffer values = MPI.newByteBuffer(8).putDouble(0, rank + 1);
+        int[] text = {rank, rank, rank};
+        Intracomm copy = world.dup();
+        if (lenient) {
+            world.allReduce(values.slice(), 1, MPI.DOUBLE, MPI.SUM);
+            assertThat(values.getDouble(0)).isEqualTo(3);
+            Win win = new Win(values.slice(), 8, 1, MPI.INFO_NULL, world);
+            win.accumulate(MPI.newByteBuffer(8).putDouble(0, 2).slice(), 1, MPI.DOUBLE, 1 - rank, 0, 1, MPI.DOUBLE, MPI.SUM);
+            win.free();
+            assertThat(values.getDouble(0)).isEqualTo(5);
+            copy.bcast(text, 2 + rank, MPI.INT, 0);
+            assertThat(text).containsExactly(0, 0, rank);
+        } else {
+            assertFails(MPI.ERR_BUFFER, () -> world.allReduce(values.slice(), 1, MPI.DOUBLE, MPI.SUM), "GATUN_LENIENT");
+            assertFails(
+                    MPI.ERR_NOT_SAME,
+                    () -> {
+                        copy.bcast(text, 2 + rank, MPI.INT, 0);
+                        copy.barrier();
+                    },
+                    "GATUN_LENIENT");
+        }
+        MPI.Finalize();
+    }
+
+    /** With a status of 0 the others finalize, and else they wait for a message from the rank that exits. */
+    private static void finishInAHook(int rank, int status) throws MPIException {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                if (!MPI.isFinalized()) {
+                    MPI.Finalize();
+                }
+            } catch (MPIException e) {
+                throw new AssertionError(e);
+            }
+        }));
+        MPI.COMM_WORLD.barrier();
+        if (rank == 1) {
+            System.exit(status);
+        }
+        if (status != 0) {
+            MPI.COMM_WORLD.recv(EARLY, 1, MPI.INT, 1, 0);
+        }
+        MPI.Finalize();
     }
 
     private static void finishWithWorkInFlight(int rank) throws MPIException {

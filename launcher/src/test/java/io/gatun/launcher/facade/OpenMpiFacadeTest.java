@@ -3,19 +3,25 @@ package io.gatun.launcher.facade;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.launcher.Launch;
+import java.nio.file.Path;
 import java.util.List;
 import mpi.MPI;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OpenMpiFacadeTest {
     /** The ranks get this JVM's class path, for AssertJ. */
+    private static final List<String> JAVA =
+            List.of("java", "-ea", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"));
+
+    private static Launch job(int ranks, Class<?> main, Object... arguments) {
+        return Launch.gatun("run", "-n", ranks, JAVA, main.getName(), List.of(arguments));
+    }
+
     private static Launch.Result run(int ranks, Class<?> main, Object... arguments) {
-        List<String> java =
-                List.of("java", "-ea", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"));
-        return Launch.gatun("run", "-n", ranks, java, main.getName(), List.of(arguments))
-                .run();
+        return job(ranks, main, arguments).run();
     }
 
     @ParameterizedTest
@@ -46,5 +52,33 @@ class OpenMpiFacadeTest {
     @Test
     void aMessagePasses2GiB() {
         run(2, Endings.class, "huge").assertSuccess();
+    }
+
+    @Test
+    void noCallEndsAtAnInterrupt(@TempDir Path folder) {
+        job(2, Interrupted.class, folder.resolve("file"))
+                .env("GATUN_INTERFACES", "lo")
+                .run()
+                .assertSuccess();
+    }
+
+    @Test
+    void aWildcardReceiveReportsADeathAndStaysActive() {
+        var result = Launch.gatun("run", "--enable-recovery", "-n", 3, JAVA, Endings.class.getName(), "death")
+                .run();
+        assertThat(result.out()).as(result.err()).isEqualTo("survived\nsurvived\n");
+    }
+
+    @Test
+    void oneSettingAcceptsWhatOnlyOpenMpiAccepts() {
+        run(2, Endings.class, "strict").assertSuccess();
+        job(2, Endings.class, "lenient").env("GATUN_LENIENT", true).run().assertSuccess();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 41})
+    void aRankThatFinalizesInAShutdownHookExitsWithItsOwnStatus(int status) {
+        var result = run(3, Endings.class, "hook", status);
+        assertThat(result.status()).as(result.err()).isEqualTo(status);
     }
 }

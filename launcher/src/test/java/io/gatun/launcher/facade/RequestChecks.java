@@ -3,6 +3,8 @@ package io.gatun.launcher.facade;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.IntBuffer;
+import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import mpi.Datatype;
 import mpi.MPI;
@@ -58,6 +60,51 @@ final class RequestChecks extends Checks {
         assertThat(request.waitStatus().isCancelled()).isTrue();
         send(6);
         assertThat(receive(6).waitStatus().isCancelled()).isFalse();
+    }
+
+    private interface Wait {
+        /** Null if the request has not ended. */
+        Status on(Request[] one) throws MPIException;
+    }
+
+    public void anotherThreadCancelsAReceiveInEveryFormOfWait() throws Exception {
+        List<Wait> forms = List.of(
+                one -> one[0].waitStatus(),
+                one -> one[0].testStatus(),
+                one -> one[0].getStatus(),
+                Request::waitAnyStatus,
+                Request::testAnyStatus,
+                one -> first(Request.waitAllStatus(one)),
+                one -> first(Request.testAllStatus(one)),
+                one -> first(Request.waitSomeStatus(one)),
+                one -> first(Request.testSomeStatus(one)));
+        Prequest persistent = world.recvInit(new int[1], 1, MPI.INT, MPI.ANY_SOURCE, 9);
+        for (Wait form : forms) {
+            cancelWhileWaiting(receive(9), form);
+            persistent.start();
+            cancelWhileWaiting(persistent, form);
+            persistent.waitFor();
+        }
+        assertFails(MPI.ERR_REQUEST, MPI.REQUEST_NULL::cancel);
+    }
+
+    private static Status first(Status[] statuses) {
+        return statuses == null || statuses.length == 0 ? null : statuses[0];
+    }
+
+    private static void cancelWhileWaiting(Request request, Wait form) throws Exception {
+        FutureTask<Status> listener = new FutureTask<>(() -> {
+            Status status = null;
+            while (status == null) {
+                status = form.on(new Request[] {request});
+            }
+            return status;
+        });
+        Thread.ofPlatform().daemon().start(listener);
+        Thread.sleep(5);
+        request.cancel();
+        assertThat(listener.get(1, TimeUnit.MINUTES).isCancelled()).isTrue();
+        request.cancel(); // As if the listener had won the race.
     }
 
     public void waitAllFinishesTheOthersWhenOneFails() throws MPIException {

@@ -30,7 +30,7 @@ class Checks {
             assertThat(MPI.Init(new String[] {"1", "2", "three", "4"})).hasSize(4);
             refuses(() -> MPI.Init(args), "already");
             for (Checks checks : List.of(
-                    new MessageChecks(), new ObjectChecks(), new CollectiveChecks(), new CommunicatorChecks())) {
+                    new MessageChecks(), new ObjectChecks(), new CollectiveChecks(), new CommunicatorChecks(), new ThreadChecks())) {
                 Method[] methods = checks.getClass().getDeclaredMethods();
                 Arrays.sort(methods, Comparator.comparing(Method::getName));
                 for (Method method : methods) {
@@ -41,7 +41,9 @@ class Checks {
                 }
             }
             int rank = MPI.COMM_WORLD.Rank();
+            Thread.currentThread().interrupt();
             MPI.Finalize();
+            assertThat(Thread.interrupted()).isTrue();
             assertThat(List.of(MPI.COMM_WORLD.Rank(), MPI.COMM_WORLD.Group().Rank()))
                     .containsOnly(rank);
             assertThat(MPI.Initialized()).isFalse();

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +20,15 @@ class JobTest {
     @ParameterizedTest
     @CsvSource({"1, shm", "2, shm", "3, tcp", "4, shm"})
     void everyCheckPassesOnEveryRank(int size, String transport, @TempDir Path folder) throws Exception {
+        assertPasses(Checks.class, size, transport, folder);
+    }
+
+    @Test
+    void aWildcardReceiveReportsADeathAndStaysActive(@TempDir Path folder) throws Exception {
+        assertPasses(Survivors.class, 3, "shm", folder);
+    }
+
+    private static void assertPasses(Class<?> main, int size, String transport, Path folder) throws Exception {
         ProcessBuilder java = new ProcessBuilder(
                         System.getProperty("java.home") + "/bin/java",
                         "--enable-native-access=ALL-UNNAMED",
@@ -28,7 +38,7 @@ class JobTest {
                         "-Djdk.serialFilter=!" + ObjectChecks.Forbidden.class.getName(),
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Checks.class.getName())
+                        main.getName())
                 .redirectErrorStream(true);
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             java.environment()

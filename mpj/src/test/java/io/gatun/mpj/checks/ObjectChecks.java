@@ -6,9 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Array;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -56,6 +60,58 @@ class ObjectChecks extends Checks {
         assertThat(new int[] {status.count, status.source}).containsExactly(2, left);
     }
 
+    /** Rows of every primitive on both sides of the length from which they travel alone, nested and repeated. */
+    private static Object[] rows(int seed) {
+        List<Object> rows = new ArrayList<>();
+        for (Object value : List.of(true, (byte) seed, (char) seed, (short) -seed, seed, -1L - seed, 0.5f, seed + 0.25)) {
+            Class<?> primitive = MethodType.methodType(value.getClass()).unwrap().returnType();
+            for (int length : new int[] {0, 3, 1023, 1024, 8191, 50_001}) {
+                Object row = Array.newInstance(primitive, length);
+                for (int i = length - 1; i >= 0; i -= 7) {
+                    Array.set(row, i, value);
+                }
+                rows.add(row);
+            }
+        }
+        double[] repeated = new double[2000];
+        rows.add(new double[][][] {{repeated, null, {seed}}, {}, null});
+        rows.add(null);
+        rows.add(repeated);
+        return rows.toArray();
+    }
+
+    private static void assertRows(Object[] got, int seed) {
+        assertThat(Arrays.deepEquals(got, rows(seed))).isTrue();
+        assertThat(((double[][][]) got[got.length - 3])[0][0]).isSameAs(got[got.length - 1]);
+    }
+
+    public void rowsKeepTheirValuesAndWhichAreTheSame() {
+        Object[] mine = rows(rank);
+        int count = mine.length;
+        Object[] got = new Object[count * size];
+        Request receive = world.Irecv(got, 0, count, OBJECT, left, 0);
+        world.Send(mine, 0, count, OBJECT, right, 0);
+        receive.Wait();
+        assertRows(Arrays.copyOf(got, count), left);
+        world.Allgather(mine, 0, count, OBJECT, got, 0, count, OBJECT);
+        assertRows(Arrays.copyOfRange(got, count * last, count * size), last);
+        world.Bcast(mine, 0, count, OBJECT, last);
+        assertRows(mine, last);
+    }
+
+    public void aLongRowMayBeChangedAsSoonAsItsSendHasStarted() {
+        int[][] row = {ints(300_000, i -> i)};
+        Request send = world.Isend(row, 0, 1, OBJECT, right, 0);
+        world.Bsend(row, 0, 1, OBJECT, right, 0);
+        Arrays.fill(row[0], -1);
+        world.Barrier();
+        for (int i = 0; i < 2; i++) {
+            world.Recv(row, 0, 1, OBJECT, left, 0);
+            assertThat(row[0]).isEqualTo(ints(300_000, at -> at));
+        }
+        send.Wait();
+    }
+
     public void postedReceivesKeepTheirOrderAndTakeLongObjectsUnwatched() {
         byte[][] got = new byte[3][];
         Request[] receives = new Request[3];
@@ -91,6 +147,8 @@ class ObjectChecks extends Checks {
         refusesToReceive(new Object[] {new Forbidden()}, OBJECT, 1, "REJECTED");
         refusesToReceive(new Object[] {1}, OBJECT, 1, "cannot hold");
         refusesToReceive(new Object[] {"a", new byte[1 << 20]}, OBJECT, 2, "more objects than the 1");
+        refusesToReceive(new Object[] {new int[1], new int[1 << 20]}, OBJECT, 2, "more objects than the 1");
+        refusesToReceive(new Object[] {new int[1]}, OBJECT, 1, "cannot hold");
         refusesToReceive(new int[1], MPI.INT, 1, "not sent as MPI.OBJECT");
         refusesToReceive(new int[50], MPI.INT, 50, "not sent as MPI.OBJECT");
     }
