@@ -156,7 +156,10 @@ final class Inbox {
             if (bulk.data == null) {
                 bulk.complete("the receive buffer was closed, or its file cut short, while it was being filled");
             } else {
-                bulk.complete(intact ? null : "the sender's buffer was closed, or its file cut short, while it was being sent");
+                bulk.complete(
+                        intact
+                                ? null
+                                : "the sender's buffer was closed, or its file cut short, while it was being sent");
             }
         }
         return moved;

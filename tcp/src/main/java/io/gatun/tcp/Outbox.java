@@ -104,7 +104,10 @@ final class Outbox {
         bulkLeft -= sent - framed;
         stalled = head != tail || bulkLeft > 0;
         if (bulkLeft == 0 && bulk.isAwaited()) {
-            bulk.complete(bulk.data == null ? "the send buffer was closed, or its file cut short, while it was being sent" : null);
+            bulk.complete(
+                    bulk.data == null
+                            ? "the send buffer was closed, or its file cut short, while it was being sent"
+                            : null);
         }
         return sent > 0;
     }

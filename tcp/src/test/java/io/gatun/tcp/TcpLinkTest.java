@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.bindings.linux.CFunction;
-import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.Malloc;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.transport.Link;

@@ -60,7 +60,10 @@ public final class MemoryCopy {
             MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long leastForLibc) {
         if (MappedFiles.isMapped(from) || MappedFiles.isMapped(to)) {
             copyMapped(from, fromOffset, to, toOffset, bytes);
-        } else if (bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
+        } else if (bytes >= Long.BYTES
+                && bytes <= 2 * Long.BYTES
+                && from.getClass() == NATIVE
+                && to.getClass() == NATIVE) {
             Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
             long last = bytes - Long.BYTES;
             long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);

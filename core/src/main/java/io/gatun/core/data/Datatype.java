@@ -148,7 +148,8 @@ public final class Datatype {
     /** {@code blocks} blocks of {@code count} elements each, whose starts are {@code stride} bytes apart. */
     public Datatype vector(long blocks, long count, long stride) {
         return derive(
-                "vector(" + blocks + " x " + count + " " + innerName() + ")", Parts.repeating(this, count, blocks, stride));
+                "vector(" + blocks + " x " + count + " " + innerName() + ")",
+                Parts.repeating(this, count, blocks, stride));
     }
 
     /** Blocks of this type: block {@code i} is {@code counts[i]} elements at byte {@code offsets[i]}. */

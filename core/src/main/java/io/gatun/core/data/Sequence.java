@@ -156,7 +156,13 @@ final class Sequence extends Layout {
     }
 
     private void moveStretch(
-            Mover mover, MemorySegment data, long origin, MemorySegment stream, long streamOrigin, long from, long end) {
+            Mover mover,
+            MemorySegment data,
+            long origin,
+            MemorySegment stream,
+            long streamOrigin,
+            long from,
+            long end) {
         if (from >= end) {
             return;
         }
@@ -217,7 +223,15 @@ final class Sequence extends Layout {
                 long elements = Math.min(tile, count - i);
                 for (int b = 0; b < offsets.length; b++) {
                     long streamStart = streamAt + i * streamStride + start(b);
-                    block(b).moveWhole(mover, data, origin + offsets[b], stride, stream, streamStart, streamStride, elements);
+                    block(b).moveWhole(
+                                    mover,
+                                    data,
+                                    origin + offsets[b],
+                                    stride,
+                                    stream,
+                                    streamStart,
+                                    streamStride,
+                                    elements);
                 }
             }
         }

@@ -63,7 +63,8 @@ final class Payload {
 
     static GatunException closedInFlight() {
         return new GatunException(
-                Kind.BUFFER, "the buffer's mapped file was cut short, or its arena was closed while the message was in flight");
+                Kind.BUFFER,
+                "the buffer's mapped file was cut short, or its arena was closed while the message was in flight");
     }
 
     void set(MemorySegment data, long offset, Datatype type, long bytes) {

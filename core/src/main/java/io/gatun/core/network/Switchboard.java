@@ -159,7 +159,8 @@ public final class Switchboard implements AutoCloseable {
             set.add(descriptor, events, descriptor);
             return true;
         } catch (ErrnoException e) {
-            shortage.note(e); // With sound arguments it fails only for lack of memory, or at the user's limit of watches.
+            shortage.note(
+                    e); // With sound arguments it fails only for lack of memory, or at the user's limit of watches.
             return false;
         }
     }

@@ -36,6 +36,7 @@ final class End implements TransportHost, LinkListener, AutoCloseable {
     Link link;
     /** Why its link closed, or could not be made. */
     String ending;
+
     boolean lost;
 
     long skippedNanos;
