@@ -81,7 +81,9 @@ final class Access implements Completion, AtomicCompletion {
     /** Readies the buffers for any thread, and returns whether the caller must stay until they are free. */
     boolean detachFromCaller(boolean callerMayWait) {
         if (hasData() && data.bytes <= MOST_KEPT) {
-            data.type.pack(data.data, data.offset, 0, kept, 0, data.bytes);
+            if (!data.read(0, kept, 0, data.bytes)) {
+                throw Payload.closedInFlight();
+            }
             data.set(kept, 0, Datatype.BYTE, data.bytes);
         } else if (hasData()) {
             data.makeAccessible(callerMayWait, true);
@@ -94,6 +96,7 @@ final class Access implements Completion, AtomicCompletion {
 
     /** Lets go of the buffers, and returns false if one was closed while an adapter used it. */
     boolean release() {
+        atType = Datatype.BYTE;
         boolean dataIntact = data.release();
         return result.release() && dataIntact;
     }
@@ -102,7 +105,8 @@ final class Access implements Completion, AtomicCompletion {
     public void transferred(@Nullable String failure) {
         if (failure != null) {
             boolean intact = data.data.scope().isAlive() && result.data.scope().isAlive();
-            target.noteFailure(intact ? new GatunException(Kind.PEER, failure) : Payload.closedInFlight());
+            Kind kind = target.hasAdapter() ? Kind.PEER : Kind.BUFFER; // A stream fails only by a buffer.
+            target.noteFailure(intact ? new GatunException(kind, failure) : Payload.closedInFlight());
         }
         inTransfer = false;
         target.advanceLater();

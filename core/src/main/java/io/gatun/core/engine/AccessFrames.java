@@ -82,6 +82,7 @@ final class AccessFrames {
     static final int ACCEPTED = 0;
     static final int NOT_EXPOSED = 1;
     static final int ARENA_CLOSED = 2;
+    static final int WRONG_TYPE = 3;
 
     static final int EXPOSURE = 4;
     static final int VERB = 12;
@@ -124,8 +125,12 @@ final class AccessFrames {
     }
 
     static GatunException explain(int refusal, Peer owner) {
+        if (refusal == WRONG_TYPE) {
+            return new GatunException(
+                    Kind.TYPE, "an access has another type than the array that " + owner + " has exposed, or cuts its elements");
+        }
         return refusal == NOT_EXPOSED
                 ? new GatunException(Kind.RANGE, "an access lies outside the memory that " + owner + " has attached")
-                : new GatunException(Kind.BUFFER, owner + " has closed the arena of its exposed memory");
+                : new GatunException(Kind.BUFFER, owner + " has closed the arena of its exposed memory, or its file was cut short");
     }
 }

@@ -6,6 +6,7 @@ import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.reduce.Update;
+import java.lang.foreign.MemorySegment;
 
 /** Which datatypes a one-sided access may have. */
 final class AccessTypes {
@@ -19,6 +20,13 @@ final class AccessTypes {
         Op op = update.op();
         if (op != null) {
             op.unit(atType);
+        }
+    }
+
+    static void checkArray(MemorySegment data, Datatype type, Update update) {
+        Op op = update.op();
+        if (op != null) {
+            op.checkArray(data, type);
         }
     }
 

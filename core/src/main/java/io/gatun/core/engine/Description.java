@@ -62,7 +62,7 @@ record Description(
         }
     }
 
-    /** Throws if an access is known to miss the memory. */
+    /** Throws if an access is known to miss the memory, or to disagree with an array of this rank's. */
     void check(Access access, Peer owner) {
         if (!fits(access.at, access.atType, access.bytes, dynamic ? Long.MAX_VALUE : size)) {
             throw new GatunException(
@@ -74,6 +74,9 @@ record Description(
                                     access.at,
                                     dynamic ? "memory" : size + " bytes",
                                     owner));
+        }
+        if (memory != null) {
+            access.atType.checkArray(memory, base + access.at, access.bytes);
         }
     }
 }

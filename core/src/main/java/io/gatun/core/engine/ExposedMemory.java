@@ -105,6 +105,7 @@ final class ExposedMemory implements Exposure {
             return;
         }
         AccessTypes.checkValues(type, atType, update);
+        AccessTypes.checkArray(data, type, update);
         access(
                 AccessFrames.UPDATE,
                 update,
@@ -152,6 +153,7 @@ final class ExposedMemory implements Exposure {
         AccessTypes.checkValues(resultType, atType, update);
         if (hasData) {
             AccessTypes.checkValues(type, atType, Update.NONE);
+            AccessTypes.checkArray(data, type, update);
         }
         access(AccessFrames.FETCH, update, data, offset, type, result, resultOffset, resultType, of, at, atType, bytes);
     }

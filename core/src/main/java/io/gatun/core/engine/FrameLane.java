@@ -5,13 +5,13 @@ import static io.gatun.core.engine.AccessFrames.has;
 import static io.gatun.core.engine.BadFrameException.require;
 
 import io.gatun.bindings.linux.RawMemory;
-import io.gatun.core.GatunException;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.data.DatatypeCodec;
 import io.gatun.core.engine.Target.Outcome;
 import io.gatun.core.transport.BulkStream;
 import io.gatun.core.transport.Link;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class FrameLane {
     private final Target target;
 
-    /** The layout that the peer has, or is being sent. */
-    private @Nullable Datatype type;
+    /** The layout that the peer has, or is being sent. It may be huge, so this does not keep it alive. */
+    private @Nullable WeakReference<Datatype> type;
 
     private MemorySegment typeCode = MemorySegment.NULL;
     private long typeSent;
@@ -79,13 +79,8 @@ final class FrameLane {
             if (!target.canWrite()) {
                 break;
             }
-            try {
-                if (!hasType(access.atType)) {
-                    break;
-                }
-            } catch (GatunException cannotTravel) {
-                target.noteFailure(cannotTravel);
-                return Outcome.ISSUED;
+            if (!hasType(access.atType)) {
+                break;
             }
             if (access.verb == AccessFrames.GET) {
                 return requestGet(access) ? Outcome.ISSUED : Outcome.AGAIN;
@@ -116,14 +111,13 @@ final class FrameLane {
     }
 
     /** Sends what the peer lacks of a layout, and returns whether it has it all. */
-    @SuppressWarnings("ReferenceEquality") // Only a cache: an equal type is merely sent again.
     private boolean hasType(Datatype wanted) {
         if (wanted.isContiguous()) {
             return true;
         }
-        if (wanted != type) {
+        if (type == null || !type.refersTo(wanted)) {
             typeCode = DatatypeCodec.encode(wanted);
-            type = wanted;
+            type = new WeakReference<>(wanted);
             typeSent = 0;
         }
         while (typeSent < typeCode.byteSize()) {
@@ -137,6 +131,7 @@ final class FrameLane {
             target.commit();
             typeSent += length;
         }
+        typeCode = MemorySegment.NULL;
         return true;
     }
 

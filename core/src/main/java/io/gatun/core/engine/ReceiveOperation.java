@@ -304,7 +304,8 @@ final class ReceiveOperation extends Transfer implements Receiver {
     void onCopied(long bytes, boolean failed) {
         require(!filling && bytes <= missing, "it copied more than was asked for");
         if (failed) {
-            noteFailure(new GatunException(Kind.BUFFER, peer() + " closed its buffer while the message was in flight"));
+            noteFailure(new GatunException(
+                    Kind.BUFFER, peer() + " closed its buffer while the message was in flight, or its file was cut short"));
         }
         arrived(bytes);
     }
@@ -332,10 +333,6 @@ final class ReceiveOperation extends Transfer implements Receiver {
 
     @Override
     public void transferred(@Nullable String failure) {
-        if (filling && failure != null && payload.data.scope().isAlive()) {
-            // Unless its link has ended, a stream fails only by a buffer. The sender is well.
-            noteFailure(new GatunException(Kind.BUFFER, failure));
-        }
         noteBulkFailure(failure);
         filling = false;
         if (reading) {

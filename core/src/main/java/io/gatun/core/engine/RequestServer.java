@@ -129,6 +129,8 @@ final class RequestServer implements Completion {
             refuse(AccessFrames.NOT_EXPOSED);
         } else if (!memory.scope().isAlive()) {
             refuse(AccessFrames.ARENA_CLOSED);
+        } else if (Datatype.isTypedArray(memory) && !agrees(frame, memory, at, type)) {
+            refuse(AccessFrames.WRONG_TYPE);
         } else if (verb == AccessFrames.PUT) {
             type.unpack(memory, at, position, ALL, frame + PAYLOAD, bytes);
         } else if (reply != null && verb == AccessFrames.GET) {
@@ -148,6 +150,19 @@ final class RequestServer implements Completion {
             }
             updater.update(
                     UPDATES[updateCode], BASICS[basicCode], memory, at, type, position, ALL, frame + PAYLOAD, bytes);
+        }
+    }
+
+    /** Whether the whole access of which the frame is a piece agrees with an exposed array. */
+    private static boolean agrees(long frame, MemorySegment array, long at, Datatype layout) {
+        int basic = AccessFrames.getByte(frame + AccessFrames.BASIC);
+        require(basic < BASICS.length, "a kind of value is unknown");
+        try {
+            Datatype type = has(frame, AccessFrames.TYPED) ? layout : Datatype.of(BASICS[basic]);
+            type.checkArray(array, at, Frames.getLong(frame + AccessFrames.BYTES));
+            return true;
+        } catch (GatunException disagrees) {
+            return false;
         }
     }
 

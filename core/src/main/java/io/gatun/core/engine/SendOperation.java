@@ -149,8 +149,8 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             if (!peer().writeEager(link, context, tag, payload.data, payload.offset, payload.type, payload.bytes)) {
                 return false;
             }
-        } catch (IllegalStateException closed) {
-            noteFailure(Payload.closedInFlight());
+        } catch (IllegalStateException gone) {
+            return emitAnnouncement(link); // Which fails at both ends, so that the receiver does not wait in vain.
         }
         end();
         return true;

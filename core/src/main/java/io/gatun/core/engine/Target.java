@@ -97,6 +97,10 @@ final class Target extends Correspondent {
         return at >= 0 && bytes <= mappedBytes - at && queued.isEmpty() ? mapped + at : Frames.UNREACHABLE;
     }
 
+    boolean hasAdapter() {
+        return adapter != null;
+    }
+
     /** The access to fill in for {@link #tryNow} and {@link #enqueue}. */
     Access next() {
         return next;

@@ -91,10 +91,11 @@ abstract class Transfer extends Operation implements Completion {
         transferred(reason);
     }
 
+    /** Unless its link has ended, which has been noted by now, a stream fails only by a buffer. The peer is well. */
     final void noteBulkFailure(@Nullable String failure) {
         if (failure != null) {
             noteFailure(
-                    payload.data.scope().isAlive() ? new GatunException(Kind.PEER, failure) : Payload.closedInFlight());
+                    payload.data.scope().isAlive() ? new GatunException(Kind.BUFFER, failure) : Payload.closedInFlight());
         }
     }
 
