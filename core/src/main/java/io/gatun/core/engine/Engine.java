@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import java.util.function.Consumer;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -93,6 +94,8 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     int callbacks;
 
     private @Nullable GatunException failure;
+
+    private @Nullable Consumer<PausePoint> pauses;
 
     public Engine(ProcessId self, int jobSize, Settings settings, NanoClock clock) {
         this.self = self;
@@ -197,9 +200,8 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     boolean tryEnter() {
         entries++;
  if (!lock.tryEnter()) { return false; }
-        if (attention) {
-            attendOnEntry();
-        }
+        assert passes(PausePoint.ENTERED);
+ if (attention || fault != null) { attendOnEntry(); }
         return true;
     }
 
@@ -220,7 +222,8 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
             return false;
         }
         unattended = true;
-        try {
+ assert passes(PausePoint.ENTERED);
+ try {
             if (attention) {
                 runHandedOver();
             }
@@ -234,6 +237,20 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     @Override
     public boolean isOwner() {
         return lock.isHeld();
+    }
+
+    /** For tests of interleavings. Any thread. */
+    void pauseWith(Consumer<PausePoint> schedule) {
+        pauses = schedule;
+    }
+
+    /** Call it in an assertion, where it costs nothing unless those are on. */
+    boolean passes(PausePoint point) {
+        Consumer<PausePoint> schedule = pauses;
+        if (schedule != null) {
+            schedule.accept(point);
+        }
+        return true;
     }
 
     void exitUnattended() {
@@ -259,7 +276,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     private int attend() {
         attention = false;
         int done = runHandedOver();
-        if (housekeepingDue) {
+        if (housekeepingDue || fault != null) {
             done += housekeep();
             if (service != null) {
                 service.noteDisarmed();
@@ -289,6 +306,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     /** Has the engine's next owner run an action. Any thread. */
     void handOver(Runnable action) {
         handedOver.add(action);
+ assert passes(PausePoint.HANDED_OVER);
         attention = true;
         pollSoon();
     }
@@ -305,7 +323,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     /** The hot loop's body. Returns 0 if nothing happened. */
     int poll() {
-        int done = attention ? attend() : 0;
+        int done = attention || fault != null ? attend() : 0;
         for (Transport transport : transports) {
             done += transport.poll();
         }

@@ -1,5 +1,6 @@
 package io.gatun.core.engine;
 
+import java.util.function.Consumer;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
@@ -80,6 +81,11 @@ public final class Inspector {
     /** Runs an action as the engine's owner, so that its calls make no progress and do not count as waiting. */
     public void runOwned(Runnable action) {
         engine.runOwned(action);
+    }
+
+    /** Has each thread call {@code schedule} at the places where it races with others, if assertions are on. */
+    public void pauseWith(Consumer<PausePoint> schedule) {
+        engine.pauseWith(schedule);
     }
 
     /** Whether the rank has begun to leave its job. */

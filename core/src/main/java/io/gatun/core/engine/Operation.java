@@ -168,6 +168,7 @@ abstract class Operation implements Request {
             asChild.remove();
         }
         Thread parked = sleeper;
+ assert engine.passes(PausePoint.ENDING);
         ACTIVE.setRelease(this, false);
         if (parked != null) {
             LockSupport.unpark(parked);

@@ -150,7 +150,8 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
                 return false;
             }
         } catch (IllegalStateException gone) {
-            return emitAnnouncement(link); // Which fails at both ends, so that the receiver does not wait in vain.
+            // This fails at both ends, so that the receiver does not wait in vain.
+ return emitAnnouncement(link, 0) && leaveBacklog();
         }
         end();
         return true;

@@ -166,7 +166,9 @@ final class ServiceThread implements Runnable {
         }
         boolean doze = millis != SHORT_MILLIS;
         dozing = doze;
-        boolean signalled = alarm.await(sleep != Sleep.TICK, millis);
+        assert engine.passes(PausePoint.SLEEPING);
+ boolean signalled = alarm.await(sleep != Sleep.TICK, millis);
+ assert engine.passes(PausePoint.WOKEN);
         if (doze && !dozing) {
             hurriedTicks = HURRIED_TICKS;
         }
@@ -208,6 +210,7 @@ final class ServiceThread implements Runnable {
         for (Transport transport : engine.transports()) {
             idle &= transport.arm();
         }
-        return idle ? Sleep.JUST_ARMED : Sleep.TICK;
+        assert engine.passes(PausePoint.ARMED);
+ return idle ? Sleep.JUST_ARMED : Sleep.TICK;
     }
 }

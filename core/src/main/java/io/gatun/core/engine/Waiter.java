@@ -244,7 +244,8 @@ final class Waiter {
             engine.requestWatch();
             boolean ended;
             do {
-                LockSupport.parkNanos(operation, Stall.PERIOD_NANOS);
+                assert engine.passes(PausePoint.PARKING);
+ LockSupport.parkNanos(operation, Stall.PERIOD_NANOS);
                 ended = look(operation, Thread.currentThread());
             } while (!ended
                     && engine.events == eventsSeen

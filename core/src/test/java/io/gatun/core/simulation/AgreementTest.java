@@ -1,5 +1,7 @@
 package io.gatun.core.simulation;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -185,5 +187,49 @@ class AgreementTest {
             }
             assertThat(new HashSet<>(verdicts.values())).hasSize(1);
         });
+    }
+
+    /** Shrinks until all that are left answer, and returns the ranks that go on. */
+    private static Set<Integer> goOnAfterSplit(Conditions conditions, Set<Integer> cutOff, int round, int... dead) {
+        Set<Integer> goOn = new HashSet<>();
+        try (Simulation simulation = new Simulation(conditions)) {
+            simulation.each(world -> world.agree(0));
+            IntStream.of(dead).forEach(simulation::kill);
+            simulation.each(world -> world.agree(0));
+            simulation.inRound(simulation.rounds() + round, () -> simulation.split(cutOff));
+            simulation.each(world -> {
+                Channel channel = world;
+                try {
+                    while (channel.group().members().stream()
+                            .anyMatch(other -> cutOff.contains(other.rank()) != cutOff.contains(world.rank()))) {
+                        channel = channel.shrink();
+                    }
+                    goOn.add(world.rank());
+                } catch (GatunException e) {
+                    assertThat(e).hasMessageContaining("cut off from too many ranks");
+                }
+            });
+        }
+        return goOn;
+    }
+
+    @Test
+    void afterASplitAtAnyMomentOnlyTheLargerPartGoesOnOrTheHalfWithTheFirstRank() {
+        Simulation.forSeeds(150, seed -> {
+            SplittableRandom random = new SplittableRandom(seed);
+            int size = 2 + random.nextInt(6);
+            int mask = 1 + random.nextInt((1 << size) - 2);
+            Map<Boolean, Set<Integer>> parts = IntStream.range(0, size)
+                    .boxed()
+                    .collect(Collectors.partitioningBy(rank -> (mask >> rank & 1) != 0, Collectors.toSet()));
+            int lead = 2 * Integer.bitCount(mask) - size;
+            assertThat(goOnAfterSplit(Conditions.random(seed, size), parts.get(true), random.nextInt(60)))
+                    .isEqualTo(parts.get(lead > 0 || (lead == 0 && (mask & 1) != 0)));
+        });
+    }
+
+    @Test
+    void ranksThatAreKnownToBeDeadDoNotCountAgainstAPart() {
+        assertThat(goOnAfterSplit(Conditions.calm(7), Set.of(6), 0, 0, 1, 2, 3)).containsOnly(4, 5);
     }
 }

@@ -1,5 +1,6 @@
 package io.gatun.core.simulation;
 
+import io.gatun.core.PendingFailureException;
 import static io.gatun.core.Channel.ANY_SOURCE;
 import static io.gatun.core.data.Datatype.BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -195,49 +196,79 @@ class CasualtyTest {
     }
 
     @Test
-    void waitsThatHideAFailedReceiveFromAnyRankEndInEveryOrder() {
+    void aReceiveFromAnyRankReportsADeathButStaysPostedAndLongSendsToItEnd() {
         Simulation.forSeeds(12, seed -> {
             try (Simulation simulation = new Simulation(Conditions.random(seed, 3))) {
                 link(simulation, 2, 0);
                 simulation.kill(2);
                 simulation.each(world -> {
-                    MemorySegment large = MemorySegment.ofArray(new byte[1 << 20]);
+                    byte[] sent = Buffers.noise(seed, 100_000);
+                    byte[] got = new byte[sent.length];
                     int peer = 1 - world.rank();
-                    assertThatThrownBy(receive(world, ANY_SOURCE)::await).hasMessageContaining("rank 2 died");
-                    Request any = receive(world, ANY_SOURCE);
-                    Supplier<Request> send = () -> world.startSend(large, 0, 1 << 20, BYTE, peer, 1, SendMode.STANDARD);
-                    long start = simulation.engine(peer).nanoTime();
+                    assertThatThrownBy(() -> world.probe(ANY_SOURCE, 0)).hasMessageContaining("rank 2 died");
+                    Request any = world.startReceive(MemorySegment.ofArray(got), 0, got.length, BYTE, ANY_SOURCE, 1);
+ world.sendReceive(word(), 0, 4, BYTE, peer, 2, word(), 0, 4, BYTE, peer, 2, null);
+                    Request send =
+                            world.startSend(MemorySegment.ofArray(sent), 0, sent.length, BYTE, peer, 1, SendMode.STANDARD);
                     assertThatThrownBy(() -> {
-                                switch ((int) (seed % 4)) {
-                                    case 0 ->
-                                        Request.awaitAll(Stream.concat(
-                                                        Stream.of(any),
-                                                        Stream.generate(send).limit(9))
-                                                .toArray(Request[]::new));
-                                    case 1 -> Request.awaitAll(send.get(), any);
-                                    case 2 -> Request.awaitAll(any, receive(world, peer));
-                                    default -> world.send(large, 0, 1 << 20, BYTE, peer, 1);
+                                switch ((int) (seed % 3)) {
+                                    case 0 -> Request.awaitAll(any, send);
+                                    case 1 -> Request.awaitAll(send, any);
+                                    default -> {
+                                        while (!send.test()) {}
+                                        any.test();
+                                    }
                                 }
                             })
+                            .isInstanceOf(PendingFailureException.class)
                             .hasMessageContaining("rank 2 died");
-                    assertThat(simulation.engine(peer).nanoTime() - start).isLessThan(1_000_000_000);
+                    assertThat(world.acknowledgeFailures()).isEqualTo(world.group().include(2));
+                    Request.awaitAll(any, send);
+                    assertThat(got).isEqualTo(sent);
                 });
             }
         });
     }
 
     @Test
-    void aSurvivorThatHasSeenTheFailureWaitsForAnotherHoweverLong() {
+    void wildcardsWorkAfterAnAcknowledgementUntilTheNextDeath() {
+        try (Simulation simulation = new Simulation(Conditions.calm(4))) {
+            Channel world = simulation.world(0);
+            link(simulation, 2, 0);
+            link(simulation, 3, 0);
+            Request any = receive(world, ANY_SOURCE);
+            simulation.kill(2);
+            assertThatThrownBy(any::await).isInstanceOf(PendingFailureException.class);
+            assertThatThrownBy(any::test).isInstanceOf(PendingFailureException.class);
+            assertThatThrownBy(() -> world.tryProbe(ANY_SOURCE, 0)).hasMessageContaining("rank 2 died");
+            world.acknowledgeFailures();
+            assertThat(any.test()).isFalse();
+            assertThat(world.tryProbe(ANY_SOURCE, 0)).isNull();
+            simulation.kill(3);
+            assertThatThrownBy(any::await).hasMessageContaining("rank 3 died");
+            assertThat(any.cancel()).isTrue();
+            assertThat(any.awaitStatus().isCancelled()).isTrue();
+            world.acknowledgeFailures();
+            simulation.world(1).startSend(word(), 0, 4, BYTE, 0, 0, SendMode.STANDARD);
+            assertThat(world.receive(word(), 0, 4, BYTE, ANY_SOURCE, 0, null)).isEqualTo(4);
+        }
+    }
+
+    @Test
+    void aSurvivorWaitsForAnotherHoweverLong() {
         try (Simulation simulation = new Simulation(Conditions.calm(3))) {
             link(simulation, 2, 0);
             simulation.kill(2);
-            assertThatThrownBy(receive(simulation.world(0), ANY_SOURCE)::await).hasMessageContaining("rank 2 died");
+            // A receive from any rank has a death to report, and nobody looks at it.
+            simulation.world(0).startReceive(word(), 0, 4, BYTE, ANY_SOURCE, 5);
             long late = simulation.engine(0).nanoTime() + 1_000_000_000;
             simulation.each(world -> {
                 if (world.rank() == 1) {
                     world.awaitUntil(() -> simulation.engine(1).nanoTime() > late);
                     world.send(word(), 0, 4, BYTE, 0, 0);
-                } else {
+ world.receive(word(), 0, 4, BYTE, 0, 1, null);
+ } else {
+ world.startSend(word(), 0, 4, BYTE, 1, 1, SendMode.SYNCHRONOUS).await();
                     assertThat(receive(world, 1).awaitStatus().source()).isOne();
                 }
             });

@@ -1,5 +1,7 @@
 package io.gatun.core.simulation;
 
+import io.gatun.core.ProcessId;
+import java.util.Set;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -10,6 +12,10 @@ final class Network {
     final SplittableRandom random;
     final List<SimulatedTransport> transports = new ArrayList<>();
     long round;
+
+    /** The ranks on one side of a split, if there is one. */
+    Set<Integer> cutOff = Set.of();
+
 
     /** The last round in which anything moved. */
     long lastActive;
@@ -27,6 +33,10 @@ final class Network {
 
     void noteActivity() {
         lastActive = round;
+    }
+
+    boolean separates(ProcessId one, ProcessId other) {
+        return cutOff.contains(one.rank()) != cutOff.contains(other.rank());
     }
 
     /** Whether to turn down a call that the transport interface allows to fail for now. */

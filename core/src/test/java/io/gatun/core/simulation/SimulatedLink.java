@@ -66,6 +66,7 @@ final class SimulatedLink implements Link, BulkStream {
     private String ending;
     private long endingDue;
     private boolean freed;
+ private boolean lost;
     private long framesSent;
     private long framesReceived;
 
@@ -186,7 +187,7 @@ final class SimulatedLink implements Link, BulkStream {
         }
         if (ending != null && done == 0 && network.round >= endingDue) {
             free(ending);
-            listener.closed(ending);
+            if (lost) { listener.lost(ending); } else { listener.closed(ending); }
             done++;
         }
         return done;
@@ -248,6 +249,11 @@ final class SimulatedLink implements Link, BulkStream {
     @Override
     public void sever(String reason) {
         endSoon(reason);
+    }
+
+    void lose() {
+        lost = ending == null;
+        endSoon("its host fell silent");
     }
 
     private void endSoon(String reason) {

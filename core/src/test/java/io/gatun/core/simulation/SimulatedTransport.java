@@ -60,8 +60,12 @@ final class SimulatedTransport implements Transport {
         if (linked.contains(peer)) {
             return;
         }
+        if (network.separates(host.self(), peer)) {
+            later(() -> host.unreachable(this, peer, "no answer"));
+            return;
+        }
         if (other.closed) {
-            later(() -> host.unreachable(this, peer, "nobody listens"));
+            later(() -> host.refused(this, peer, "nobody listens"));
             return;
         }
         SimulatedLink near = new SimulatedLink(this, other);
@@ -76,6 +80,10 @@ final class SimulatedTransport implements Transport {
         linked.add(link.peer());
         links.add(link);
         later(link::open);
+    }
+
+    void loseLinksAcrossTheSplit() {
+        links.stream().filter(link -> network.separates(host.self(), link.peer())).forEach(SimulatedLink::lose);
     }
 
     private void later(Runnable action) {

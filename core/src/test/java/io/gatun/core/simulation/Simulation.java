@@ -1,5 +1,6 @@
 package io.gatun.core.simulation;
 
+import java.util.Set;
 import io.gatun.core.Channel;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
@@ -161,6 +162,12 @@ public final class Simulation implements AutoCloseable {
         victim.dead = true;
         victim.engine.abort();
         victim.stopProgram();
+    }
+
+    /** Cuts some ranks off from the others for good. */
+    public void split(Set<Integer> cutOff) {
+        network.cutOff = cutOff;
+        network.transports.forEach(SimulatedTransport::loseLinksAcrossTheSplit);
     }
 
     /** Has a rank die at the start of a round to come. */
