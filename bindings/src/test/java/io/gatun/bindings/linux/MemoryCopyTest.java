@@ -14,7 +14,6 @@ import io.gatun.bindings.linux.MappedFiles.CutShortException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
@@ -76,8 +75,9 @@ class MemoryCopyTest {
     @Test
     void aMappedFileThatWasCutShortThrowsAtOnce(@TempDir Path folder) throws IOException {
         MemorySegment plain = Arena.ofAuto().allocate(ROOM);
-        try (FileChannel file = FileChannel.open(folder.resolve("data"), CREATE, READ, WRITE)) {
-            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, ROOM, Arena.ofAuto());
+        try (FileChannel file = FileChannel.open(folder.resolve("data"), CREATE, READ, WRITE);
+                Arena arena = Arena.ofShared()) {
+            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, ROOM, arena);
             file.truncate(0);
             for (int i = 0; i < 20_000; i++) { // Until it is compiled, when the JVM would put its error off.
                 long bytes = i % 100 == 0 ? ROOM : 1 + i % 40;
@@ -87,7 +87,6 @@ class MemoryCopyTest {
                 assertThrows(CutShortException.class, () -> MemoryCopy.copy(lost, at, plain, 0, bytes));
                 assertThrows(CutShortException.class, () -> MemoryCopy.copy(plain, 0, lost, at, bytes));
             }
-            Reference.reachabilityFence(mapped);
         }
     }
 }

@@ -8,7 +8,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,7 +33,7 @@ public final class DatatypeCodec {
 
     public static MemorySegment encode(Datatype type) {
         LongArrayList words = new LongArrayList();
-        Map<Datatype, Integer> places = new IdentityHashMap<>();
+        Map<Datatype, Integer> places = new HashMap<>();
         type.forEachInner(places::containsKey, inner -> {
             append(inner, words, places);
             places.put(inner, places.size());

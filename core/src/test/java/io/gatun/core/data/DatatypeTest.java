@@ -139,7 +139,7 @@ class DatatypeTest {
         long[] counts = new long[blocks];
         long[] offsets = new long[blocks];
         Arrays.fill(counts, 1);
-        Arrays.setAll(offsets, i -> 24L * i + 8 * (i % 2));
+        Arrays.setAll(offsets, i -> 24L * i + 8L * (i % 2));
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         memory.gc();
         long before = memory.getHeapMemoryUsage().getUsed();
