@@ -125,8 +125,6 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
         return sequencer.algorithms;
     }
 
-    public final void allowShortBroadcasts() {}
-
     public final double allReduce(double value, Op op) {
         scalars().set(JAVA_DOUBLE, 0, value);
         return reduceScalar(Collective.ALL_REDUCE, Datatype.DOUBLE, op).get(JAVA_DOUBLE, RESULT);
