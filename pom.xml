@@ -257,6 +257,13 @@
         </plugins>
       </build>
     </profile>
+    <!-- The jcstress tests, which stress/run builds. -->
+    <profile>
+      <id>stress</id>
+      <modules>
+        <module>stress</module>
+      </modules>
+    </profile>
     <!-- Jars of sources and of Javadoc, and the archive. -->
     <profile>
       <id>release</id>

@@ -115,13 +115,26 @@ class InterleavingTest {
                     Thread.yield();
                 }
                 CompletableFuture<Void> owned = new CompletableFuture<>();
-                Thread.ofPlatform().start(() -> Inspector.of(world.channel()).runOwned(() -> {
+                CompletableFuture<Void> looking = new CompletableFuture<>();
+                CompletableFuture<Void> probed = new CompletableFuture<>();
+                Inspector inspector = Inspector.of(world.channel());
+                Thread owner = Thread.ofPlatform().start(() -> inspector.runOwned(() -> {
+                    inspector.pauseWith(point -> {
+                        if (point == PausePoint.LOOKING) {
+                            looking.complete(null);
+                        } else if (point == PausePoint.WOKEN) {
+                            probed.orTimeout(1, TimeUnit.MINUTES).join();
+                        }
+                    });
                     owned.complete(null);
-                    pause(100_000);
+                    looking.orTimeout(1, TimeUnit.MINUTES).join();
                 }));
                 owned.get(1, TimeUnit.MINUTES);
                 Request first = world.startReceive(ints(2, 0), 1, 0);
-                assertThat(world.probe(1, 0).count(Datatype.INT)).isEqualTo(2);
+                long seen = world.probe(1, 0).count(Datatype.INT);
+                probed.complete(null);
+                owner.join();
+                assertThat(seen).isEqualTo(2);
                 assertThat(first.awaitStatus().count(Datatype.INT)).isOne();
             }
             world.barrier();

@@ -6,6 +6,8 @@ public enum PausePoint {
     ENTERED,
     /** An action is in the hand-over queue, and nobody has been told. */
     HANDED_OVER,
+    /** A waiter has stopped spinning, and is about to look for itself. */
+    LOOKING,
     /** A waiter has looked for the last time, and is about to park. */
     PARKING,
     /** An operation is about to end and wake its waiter. */

@@ -260,7 +260,8 @@ final class Waiter {
 
     /** Drives the operation without counting as a caller, so that the service thread stays armed. */
     private boolean look(Operation operation, Thread sleeper) {
-        while (!engine.tryEnterUnattended()) {
+        assert engine.passes(PausePoint.LOOKING);
+ while (!engine.tryEnterUnattended()) {
             Courtesy.yieldToOwner();
         }
         try {
