@@ -10,7 +10,10 @@ import io.gatun.core.GatunException;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +47,25 @@ class NoSharedMemoryTest {
             world.barrier();
             shortage.await();
             AlgorithmSuite.sample(hasRegion ? world : world.duplicate(), ranks, 150, 100_000 / ranks);
+        });
+    }
+
+    @Test
+    void aJobThatStartsWithoutItUsesTcp() {
+        CFunction.inject((name, _) -> name.equals("ftruncate") ? Errno.ENOMEM : 0);
+        new ThreadJob(2, Map.of("interfaces", "lo")).run(rank -> {
+            AlgorithmSuite.sample(new Communicator(rank.channel()), 1, 20, 50_000);
+            assertThat(rank.transportTo(1 - rank.channel().rank())).isEqualTo("tcp");
+        });
+    }
+
+    @Test
+    void ranksOfANodeThatGetNoLinkInItUseTcp() {
+        CyclicBarrier shortage = failing("ftruncate", 3);
+        new ThreadJob(3, Map.of("transports", "shm,tcp", "interfaces", "lo")).run(rank -> {
+            shortage.await();
+            AlgorithmSuite.sample(new Communicator(rank.channel()), 2, 40, 30_000);
+            assertThat(rank.transportTo((rank.channel().rank() + 1) % 3)).isEqualTo("tcp");
         });
     }
 
@@ -83,22 +105,22 @@ class NoSharedMemoryTest {
     }
 
     @Test
-    void theRegionsOfDroppedCommunicatorsAreCollected() throws Exception {
-        long before = Holdings.now().mappings();
+    void theRegionsOfDroppedCommunicatorsAreCollected() {
         new ThreadJob(2, SHM).run(rank -> {
             Communicator world = new Communicator(rank.channel());
             for (int made = 0; made < 200; made++) {
                 world.duplicate().barrier();
             }
-            Holdings few = new Holdings(Long.MAX_VALUE, before + 2 * 100, Long.MAX_VALUE, Long.MAX_VALUE);
-            assertThat(Holdings.settledTo(few).mappings()).isLessThanOrEqualTo(few.mappings());
+            for (int wait = 0; wait < 1500 && regions() > 2 * 100; wait++) {
+                Thread.sleep(20);
+            }
+            assertThat(regions()).isLessThanOrEqualTo(2 * 100);
         });
     }
 
     /** Communicators that are kept stand for dropped ones that no collection finds. */
     @Test
-    void theRegionsOfCommunicatorsThatAreNeverClosedAreBounded() throws Exception {
-        long before = Holdings.now().mappings();
+    void theRegionsOfCommunicatorsThatAreNeverClosedAreBounded() {
         new ThreadJob(2, SHM).run(rank -> {
             Communicator world = new Communicator(rank.channel());
             List<Communicator> all = new ArrayList<>();
@@ -107,9 +129,18 @@ class NoSharedMemoryTest {
                 copy.barrier();
                 all.add(copy);
             }
-            // Each rank has 256 regions, a link and perhaps a chunk.
-            assertThat(Holdings.now().mappings() - before).isBetween(2L * 256, 2L * 258);
+            assertThat(regions()).isEqualTo(2 * 256);
             all.forEach(Communicator::barrier);
         });
+    }
+
+    /** The region of two ranks is longer than a link's memory, and shorter than any chunk. */
+    private static long regions() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("memfd:gatun"))
+                .map(line -> line.split("[- ]", -1))
+                .mapToLong(words -> Long.parseLong(words[1], 16) - Long.parseLong(words[0], 16))
+                .filter(bytes -> bytes > 1 << 20 && bytes < 2 << 20)
+                .count();
     }
 }

@@ -52,15 +52,17 @@ final class Handshakes implements AutoCloseable {
     private static final class Call {
         final ProcessId peer;
         final String address;
+        int ringBytes;
         long due;
 
         // While it waits for the answer.
         int socket = -1;
         PeerMemory.@Nullable Mapping pair;
 
-        Call(ProcessId peer, String address, long due) {
+        Call(ProcessId peer, String address, int ringBytes, long due) {
             this.peer = peer;
             this.address = address;
+            this.ringBytes = ringBytes;
             this.due = due;
         }
     }
@@ -107,7 +109,7 @@ final class Handshakes implements AutoCloseable {
 
     void call(ProcessId peer, String address) {
         if (!linked.containsKey(peer) && !calls.containsKey(peer)) {
-            Call call = new Call(peer, address, host.nanoTime());
+            Call call = new Call(peer, address, ringBytes, host.nanoTime());
             calls.put(peer, call);
             undialled.add(call);
         }
@@ -179,11 +181,11 @@ final class Handshakes implements AutoCloseable {
     private void greet(Call call, String peersToken) {
         greeting.setAtIndex(JAVA_LONG, JOB, host.self().job());
         greeting.setAtIndex(JAVA_LONG, RANK, host.self().rank());
-        greeting.setAtIndex(JAVA_LONG, RING_BYTES, ringBytes);
+        greeting.setAtIndex(JAVA_LONG, RING_BYTES, call.ringBytes);
         greeting.setAtIndex(JAVA_LONG, TOKEN, HexFormat.fromHexDigitsToLong(peersToken, 0, TOKEN_DIGITS));
         greeting.setAtIndex(
                 JAVA_LONG, TOKEN + 1, HexFormat.fromHexDigitsToLong(peersToken, TOKEN_DIGITS, 2 * TOKEN_DIGITS));
-        long bytes = PairLayout.bytesFor(ringBytes);
+        long bytes = PairLayout.bytesFor(call.ringBytes);
         int file = -1;
         try {
             file = MemoryFiles.create("gatun-pair", bytes);
@@ -195,7 +197,7 @@ final class Handshakes implements AutoCloseable {
             if (call.pair != null || e.isOutOfDescriptors()) {
                 throw e;
             }
-            giveUp(call, lackOfMemory(e));
+            askForLess(call, lackOfMemory(e));
         } finally {
             if (file >= 0) {
                 Descriptors.close(file);
@@ -203,7 +205,16 @@ final class Handshakes implements AutoCloseable {
         }
     }
 
-    /** Memory is not waited for, as descriptors are: its limits seldom pass, and the next transport can do without. */
+    /** Memory is not waited for, as descriptors are: its limits seldom pass, and a smaller ring works too. */
+    private void askForLess(Call call, String reason) {
+        if (call.ringBytes == PairLayout.SMALLEST_RING) {
+            giveUp(call, reason);
+        } else {
+            call.ringBytes /= 2;
+            callAgain(call);
+        }
+    }
+
     private String lackOfMemory(ErrnoException e) {
         return host.self() + " has no shared memory: " + e.getMessage();
     }
@@ -323,9 +334,9 @@ final class Handshakes implements AutoCloseable {
             callAgain(call);
         } else if (length > 0 && answer[0] == WELCOME && call.pair != null) {
             dialled.remove(call.socket);
-            link(call.peer, new ShmLink(transport, call.socket, call.pair, ringBytes, 1));
+            link(call.peer, new ShmLink(transport, call.socket, call.pair, call.ringBytes, 1));
         } else if (length > 0) {
-            giveUp(call, new String(answer, 0, length, UTF_8));
+            askForLess(call, new String(answer, 0, length, UTF_8));
         }
     }
 

@@ -1,6 +1,8 @@
 package io.gatun.shm;
 
+import io.gatun.bindings.linux.Descriptors;
 import io.gatun.bindings.linux.Epoll;
+import io.gatun.bindings.linux.MemoryFiles;
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Setting;
@@ -43,6 +45,8 @@ public final class ShmTransport implements Transport {
     public ShmTransport(TransportHost host) {
         this.host = host;
         int ringBytes = ringBytes(host);
+        // A rank that can make no memory file says so now, while the job can still open another transport.
+        Descriptors.close(MemoryFiles.create("gatun-pair", PairLayout.bytesFor(PairLayout.SMALLEST_RING)));
         sockets = new Epoll(EVENTS_AT_ONCE);
         try {
             handshakes = new Handshakes(this, host, sockets, ringBytes);

@@ -127,7 +127,7 @@ class ShortageTest {
     void memoryThatCannotBeMappedIsNoDeath(boolean atCaller) {
         caller.call(listener);
         SteppedRank lacking = atCaller ? caller : listener;
-        for (int round = 0; round < 5; round++) {
+        for (int round = 0; round < 30; round++) {
             stepFailing("mmap", Errno.ENOMEM, lacking, 20);
             (atCaller ? listener : caller).step(20);
         }
@@ -137,6 +137,16 @@ class ShortageTest {
                 .startsWith("unreachable: " + lacking.self() + " has no shared memory: mmap failed");
         assertThat(listener.failures).isEmpty();
         assertThat(listener.links).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ftruncate", "mmap"})
+    void ringsShrinkUntilTheyFit(String function) {
+        CFunction.inject((name, bytes) -> name.equals(function) && bytes > 20_000 ? Errno.ENOMEM : 0);
+        caller.call(listener);
+        assertLinked();
+        assertThat(caller.links.get(1).maxFrameBytes()).isEqualTo(1024);
+        assertThat(listener.links.get(0).maxFrameBytes()).isEqualTo(1024);
     }
 
     @Test

@@ -3,6 +3,10 @@ package io.gatun.bindings.linux;
 /** Native memory whose pages cost nothing until they are touched, and that is freed at once. Any thread may call. */
 public final class Malloc {
     private static final long LARGE_BYTES = 1 << 20;
+
+    /** Less than a mapping leaves, since this memory is the last resort. */
+    private static final long SPARE_BYTES = 16 << 20;
+
     private static final CFunction MALLOC = CFunction.returningLong("malloc");
     private static final CFunction CALLOC = CFunction.returningLong("calloc");
     private static final CFunction FREE = CFunction.returningInt("free");
@@ -17,7 +21,7 @@ public final class Malloc {
     /** As {@link #allocate}, but zeroed. A large block is refused if it would leave the JVM no room to grow. */
     public static long allocateZeroed(long bytes) {
         if (bytes >= LARGE_BYTES) {
-            free(allocate(bytes + MemoryFiles.SPARE_BYTES));
+            free(allocate(bytes + SPARE_BYTES));
         }
         return check(CALLOC, CALLOC.invoke(1, bytes, 0, 0, 0, 0));
     }

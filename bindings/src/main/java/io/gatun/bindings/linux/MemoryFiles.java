@@ -6,7 +6,10 @@ import java.lang.foreign.Arena;
 /** Anonymous files of fixed size that processes share. Any thread may call; callers own what they get. */
 public final class MemoryFiles {
     /** The address space that is left to the JVM, which crashes when it cannot get any. */
-    static final long SPARE_BYTES = 64L << 20;
+    private static final long SPARE_BYTES = 64L << 20;
+
+    /** Smaller mappings, such as a link's, may take from that. */
+    private static final long LARGE_BYTES = 1 << 20;
 
     private static final int SEALS = Libc.F_SEAL_SHRINK() | Libc.F_SEAL_GROW() | Libc.F_SEAL_SEAL();
     private static final CFunction MEMFD_CREATE = CFunction.returningInt("memfd_create");
@@ -64,9 +67,11 @@ public final class MemoryFiles {
     private static long map(int file, long offset, long bytes, boolean optional) {
         MappingBudget.take(optional);
         try {
-            // A mapping may run past the end of its file, which tells whether "ulimit -v" leaves that much.
-            long wanted = bytes + SPARE_BYTES + (optional ? bytes : 0);
-            MUNMAP.call(mmap(file, offset, wanted), wanted, 0);
+            if (optional || bytes >= LARGE_BYTES) {
+                // A mapping may run past the end of its file, which tells whether "ulimit -v" leaves that much.
+                long wanted = bytes + SPARE_BYTES + (optional ? bytes : 0);
+                MUNMAP.call(mmap(file, offset, wanted), wanted, 0);
+            }
             return mmap(file, offset, bytes);
         } catch (ErrnoException e) {
             MappingBudget.give();
