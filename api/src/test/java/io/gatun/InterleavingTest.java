@@ -89,16 +89,20 @@ class InterleavingTest {
 
     @Test
     void orderHoldsAndNoWaitIsLostWhereverThreadsPause() {
-        Simulation.forSeeds(8, seed -> Gatun.runLocal(RANKS, Map.of("transports", seed % 4 == 3 ? "tcp" : "shm"), world -> {
-            Inspector.of(world.channel()).pauseWith(schedule(RANKS * seed + world.rank()));
-            Communicator other = world.duplicate();
-            var rival = CompletableFuture.runAsync(() -> exchange(other, ~seed), task -> Thread.ofPlatform().start(task));
-            exchange(world, seed);
-            rival.get(1, TimeUnit.MINUTES);
-            // The others fall asleep meanwhile.
-            LockSupport.parkNanos(world.rank() == 0 ? 40_000_000 : 0);
-            world.barrier();
-        }));
+        Simulation.forSeeds(
+                8,
+                seed -> Gatun.runLocal(RANKS, Map.of("transports", seed % 4 == 3 ? "tcp" : "shm"), world -> {
+                    Inspector.of(world.channel()).pauseWith(schedule(RANKS * seed + world.rank()));
+                    Communicator other = world.duplicate();
+                    var rival = CompletableFuture.runAsync(
+                            () -> exchange(other, ~seed),
+                            task -> Thread.ofPlatform().start(task));
+                    exchange(world, seed);
+                    rival.get(1, TimeUnit.MINUTES);
+                    // The others fall asleep meanwhile.
+                    LockSupport.parkNanos(world.rank() == 0 ? 40_000_000 : 0);
+                    world.barrier();
+                }));
         assertThat(paused).isEqualTo(EnumSet.allOf(PausePoint.class));
     }
 
@@ -118,17 +122,18 @@ class InterleavingTest {
                 CompletableFuture<Void> looking = new CompletableFuture<>();
                 CompletableFuture<Void> probed = new CompletableFuture<>();
                 Inspector inspector = Inspector.of(world.channel());
-                Thread owner = Thread.ofPlatform().start(() -> inspector.runOwned(() -> {
-                    inspector.pauseWith(point -> {
-                        if (point == PausePoint.LOOKING) {
-                            looking.complete(null);
-                        } else if (point == PausePoint.WOKEN) {
-                            probed.orTimeout(1, TimeUnit.MINUTES).join();
-                        }
-                    });
-                    owned.complete(null);
-                    looking.orTimeout(1, TimeUnit.MINUTES).join();
-                }));
+                Thread owner = Thread.ofPlatform()
+                        .start(() -> inspector.runOwned(() -> {
+                            inspector.pauseWith(point -> {
+                                if (point == PausePoint.LOOKING) {
+                                    looking.complete(null);
+                                } else if (point == PausePoint.WOKEN) {
+                                    probed.orTimeout(1, TimeUnit.MINUTES).join();
+                                }
+                            });
+                            owned.complete(null);
+                            looking.orTimeout(1, TimeUnit.MINUTES).join();
+                        }));
                 owned.get(1, TimeUnit.MINUTES);
                 Request first = world.startReceive(ints(2, 0), 1, 0);
                 long seen = world.probe(1, 0).count(Datatype.INT);

@@ -19,7 +19,7 @@ public interface Request {
     /** Whether the operation has ended; throws its failure, if any. Makes no progress, so it suits {@link Steps}. */
     boolean isDone();
 
-    /** 
+    /**
      * Withdraws a receive that no message has matched yet. Returns false if the operation goes on or has ended. Any thread
      * may call it, also while another waits.
      */

@@ -44,9 +44,9 @@ final class Abandonment {
     }
 
     void onFrame(Peer from, boolean asks, int count) {
- if (!asks) {
- onAnswer(from, count);
- } else if (done > 0) {
+        if (!asks) {
+            onAnswer(from, count);
+        } else if (done > 0) {
             answer(from, channel.context.id, done);
         } else {
             askers.add(from);

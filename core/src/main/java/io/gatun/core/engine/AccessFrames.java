@@ -127,10 +127,12 @@ final class AccessFrames {
     static GatunException explain(int refusal, Peer owner) {
         if (refusal == WRONG_TYPE) {
             return new GatunException(
-                    Kind.TYPE, "an access has another type than the array that " + owner + " has exposed, or cuts its elements");
+                    Kind.TYPE,
+                    "an access has another type than the array that " + owner + " has exposed, or cuts its elements");
         }
         return refusal == NOT_EXPOSED
                 ? new GatunException(Kind.RANGE, "an access lies outside the memory that " + owner + " has attached")
-                : new GatunException(Kind.BUFFER, owner + " has closed the arena of its exposed memory, or its file was cut short");
+                : new GatunException(
+                        Kind.BUFFER, owner + " has closed the arena of its exposed memory, or its file was cut short");
     }
 }

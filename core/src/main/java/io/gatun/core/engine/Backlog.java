@@ -75,7 +75,9 @@ final class Backlog implements Outgoing {
         int context = numberOf(send.channel.context.id);
         all.park(entry.amongAll, context, send.tag);
         unannounced.park(entry.amongUnannounced, context, send.tag);
-        for (Want want = all.matchReceive(context, send.tag); want != null; want = all.matchReceive(context, send.tag)) {
+        for (Want want = all.matchReceive(context, send.tag);
+                want != null;
+                want = all.matchReceive(context, send.tag)) {
             due.add(want);
         }
         peer.outbox.addLater(queued);

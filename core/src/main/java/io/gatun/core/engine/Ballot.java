@@ -109,7 +109,7 @@ final class Ballot extends Operation {
                 retire();
             }
             case NO_QUORUM -> abandon(noQuorum());
- default -> throw new BadFrameException("it answered in an agreement that it chairs");
+            default -> throw new BadFrameException("it answered in an agreement that it chairs");
         }
     }
 
@@ -223,7 +223,8 @@ final class Ballot extends Operation {
 
     private GatunException noQuorum() {
         return new GatunException(
-                Kind.PEER, engine.self() + " is cut off from too many ranks that may be alive, and may go on without it");
+                Kind.PEER,
+                engine.self() + " is cut off from too many ranks that may be alive, and may go on without it");
     }
 
     private void sendToAll(Members members, int verb, int rank, long value) {

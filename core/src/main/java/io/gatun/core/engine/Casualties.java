@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import java.util.Set;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
@@ -8,6 +7,7 @@ import io.gatun.core.transport.Link;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.SequencedMap;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,8 +55,12 @@ final class Casualties {
     }
 
     GatunException describe(Peer peer, String how) {
- GatunException own = engine.failure();
- return own != null ? own : peer.death != null ? peer.death : new GatunException(Kind.PEER, withFirst(peer + " died (" + how + ")"));
+        GatunException own = engine.failure();
+        return own != null
+                ? own
+                : peer.death != null
+                        ? peer.death
+                        : new GatunException(Kind.PEER, withFirst(peer + " died (" + how + ")"));
     }
 
     /** Takes the peer for dead from now on, and says why. */
@@ -121,7 +125,8 @@ final class Casualties {
     }
 
     private static TextFrame obituary(Peer casualty, String how) {
-        return new TextFrame(casualty.mayLive ? Frames.CUT_OFF : Frames.OBITUARY, casualty.id.job(), casualty.id.rank(), how);
+        return new TextFrame(
+                casualty.mayLive ? Frames.CUT_OFF : Frames.OBITUARY, casualty.id.job(), casualty.id.rank(), how);
     }
 
     /** A casualty that still connects learns why it is turned away, or it would take this rank for dead. */

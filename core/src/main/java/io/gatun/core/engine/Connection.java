@@ -1,9 +1,9 @@
 package io.gatun.core.engine;
 
-import io.gatun.core.Channel;
 import static io.gatun.core.engine.BadFrameException.require;
 
 import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.Channel;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.Link;
@@ -127,7 +127,8 @@ final class Connection implements LinkListener {
                 return engine.exposures.dispatch(this, frame, length) && !isCallerServed();
             }
             case Frames.REVOKE -> Revocation.onFrame(engine, peer, TextFrame.read(link, frame, length));
-            case Frames.OBITUARY, Frames.CUT_OFF -> engine.casualties.onObituary(peer, TextFrame.read(link, frame, length));
+            case Frames.OBITUARY, Frames.CUT_OFF ->
+                engine.casualties.onObituary(peer, TextFrame.read(link, frame, length));
             default -> onControl(tagOrKind, frame, length);
         }
         return !isCallerServed();

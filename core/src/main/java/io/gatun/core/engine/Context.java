@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import java.util.Set;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
@@ -8,6 +7,7 @@ import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +40,6 @@ final class Context {
     /** Envelopes that have overtaken older ones of their sender. See {@link Backlog}. */
     final Chain<Arrival> early = new Chain<>();
 
-
-
     /** The dead ranks that no longer fail its receives from any rank. */
     Set<Peer> acknowledged = Set.of();
 
@@ -58,7 +56,6 @@ final class Context {
     private final Chain<Context> dependents = new Chain<>();
 
     private final Chain.Node<Context> asDependent = new Chain.Node<>(this);
-
 
     /** Weak, for the same reason as {@link #resources}. */
     @Nullable

@@ -134,7 +134,7 @@ final class Contexts implements AutoCloseable {
             }
         }
         byId.clear();
-        
+
         recent = null;
     }
 }

@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import java.util.function.Consumer;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -21,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.IdleStrategy;
@@ -185,23 +185,35 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     public void runOwned(Runnable action) {
         enter();
         callbacks++;
- try { action.run(); } finally { callbacks--;
- exit(); }
+        try {
+            action.run();
+        } finally {
+            callbacks--;
+            exit();
+        }
     }
 
     <T extends @Nullable Object> T callOwned(Supplier<T> action) {
         enter();
         callbacks++;
- try { return action.get(); } finally { callbacks--;
- exit(); }
+        try {
+            return action.get();
+        } finally {
+            callbacks--;
+            exit();
+        }
     }
 
     /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
     boolean tryEnter() {
         entries++;
- if (!lock.tryEnter()) { return false; }
+        if (!lock.tryEnter()) {
+            return false;
+        }
         assert passes(PausePoint.ENTERED);
- if (attention || fault != null) { attendOnEntry(); }
+        if (attention || fault != null) {
+            attendOnEntry();
+        }
         return true;
     }
 
@@ -222,8 +234,8 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
             return false;
         }
         unattended = true;
- assert passes(PausePoint.ENTERED);
- try {
+        assert passes(PausePoint.ENTERED);
+        try {
             if (attention) {
                 runHandedOver();
             }
@@ -306,7 +318,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     /** Has the engine's next owner run an action. Any thread. */
     void handOver(Runnable action) {
         handedOver.add(action);
- assert passes(PausePoint.HANDED_OVER);
+        assert passes(PausePoint.HANDED_OVER);
         attention = true;
         pollSoon();
     }
@@ -399,7 +411,8 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
                 || (cause instanceof GatunException known && known.kind() == Kind.RESOURCE);
         GatunException reason = failure != null
                 ? failure
-                : new GatunException(shortage ? Kind.RESOURCE : Kind.STATE, self + " cannot go on after " + cause, cause);
+                : new GatunException(
+                        shortage ? Kind.RESOURCE : Kind.STATE, self + " cannot go on after " + cause, cause);
         failure = reason;
         failAll(reason);
         peers.severAll(String.valueOf(reason.getMessage()));
@@ -530,10 +543,10 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
     public void close() {
         if (beginClosing()) {
             try {
-                
+
                 Condition drained = new Condition(this, this::isDrained);
- waiter.await(drained, false);
- drained.conclude();
+                waiter.await(drained, false);
+                drained.conclude();
             } finally {
                 release();
             }
@@ -561,7 +574,7 @@ public final class Engine implements TransportHost, Suspicions, AutoCloseable {
 
     private boolean isDrained() {
         peers.leave();
- boolean drained = peers.areDrained() && !casualties.isReviewDue();
+        boolean drained = peers.areDrained() && !casualties.isReviewDue();
         for (Transport transport : transports) {
             drained &= transport.isFlushed();
         }

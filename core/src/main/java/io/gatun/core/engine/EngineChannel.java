@@ -211,7 +211,7 @@ final class EngineChannel implements Channel {
                 peer.watch();
             }
             engine.unexpected.want(this, peer, tag);
- hopeless = peer != null ? peer.absence : outlivesDeaths ? null : unacknowledgedDeath();
+            hopeless = peer != null ? peer.absence : outlivesDeaths ? null : unacknowledgedDeath();
         }
         if (hopeless != null) {
             throw Failures.here(hopeless);

@@ -83,9 +83,12 @@ final class EngineLock {
         if (current != NOBODY || !OWNER.compareAndSet(this, NOBODY, me)) {
             return false;
         }
-        if (favour.thread != null && !revokeFavour()) { OWNER.setRelease(this, NOBODY); return false; }
+        if (favour.thread != null && !revokeFavour()) {
+            OWNER.setRelease(this, NOBODY);
+            return false;
+        }
         holder = Thread.currentThread();
- entriesInARow = lastOwner == me ? entriesInARow + 1 : 0;
+        entriesInARow = lastOwner == me ? entriesInARow + 1 : 0;
         lastOwner = me;
         return true;
     }

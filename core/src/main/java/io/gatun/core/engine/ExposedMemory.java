@@ -63,11 +63,10 @@ final class ExposedMemory implements Exposure {
         return exposure;
     }
 
-
     /** Owner only. */
     Target openTarget(int of) {
         state.checkOpen();
- Target target = targets.get(of);
+        Target target = targets.get(of);
         target.checkOpen();
         return target;
     }
@@ -289,7 +288,9 @@ final class ExposedMemory implements Exposure {
         }
         engine.enter();
         try {
-            if (state.closed) { state.checkOpen(); }
+            if (state.closed) {
+                state.checkOpen();
+            }
             return targets.beginFlush(targets.get(of), remote);
         } finally {
             engine.exit();
@@ -376,7 +377,7 @@ final class ExposedMemory implements Exposure {
     public long attach(MemorySegment memory) {
         return engine.callOwned(() -> {
             state.checkOpen();
- return space.attach(memory);
+            return space.attach(memory);
         });
     }
 
@@ -390,7 +391,7 @@ final class ExposedMemory implements Exposure {
         engine.waiter.refuseInsideSteps();
         boolean first = engine.callOwned(() -> {
             boolean wasOpen = !state.closed;
- state.closed = true;
+            state.closed = true;
             return wasOpen;
         });
         if (first) {

@@ -55,8 +55,7 @@ final class Exposures implements AutoCloseable {
 
     /** Whether an access of this rank's is under way. */
     boolean hasAccesses() {
-        return byId.values().stream()
-                .anyMatch(exposure -> exposure.targets.haveAccesses());
+        return byId.values().stream().anyMatch(exposure -> exposure.targets.haveAccesses());
     }
 
     void forgetIfUnused(ExposureState exposure) {
@@ -122,8 +121,8 @@ final class Exposures implements AutoCloseable {
         }
         for (ExposureState exposure : List.copyOf(byId.values())) {
             exposure.abandonment.onAnswer(peer, 1);
- Target target = exposure.targets.of(peer);
- if (target != null) {
+            Target target = exposure.targets.of(peer);
+            if (target != null) {
                 target.onPeerEnded(reason);
             }
             Visitor visitor = exposure.space.visitors.get(peer.index);

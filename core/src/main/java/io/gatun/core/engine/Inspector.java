@@ -1,6 +1,5 @@
 package io.gatun.core.engine;
 
-import java.util.function.Consumer;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
@@ -19,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 

@@ -116,8 +116,11 @@ public final class Matcher<R, M> {
             for (int shape = 1; shape < SHAPES; shape++) {
                 Posting<R> candidate = postedOfShape[shape] == 0 ? null : posted.first(key(source, tag, shape));
                 if (candidate != null && (oldest == null || candidate.sequence < oldest.sequence)) {
-                    oldest = candidate; } } }
- return oldest;
+                    oldest = candidate;
+                }
+            }
+        }
+        return oldest;
     }
 
     public void park(Parking<M> parking, int source, int tag) {

@@ -1,10 +1,10 @@
 package io.gatun.core.engine;
 
-import java.util.Set;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

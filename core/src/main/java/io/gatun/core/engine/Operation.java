@@ -1,8 +1,8 @@
 package io.gatun.core.engine;
 
-import io.gatun.core.PendingFailureException;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.PendingFailureException;
 import io.gatun.core.Request;
 import io.gatun.core.Status;
 import java.lang.invoke.MethodHandles;
@@ -86,7 +86,6 @@ abstract class Operation implements Request {
     /** Called a few times a second while a thread waits in vain. Owner only. */
     void stalled(long waitedNanos) {}
 
-
     /** Runs once on the thread that learns of the end. */
     void collect() {}
 
@@ -98,8 +97,8 @@ abstract class Operation implements Request {
 
     final void activate() {
         failure = null;
- mayHaveFailed = false;
- active = true;
+        mayHaveFailed = false;
+        active = true;
         uncollected = true;
     }
 
@@ -142,8 +141,8 @@ abstract class Operation implements Request {
     /** Counts as a success without having been active. */
     final void forgetOutcome() {
         failure = null;
- mayHaveFailed = false;
- uncollected = false;
+        mayHaveFailed = false;
+        uncollected = false;
     }
 
     final @Nullable GatunException failure() {
@@ -168,7 +167,7 @@ abstract class Operation implements Request {
             asChild.remove();
         }
         Thread parked = sleeper;
- assert engine.passes(PausePoint.ENDING);
+        assert engine.passes(PausePoint.ENDING);
         ACTIVE.setRelease(this, false);
         if (parked != null) {
             LockSupport.unpark(parked);

@@ -1,7 +1,5 @@
 package io.gatun.core.engine;
 
-import java.util.HashSet;
-import java.util.Set;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -12,7 +10,9 @@ import io.gatun.core.transport.SharedMemory;
 import io.gatun.core.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -156,7 +156,8 @@ final class Peer {
 
     Connection connected(Link link) {
         Connection opened = new Connection(engine, this, link);
-        if (gone || engine.failure() != null) { engine.casualties.explainRefusal(this, link);
+        if (gone || engine.failure() != null) {
+            engine.casualties.explainRefusal(this, link);
             link.sever(this + " was given up before it connected");
             return opened;
         }
@@ -174,7 +175,7 @@ final class Peer {
             if (engine.casualties.changes() != 0) {
                 engine.casualties.inform(this);
             }
-            
+
             if (parting) {
                 control(Frames.PARTING, 0, 0, 0, 0);
             }
@@ -329,8 +330,8 @@ final class Peer {
             return;
         }
         GatunException own = engine.failure();
- if (own != null) {
- end(own);
+        if (own != null) {
+            end(own);
         } else if (left && absence != null) {
             end(absence);
         } else if (--openLinks == 0) {
@@ -369,10 +370,10 @@ final class Peer {
         gone = true;
         absence = reason;
         if (backlog != null) {
- backlog.failAll(reason);
- }
- outbox.close(reason);
- sends.toList().forEach(send -> send.fail(reason));
+            backlog.failAll(reason);
+        }
+        outbox.close(reason);
+        sends.toList().forEach(send -> send.fail(reason));
         receives.toList().forEach(receive -> receive.fail(reason));
         engine.contexts.failReceivesFrom(this, reason);
         engine.exposures.peerEnded(this, reason, !left);

@@ -1,7 +1,5 @@
 package io.gatun.core.engine;
 
-import io.gatun.core.GatunException;
-import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
 import java.util.HashMap;
 import java.util.List;

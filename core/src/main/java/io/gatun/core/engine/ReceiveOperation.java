@@ -123,10 +123,10 @@ final class ReceiveOperation extends Transfer implements Receiver {
         try {
             if (message == null && (rank != Channel.NO_RANK || on.refusal() != null)) {
                 outlivesDeaths &= !hasParent();
- message = on.find(rank, tag, outlivesDeaths);
+                message = on.find(rank, tag, outlivesDeaths);
                 if (message == null) {
                     peer = rank == Channel.ANY_SOURCE ? null : on.remote.peer(rank);
-                    
+
                     on.context.matcher.post(posting, peer == null ? Channel.ANY_SOURCE : peer.index, tag);
                     if (peer == null && on.unacknowledgedDeath() != null) {
                         suspend();
@@ -305,7 +305,8 @@ final class ReceiveOperation extends Transfer implements Receiver {
         require(!filling && bytes <= missing, "it copied more than was asked for");
         if (failed) {
             noteFailure(new GatunException(
-                    Kind.BUFFER, peer() + " closed its buffer while the message was in flight, or its file was cut short"));
+                    Kind.BUFFER,
+                    peer() + " closed its buffer while the message was in flight, or its file was cut short"));
         }
         arrived(bytes);
     }
@@ -381,7 +382,6 @@ final class ReceiveOperation extends Transfer implements Receiver {
         }
     }
 
-
     @Override
     void release() {
         super.release();
@@ -406,10 +406,9 @@ final class ReceiveOperation extends Transfer implements Receiver {
         }
     }
 
-
     @Override
     void collect() {
-        
+
         if (!payload.unstage(received)) {
             noteFailure(Payload.closedInFlight());
         }

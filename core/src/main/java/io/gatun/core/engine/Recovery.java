@@ -1,11 +1,11 @@
 package io.gatun.core.engine;
 
-import java.util.stream.Collectors;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Verdict;
+import java.util.stream.Collectors;
 
 /** What a channel's callers do once it is revoked, or some of its ranks have died. Any thread. */
 final class Recovery {

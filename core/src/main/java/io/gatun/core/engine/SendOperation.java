@@ -98,7 +98,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         } else {
             Peer to = channel.remote.peer(rank);
             peer = to;
-            
+
             to.watch();
             to.lookForCredit(payload.bytes);
             if (to.absence != null) {
@@ -151,7 +151,7 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             }
         } catch (IllegalStateException gone) {
             // This fails at both ends, so that the receiver does not wait in vain.
- return emitAnnouncement(link, 0) && leaveBacklog();
+            return emitAnnouncement(link, 0) && leaveBacklog();
         }
         end();
         return true;
@@ -183,7 +183,11 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
             return false;
         }
         BulkStream stream = link.bulkStream();
-        boolean hasHead = stream != null && asked == 0 && peer().takesHeads && payload.bytes > link.maxFrameBytes() && allowsBulk();
+        boolean hasHead = stream != null
+                && asked == 0
+                && peer().takesHeads
+                && payload.bytes > link.maxFrameBytes()
+                && allowsBulk();
         head = hasHead ? Math.min(payload.bytes, Frames.HEAD_BYTES) : 0;
         slot = peer().sends.add(this);
         Frames.putInt(frame, Frames.ANNOUNCE);
@@ -193,9 +197,9 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         Frames.putInt(
                 frame + Frames.ANNOUNCED_FLAGS,
                 (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0) | asked);
- if (asked == 0) {
- peer().payForEnvelope();
- }
+        if (asked == 0) {
+            peer().payForEnvelope();
+        }
         Frames.putLong(frame + Frames.ANNOUNCED_BYTES, payload.bytes);
         Frames.putLong(frame + Frames.ANNOUNCED_KEY, key);
         Frames.putLong(frame + Frames.ANNOUNCED_ADDRESS, address);
@@ -347,8 +351,6 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
         withdraw(reason);
     }
 
-
-
     /** Fails soon, unless a receive has matched it. */
     void withdraw(GatunException reason) {
         if (hasEnded()) {
@@ -364,8 +366,8 @@ final class SendOperation extends Transfer implements Sender, Outgoing {
     @Override
     void release() {
         super.release();
- queued.remove();
- leaveBacklog();
+        queued.remove();
+        leaveBacklog();
         if (slot != NO_SLOT) {
             peer().sends.remove(slot);
             slot = NO_SLOT;

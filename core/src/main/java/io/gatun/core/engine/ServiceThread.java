@@ -1,11 +1,11 @@
 package io.gatun.core.engine;
 
-import java.util.concurrent.locks.LockSupport;
-import java.util.Arrays;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.LibraryThread;
 import io.gatun.core.transport.Transport;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Runs the engine when no caller does, and is the only thread that sleeps in the kernel.
@@ -167,8 +167,8 @@ final class ServiceThread implements Runnable {
         boolean doze = millis != SHORT_MILLIS;
         dozing = doze;
         assert engine.passes(PausePoint.SLEEPING);
- boolean signalled = alarm.await(sleep != Sleep.TICK, millis);
- assert engine.passes(PausePoint.WOKEN);
+        boolean signalled = alarm.await(sleep != Sleep.TICK, millis);
+        assert engine.passes(PausePoint.WOKEN);
         if (doze && !dozing) {
             hurriedTicks = HURRIED_TICKS;
         }
@@ -211,6 +211,6 @@ final class ServiceThread implements Runnable {
             idle &= transport.arm();
         }
         assert engine.passes(PausePoint.ARMED);
- return idle ? Sleep.JUST_ARMED : Sleep.TICK;
+        return idle ? Sleep.JUST_ARMED : Sleep.TICK;
     }
 }

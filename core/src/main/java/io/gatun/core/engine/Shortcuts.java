@@ -28,7 +28,9 @@ final class Shortcuts {
         try {
             Peer peer = on.remote.peer(to);
             Link link = peer.outbox.clearLink();
-            return link != null && peer.backlog == null && on.isOpenTo(peer)
+            return link != null
+                    && peer.backlog == null
+                    && on.isOpenTo(peer)
                     && peer.takesEager(data, offset, bytes)
                     && peer.writeEager(link, on.context.id, tag, data, offset, type, bytes);
         } catch (IllegalStateException | WrongThreadException unusable) {

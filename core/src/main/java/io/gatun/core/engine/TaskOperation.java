@@ -46,8 +46,9 @@ final class TaskOperation extends Operation implements Task, Work {
     public void run() {
         refuseIfActive();
         engine.waiter.refuseInsideSteps();
- int spins = 0;
- engine.enter(); try {
+        int spins = 0;
+        engine.enter();
+        try {
             activate();
             blocking = true;
             if (admit() && !endsAtOnce()) {
@@ -248,9 +249,9 @@ final class TaskOperation extends Operation implements Task, Work {
     @Override
     void release() {
         onContext.remove();
- asSubtask.remove();
- scheduled.remove();
- engine.contexts.noteEnded(channel.context);
+        asSubtask.remove();
+        scheduled.remove();
+        engine.contexts.noteEnded(channel.context);
         // Another task of this rank may have been waiting for this one.
         engine.noteEvent();
         if (!children.isEmpty()) {

@@ -22,7 +22,6 @@ abstract class Transfer extends Operation implements Completion {
     /** The number by which the peer's frames name this transfer, once it is not eager. */
     int slot = NO_SLOT;
 
-
     private @Nullable DirectCopy directCopy;
 
     Transfer(Engine engine) {
@@ -56,9 +55,6 @@ abstract class Transfer extends Operation implements Completion {
             engine.pollSoon();
         }
     }
-
-
-
 
     final void trace(Activity activity, Peer other, int messageTag, long bytes) {
         Recorder recorder = engine.recorder;
@@ -95,7 +91,9 @@ abstract class Transfer extends Operation implements Completion {
     final void noteBulkFailure(@Nullable String failure) {
         if (failure != null) {
             noteFailure(
-                    payload.data.scope().isAlive() ? new GatunException(Kind.BUFFER, failure) : Payload.closedInFlight());
+                    payload.data.scope().isAlive()
+                            ? new GatunException(Kind.BUFFER, failure)
+                            : Payload.closedInFlight());
         }
     }
 

@@ -1,12 +1,12 @@
 package io.gatun.core.engine;
 
-import org.jspecify.annotations.Nullable;
-import io.gatun.core.Channel;
 import io.gatun.bindings.linux.RawMemory;
+import io.gatun.core.Channel;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Flow control: keeps messages that came before their receives, within a budget. Owner only.
@@ -180,7 +180,7 @@ final class UnexpectedStore {
             spareArrivals.push(arrival);
             spareBytes += ARRIVAL_BYTES;
             if (buffer != null && Long.bitCount(buffer.byteSize()) == 1) {
- spareBuffers.get(Long.numberOfTrailingZeros(buffer.byteSize())).push(buffer);
+                spareBuffers.get(Long.numberOfTrailingZeros(buffer.byteSize())).push(buffer);
                 spareBytes += buffer.byteSize();
             }
         }

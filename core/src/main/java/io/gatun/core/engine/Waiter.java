@@ -109,7 +109,8 @@ final class Waiter {
     /** One look, for callers that poll in a loop of their own. Returns whether the operation has ended. */
     boolean pollOnce(Operation operation) {
         boolean insideSteps = engine.isReentered();
- if (engine.tryEnter()) { try {
+        if (engine.tryEnter()) {
+            try {
                 if (insideSteps ? operation.drive() : spinOwned(operation, 1)) {
                     return true;
                 }
@@ -129,7 +130,9 @@ final class Waiter {
     }
 
     void refuseInsideSteps() {
-        if (engine.isReentered()) { throw insideSteps(); }
+        if (engine.isReentered()) {
+            throw insideSteps();
+        }
     }
 
     private static GatunException insideSteps() {
@@ -245,7 +248,7 @@ final class Waiter {
             boolean ended;
             do {
                 assert engine.passes(PausePoint.PARKING);
- LockSupport.parkNanos(operation, Stall.PERIOD_NANOS);
+                LockSupport.parkNanos(operation, Stall.PERIOD_NANOS);
                 ended = look(operation, Thread.currentThread());
             } while (!ended
                     && engine.events == eventsSeen
@@ -261,7 +264,7 @@ final class Waiter {
     /** Drives the operation without counting as a caller, so that the service thread stays armed. */
     private boolean look(Operation operation, Thread sleeper) {
         assert engine.passes(PausePoint.LOOKING);
- while (!engine.tryEnterUnattended()) {
+        while (!engine.tryEnterUnattended()) {
             Courtesy.yieldToOwner();
         }
         try {

@@ -1,6 +1,5 @@
 package io.gatun.core.simulation;
 
-import io.gatun.core.PendingFailureException;
 import static io.gatun.core.Channel.ANY_SOURCE;
 import static io.gatun.core.data.Datatype.BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.PendingFailureException;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.Task;
@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** How the news of a death reaches the ranks that did not see it. */
@@ -207,9 +206,9 @@ class CasualtyTest {
                     int peer = 1 - world.rank();
                     assertThatThrownBy(() -> world.probe(ANY_SOURCE, 0)).hasMessageContaining("rank 2 died");
                     Request any = world.startReceive(MemorySegment.ofArray(got), 0, got.length, BYTE, ANY_SOURCE, 1);
- world.sendReceive(word(), 0, 4, BYTE, peer, 2, word(), 0, 4, BYTE, peer, 2, null);
-                    Request send =
-                            world.startSend(MemorySegment.ofArray(sent), 0, sent.length, BYTE, peer, 1, SendMode.STANDARD);
+                    world.sendReceive(word(), 0, 4, BYTE, peer, 2, word(), 0, 4, BYTE, peer, 2, null);
+                    Request send = world.startSend(
+                            MemorySegment.ofArray(sent), 0, sent.length, BYTE, peer, 1, SendMode.STANDARD);
                     assertThatThrownBy(() -> {
                                 switch ((int) (seed % 3)) {
                                     case 0 -> Request.awaitAll(any, send);
@@ -222,7 +221,8 @@ class CasualtyTest {
                             })
                             .isInstanceOf(PendingFailureException.class)
                             .hasMessageContaining("rank 2 died");
-                    assertThat(world.acknowledgeFailures()).isEqualTo(world.group().include(2));
+                    assertThat(world.acknowledgeFailures())
+                            .isEqualTo(world.group().include(2));
                     Request.awaitAll(any, send);
                     assertThat(got).isEqualTo(sent);
                 });
@@ -266,9 +266,10 @@ class CasualtyTest {
                 if (world.rank() == 1) {
                     world.awaitUntil(() -> simulation.engine(1).nanoTime() > late);
                     world.send(word(), 0, 4, BYTE, 0, 0);
- world.receive(word(), 0, 4, BYTE, 0, 1, null);
- } else {
- world.startSend(word(), 0, 4, BYTE, 1, 1, SendMode.SYNCHRONOUS).await();
+                    world.receive(word(), 0, 4, BYTE, 0, 1, null);
+                } else {
+                    world.startSend(word(), 0, 4, BYTE, 1, 1, SendMode.SYNCHRONOUS)
+                            .await();
                     assertThat(receive(world, 1).awaitStatus().source()).isOne();
                 }
             });

@@ -73,7 +73,8 @@ class FlowControlTest {
     }
 
     private static void receiveInAnyOrder(Simulation simulation, Channel world, int[] tags, SplittableRandom random) {
-        List<Integer> left = new ArrayList<>(IntStream.range(0, tags.length).boxed().toList());
+        List<Integer> left =
+                new ArrayList<>(IntStream.range(0, tags.length).boxed().toList());
         List<Request> pending = new ArrayList<>();
         int[] expected = new int[tags.length];
         int[] got = new int[tags.length];

@@ -1,9 +1,9 @@
 package io.gatun.core.simulation;
 
 import io.gatun.core.ProcessId;
-import java.util.Set;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 
 /** What the simulated transports share: the conditions, the dice and the time in rounds. */
@@ -15,7 +15,6 @@ final class Network {
 
     /** The ranks on one side of a split, if there is one. */
     Set<Integer> cutOff = Set.of();
-
 
     /** The last round in which anything moved. */
     long lastActive;

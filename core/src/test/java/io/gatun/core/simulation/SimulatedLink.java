@@ -66,7 +66,7 @@ final class SimulatedLink implements Link, BulkStream {
     private String ending;
     private long endingDue;
     private boolean freed;
- private boolean lost;
+    private boolean lost;
     private long framesSent;
     private long framesReceived;
 
@@ -187,7 +187,11 @@ final class SimulatedLink implements Link, BulkStream {
         }
         if (ending != null && done == 0 && network.round >= endingDue) {
             free(ending);
-            if (lost) { listener.lost(ending); } else { listener.closed(ending); }
+            if (lost) {
+                listener.lost(ending);
+            } else {
+                listener.closed(ending);
+            }
             done++;
         }
         return done;

@@ -83,7 +83,9 @@ final class SimulatedTransport implements Transport {
     }
 
     void loseLinksAcrossTheSplit() {
-        links.stream().filter(link -> network.separates(host.self(), link.peer())).forEach(SimulatedLink::lose);
+        links.stream()
+                .filter(link -> network.separates(host.self(), link.peer()))
+                .forEach(SimulatedLink::lose);
     }
 
     private void later(Runnable action) {

@@ -1,6 +1,5 @@
 package io.gatun.core.simulation;
 
-import java.util.Set;
 import io.gatun.core.Channel;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
@@ -14,6 +13,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
