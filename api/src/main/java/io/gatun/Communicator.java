@@ -47,7 +47,7 @@ public final class Communicator extends BlockingCollectives {
 
     private final Channel channel;
     private final Offspring offspring;
-    private final @Nullable Gatun job;
+    final @Nullable Gatun job;
 
     /** On a channel that belongs to no job, as a simulated one does. */
     Communicator(Channel channel) {
