@@ -44,6 +44,10 @@ final class ChildJob {
     private final Supervisor supervisor;
     private volatile boolean joined;
 
+    // The supervising thread's, which starts again after a shortage.
+    private boolean begun;
+    private boolean started;
+
     /** @param inherited variables for all ranks, unless their program says otherwise */
     ChildJob(List<Program> programs, Map<String, String> inherited, CpuSet cpus, Duration patience) {
         JobIdentity identity = JobIdentity.create(sizeOf(programs));
@@ -57,7 +61,8 @@ final class ChildJob {
             List<RankSpec> ranks = plan(programs, variables, cpus, identity.size());
             LocalNode node = new LocalNode(identity, supervisor);
             supervisor.add(node);
-            Daemons.start("gatun-spawned", () -> supervise(node, ranks, patience));
+            long deadline = System.nanoTime() + patience.toNanos();
+            Daemons.keep("gatun-spawned", () -> supervise(node, ranks, patience, deadline), this::giveUp);
         } catch (IOException e) {
             door.close();
             throw new GatunException(Kind.SPAWN, "cannot spawn: " + e.getMessage(), e);
@@ -98,23 +103,35 @@ final class ChildJob {
         return ranks;
     }
 
-    private void supervise(LocalNode node, List<RankSpec> ranks, Duration patience) {
-        Optional<Failure> verdict = Optional.of(new Failure(1, "its supervisor failed"));
+    private void supervise(LocalNode node, List<RankSpec> ranks, Duration patience, long deadline) {
         try {
-            ranks.forEach(rank -> start(node, rank));
-            Daemons.start("gatun-watch", () -> new Lookout(supervisor).watch(title(ranks), this::judge));
-            if (!supervisor.awaitEnd(patience) && !joined) {
+            if (!begun) {
+                begun = true;
+                ranks.forEach(rank -> start(node, rank));
+                Daemons.keep("gatun-watch", () -> new Lookout(supervisor).watch(title(ranks), this::judge));
+                started = true;
+            } else if (!started) {
+                stop("its parent ran out of memory while it started the ranks");
+            }
+            if (!supervisor.awaitEnd(Duration.ofNanos(deadline - System.nanoTime())) && !joined) {
                 stop("it did not join within " + patience.toSeconds() + " s (GATUN_START_TIMEOUT)");
             }
-            verdict = supervisor.await();
+            Optional<Failure> verdict = supervisor.await();
             out.flush();
             err.flush();
+            finish(verdict);
         } catch (InterruptedException | IOException e) {
-            verdict = Optional.of(new Failure(1, "its supervisor met " + e));
-        } finally {
-            door.close(verdict.map(Failure::message).orElse("it ended without calling Gatun.init or MPI.Init"));
-            end.complete(verdict);
+            giveUp(e);
         }
+    }
+
+    private void giveUp(Throwable cause) {
+        finish(Optional.of(new Failure(1, "its supervisor met " + cause)));
+    }
+
+    private void finish(Optional<Failure> verdict) {
+        door.close(verdict.map(Failure::message).orElse("it ended without calling Gatun.init or MPI.Init"));
+        end.complete(verdict);
     }
 
     private static String title(List<RankSpec> ranks) {

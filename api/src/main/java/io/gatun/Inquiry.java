@@ -48,6 +48,10 @@ final class Inquiry extends RemoteSurvey implements AutoCloseable {
         this.own = own;
         inspector = Inspector.of(world);
         channel = world.open(world.deriveContext(KEY), world.group(), world.group());
+        }
+
+    /** Begins to answer. */
+    void listen() {
         channel.onArrival(listener);
         inspector.runOwned(listener);
     }
@@ -112,8 +116,8 @@ final class Inquiry extends RemoteSurvey implements AutoCloseable {
                             List.of("has closed the job, died or cannot be reached"))
                     .toNote(question.number()));
         } else if (!unanswered.get(rank)) {
-            unanswered.set(rank);
             tell(rank, question.number(), new byte[0]);
+            unanswered.set(rank);
         }
     }
 

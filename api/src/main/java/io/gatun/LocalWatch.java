@@ -1,5 +1,6 @@
 package io.gatun;
 
+import io.gatun.core.support.Shortages;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.watch.DeadlockWatch;
@@ -49,7 +50,14 @@ final class LocalWatch implements Survey {
     /** Returns at an interrupt. */
     void watch(Consumer<Throwable> failures) {
         DeadlockWatch watch = new DeadlockWatch(this);
+        Runnable looking = () -> keepLooking(watch, failures);
         try (StatusDesk _ = new StatusDesk(() -> "local job of " + size + " ranks" + view())) {
+            Shortages.outlast(looking);
+        }
+    }
+
+    private static void keepLooking(DeadlockWatch watch, Consumer<Throwable> failures) {
+        try {
             while (true) {
                 watch.look().ifPresent(finding -> {
                     if (finding.proved()) {

@@ -1,5 +1,10 @@
 package io.gatun;
 
+import java.nio.charset.StandardCharsets;
+import io.gatun.core.data.Datatype;
+import java.lang.foreign.MemorySegment;
+import io.gatun.core.Request;
+import io.gatun.core.support.Shortages;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -111,20 +116,38 @@ public final class Names {
         try {
             Message question;
             while ((question = desk.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
-                Message taken = question;
-                Daemons.start("gatun-names", Inspector.of(desk.channel()).errand(() -> answer(taken)));
+                Answer answer = new Answer(question);
+                Daemons.keep("gatun-names", Inspector.of(desk.channel()).errand(() -> Shortages.outlast(answer)));
             }
         } catch (GatunException closedOrBroken) {
             // It is only thrown when no question is left.
         }
     }
 
-    private void answer(Message question) {
-        try {
-            int asker = question.status().source();
-            desk.send(Texts.encode(Notice.read(scope, Texts.receive(question)).orElse("")), asker, ANSWER);
-        } catch (GatunException gone) {
-            // One of the two has left the job, which the other finds out by itself.
+    /** It runs again after a shortage. */
+    private final class Answer implements Runnable {
+        private final int asker;
+        private final byte[] name;
+        private final Request question;
+
+        Answer(Message message) {
+            asker = message.status().source();
+            name = new byte[Math.toIntExact(message.status().bytes())];
+            question = message.startReceive(MemorySegment.ofArray(name), 0, name.length, Datatype.BYTE);
+        }
+
+        @Override
+        public void run() {
+            try {
+                question.await();
+                String port = Notice.read(scope, new String(name, StandardCharsets.UTF_8)).orElse("");
+                desk.send(Texts.encode(port), asker, ANSWER);
+            } catch (GatunException e) {
+                if (Shortages.is(e)) {
+                    throw e;
+                }
+                // One of the two has left the job, which the other finds out by itself.
+            }
         }
     }
 

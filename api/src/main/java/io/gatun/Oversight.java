@@ -1,5 +1,7 @@
 package io.gatun;
 
+import io.gatun.core.support.Shortages;
+import org.agrona.CloseHelper;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.LauncherBootstrap;
@@ -50,7 +52,12 @@ final class Oversight implements Runnable, AutoCloseable {
     // Guarded by this.
     private @Nullable Thread attendant;
     private @Nullable Questions questions;
-    private final CountDownLatch closed = new CountDownLatch(1);
+
+    // The attendant's, until it has ended.
+    private @Nullable StatusDesk desk;
+    private @Nullable Inquiry inquiry;
+
+    private volatile boolean closed;
 
     Oversight(Communicator world, Bootstrap bootstrap, BooleanSupplier hasPorts) {
         this.world = world;
@@ -73,25 +80,36 @@ final class Oversight implements Runnable, AutoCloseable {
     public void run() {
         tracing.tick();
         inspector.recordWith(tracing.recorder());
-        if (ticks < QUIET_TICKS && ++ticks == QUIET_TICKS && !(bootstrap instanceof LocalJob.Seat)) {
-            startAttendant();
+        if (ticks < QUIET_TICKS) {
+            // Counted afterwards, so that a tick that meets a shortage is made up for.
+            if (ticks == QUIET_TICKS - 1 && !(bootstrap instanceof LocalJob.Seat)) {
+                startAttendant();
+            }
+            ticks++;
         }
     }
 
     private synchronized void startAttendant() {
         if (!isClosed()) {
-            attendant = Daemons.start("gatun-watch-" + world.rank(), this::attend);
+            attendant = Daemons.keep("gatun-watch-" + world.rank(), this::attend, this::fail);
         }
     }
 
+    /** It runs again after a shortage. */
     private void attend() {
         try {
-            if (bootstrap instanceof LauncherBootstrap launched) {
-                answer(launched.questions());
+            if (isClosed()) {
+                return;
+            } else if (bootstrap instanceof LauncherBootstrap launched) {
+                questionsOf(launched)
+                        .answerAll(question -> view(RemoteSurvey.wantsDetails(question)).toNote(question.number()));
             } else {
                 attendWithoutLauncher();
             }
         } catch (GatunException e) {
+            if (Shortages.is(e)) {
+                throw e;
+            }
             if (!isClosed() && !inspector.isClosed()) {
                 LoggerFactory.getLogger(Gatun.class)
                         .warn("rank {} gives no hang reports: {}", world.rank(), e.toString());
@@ -101,25 +119,35 @@ final class Oversight implements Runnable, AutoCloseable {
         }
     }
 
-    private void answer(Questions launcher) {
-        synchronized (this) {
-            questions = launcher;
-            if (isClosed()) {
-                launcher.close();
-            }
+    /** Without that thread the rank might wait for ever, for a rank that has died or in a deadlock. */
+    private void fail(Throwable cause) {
+        if (!isClosed()) {
+            inspector.failAll(new GatunException(
+                    GatunException.Kind.RESOURCE, "the watch thread of rank " + world.rank() + " failed: " + cause, cause));
         }
-        launcher.answerAll(question -> view(RemoteSurvey.wantsDetails(question)).toNote(question.number()));
+    }
+
+    private synchronized Questions questionsOf(LauncherBootstrap launched) {
+        if (questions == null) {
+            questions = launched.questions();
+        }
+        if (isClosed()) {
+            questions.close();
+        }
+        return questions;
     }
 
     private void attendWithoutLauncher() throws InterruptedException {
-        String title = "job %016x of %d ranks".formatted(bootstrap.jobId(), world.size());
-        try (StatusDesk _ = new StatusDesk(
-                        () -> title + "\n  " + String.join("\n  ", JobReport.lines(List.of(view(true)))));
-                Inquiry inquiry = new Inquiry(world.channel(), this::view)) {
-            if (world.rank() == 0 && policy != Policy.IGNORE) {
-                inquiry.watch();
-            }
-            closed.await();
+        if (desk == null) {
+            String title = "job %016x of %d ranks".formatted(bootstrap.jobId(), world.size());
+            desk = new StatusDesk(() -> title + "\n  " + String.join("\n  ", JobReport.lines(List.of(view(true)))));
+        }
+        if (inquiry == null) {
+            inquiry = new Inquiry(world.channel(), this::view);
+        }
+        inquiry.listen();
+        if (world.rank() == 0 && policy != Policy.IGNORE) {
+            inquiry.watch();
         }
     }
 
@@ -158,7 +186,7 @@ final class Oversight implements Runnable, AutoCloseable {
     }
 
     boolean isClosed() {
-        return closed.getCount() == 0;
+        return closed;
     }
 
     /** Hands over the events so far, ahead of something that may end the process. */
@@ -171,7 +199,7 @@ final class Oversight implements Runnable, AutoCloseable {
     public void close() {
         Thread thread;
         synchronized (this) {
-            closed.countDown();
+            closed = true;
             thread = attendant;
             if (questions != null) {
                 questions.close();
@@ -181,6 +209,7 @@ final class Oversight implements Runnable, AutoCloseable {
         if (thread != null) {
             thread.interrupt();
             Daemons.awaitEnd(thread);
+            CloseHelper.closeAll(inquiry, desk);
         }
     }
 }

@@ -2,6 +2,9 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.launcher.programs.RunsShort;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import io.gatun.launcher.Launch.Result;
 import io.gatun.launcher.Launch.Running;
 import io.gatun.launcher.programs.StatusAt;
@@ -173,5 +176,16 @@ class HangTest {
             assertThat(result.status()).isNotZero();
             assertThat(result.err()).contains(VIEW);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"heap", "descriptors"})
+    void aDeadlockIsStillFoundAfterAShortage(String what) {
+        String limited = "ulimit -n 256; exec \"$@\"";
+        List<Object> program = List.of("java", "-Xmx16m", "-cp", Launch.TEST_CLASSES, RunsShort.class.getName(), what);
+        Launch.Result result = Launch.command("sh", "-c", limited, "sh", Launch.GATUN, "run", "--timeout", 60, "-n", 2, program)
+                .run();
+        assertThat(result.assertFailure(35)).contains("deadlock");
+        assertThat(result.err()).doesNotContain("OutOfMemoryError", "Too many open files");
     }
 }

@@ -1,5 +1,6 @@
 package io.gatun.core.bootstrap;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Settings;
@@ -59,7 +60,7 @@ public final class Door implements AutoCloseable {
             throw new GatunException(Kind.PORT, "cannot listen on " + String.join("; ", failures));
         }
         name = Visit.nameOf(new Endpoints(HostKey.local(), bound), secret);
-        listeners.forEach(listener -> Daemons.start("gatun-port", () -> listen(listener)));
+        listeners.forEach(listener -> Daemons.keep("gatun-port", () -> listen(listener)));
     }
 
     /** Listens on every address that the settings allow. */
@@ -84,11 +85,13 @@ public final class Door implements AutoCloseable {
                 socket = listener.accept().socket();
                 socket.setKeepAlive(true);
                 greet(new Guest(socket));
+                socket = null;
             } catch (IOException closedOrOutOfDescriptors) {
-                CloseHelper.quietClose(socket);
                 if (listener.isOpen()) {
                     LockSupport.parkNanos(PAUSE.toNanos());
                 }
+            } finally {
+                CloseHelper.quietClose(socket);
             }
         }
     }
@@ -102,7 +105,9 @@ public final class Door implements AutoCloseable {
             strangers.removeFirst().close();
         }
         strangers.add(guest);
-        Daemons.start("gatun-caller", () -> settle(guest, proves(guest)));
+        // A proof cannot be taken up again, so after a shortage the caller is turned away.
+        AtomicBoolean begun = new AtomicBoolean();
+        Daemons.keep("gatun-caller", () -> settle(guest, !begun.getAndSet(true) && proves(guest)));
     }
 
     private boolean proves(Guest guest) {

@@ -178,7 +178,7 @@ final class EmbeddedBootstrap implements Bootstrap {
         for (int i = 0; i < connections.size(); i++) {
             Guest connection = connections.get(i);
             int other = rank() == 0 ? i + 1 : 0;
-            Daemons.start("gatun-vigil-" + other, () -> {
+            Daemons.keep("gatun-vigil-" + other, () -> {
                 if (!connection.awaitFarewell() && running) {
                     suspicions.suspect(other);
                 }
@@ -200,7 +200,7 @@ final class EmbeddedBootstrap implements Bootstrap {
     public void close() {
         if (running) {
             running = false;
-            connections.forEach(Guest::sayFarewell);
+            Daemons.runApart("gatun-farewell", () -> connections.forEach(Guest::sayFarewell));
         }
         connections.forEach(Guest::close);
     }

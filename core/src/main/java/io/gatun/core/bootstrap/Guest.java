@@ -30,6 +30,7 @@ final class Guest implements AutoCloseable {
 
     final Wire wire;
     private final Socket socket;
+    private boolean hasLeft;
 
     /** While a stranger introduces itself, when its time is up. */
     private OptionalLong introductionEnds = OptionalLong.empty();
@@ -133,24 +134,22 @@ final class Guest implements AutoCloseable {
     /** Waits, once the job runs, until the other end leaves it. Returns false if the connection ends first. */
     boolean awaitFarewell() {
         try {
-            socket.setSoTimeout(0);
-            return wire.receive(0).kind() == Note.Kind.LEAVE;
+            if (!hasLeft) {
+                socket.setSoTimeout(0);
+                hasLeft = wire.receive(0).kind() == Note.Kind.LEAVE;
+            }
+            return hasLeft;
         } catch (IOException gone) {
             return false;
         }
     }
 
+    /** An interrupt would close the socket instead. */
     void sayFarewell() {
-        // A pending interrupt would close the socket instead.
-        boolean interrupted = Thread.interrupted();
         try {
             wire.send(new Note(Note.Kind.LEAVE, Note.ALL));
         } catch (IOException gone) {
             // It has left first.
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 

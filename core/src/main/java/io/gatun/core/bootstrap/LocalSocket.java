@@ -22,7 +22,7 @@ public final class LocalSocket implements AutoCloseable {
     private static final long BACKLOG_PAUSE_NANOS = 1_000_000;
     private static final long ACCEPT_PAUSE_NANOS = 20_000_000;
 
-    private final int descriptor;
+    private int descriptor;
     private final Object writing = new Object();
     private final InputStream in = new BufferedInputStream(new Packets(), PACKET_BYTES);
     private final OutputStream out = new Writes();
@@ -31,13 +31,21 @@ public final class LocalSocket implements AutoCloseable {
     private volatile boolean closed;
 
     LocalSocket(int descriptor) {
-        this.descriptor = descriptor;
-        BlockingSockets.setBlocking(descriptor);
+        adopt(descriptor);
+    }
+
+    /** It comes before its descriptor, which a full heap would otherwise lose. */
+    private LocalSocket() {}
+
+    private LocalSocket adopt(int opened) {
+        descriptor = opened;
+        BlockingSockets.setBlocking(opened);
+        return this;
     }
 
     public static LocalSocket listen(String name) throws IOException {
         try {
-            return new LocalSocket(UnixSockets.listen(name));
+            return new LocalSocket().adopt(UnixSockets.listen(name));
         } catch (ErrnoException e) {
             throw new IOException(e.getMessage(), e);
         }
@@ -45,6 +53,7 @@ public final class LocalSocket implements AutoCloseable {
 
     public static LocalSocket connect(String name) throws IOException {
         try {
+            LocalSocket connection = new LocalSocket();
             int socket;
             while ((socket = UnixSockets.connect(name)) == Descriptors.WOULD_BLOCK) {
                 LockSupport.parkNanos(BACKLOG_PAUSE_NANOS);
@@ -52,7 +61,7 @@ public final class LocalSocket implements AutoCloseable {
             if (socket == UnixSockets.REFUSED) {
                 throw new IOException("nothing listens on @" + name);
             }
-            return new LocalSocket(socket);
+            return connection.adopt(socket);
         } catch (ErrnoException e) {
             throw new IOException(e.getMessage(), e);
         }
@@ -60,11 +69,12 @@ public final class LocalSocket implements AutoCloseable {
 
     /** Fails only after {@link #shutdown()}. A shortage of descriptors or memory is waited out. */
     public LocalSocket accept() throws IOException {
+        LocalSocket connection = new LocalSocket();
         while (!shutDown) {
             try {
                 int socket = UnixSockets.accept(descriptor);
                 if (socket >= 0) {
-                    return new LocalSocket(socket);
+                    return connection.adopt(socket);
                 }
             } catch (ErrnoException e) {
                 if (!shutDown) {

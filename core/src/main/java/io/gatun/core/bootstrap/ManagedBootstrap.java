@@ -1,5 +1,6 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.core.support.Daemons;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.support.Secrets;
@@ -94,11 +95,20 @@ final class ManagedBootstrap implements Bootstrap {
     public void close() {
         if (!closed) {
             closed = true;
-            try {
-                manager.close();
-            } catch (IOException e) {
-                throw failure(protocol, e);
+            if (Thread.currentThread().isVirtual()) {
+                // There an interrupt closes any socket.
+                Daemons.runApart("gatun-farewell", this::leave);
+            } else {
+                leave();
             }
+        }
+    }
+
+    private void leave() {
+        try {
+            manager.close();
+        } catch (IOException e) {
+            throw failure(protocol, e);
         }
     }
 

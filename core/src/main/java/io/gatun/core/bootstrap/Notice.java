@@ -2,6 +2,10 @@ package io.gatun.core.bootstrap;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gatun.core.support.Shortages;
+import io.gatun.core.GatunException;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Secrets;
@@ -23,7 +27,8 @@ public final class Notice implements AutoCloseable {
 
     private final LocalSocket listener;
     private final Text text;
-    private final CompletableFuture<Boolean> down = new CompletableFuture<>();
+    private final Thread thread;
+    private @Nullable LocalSocket reader;
 
     /** Fails if there is such a notice already. */
     public Notice(String scope, String title, String text) throws IOException {
@@ -34,7 +39,12 @@ public final class Notice implements AutoCloseable {
     public Notice(String socket, Text text) throws IOException {
         this.text = text;
         listener = LocalSocket.listen(socket);
-        Daemons.start("gatun-notice", this::answerAll);
+        try {
+            thread = Daemons.keep("gatun-notice", this::answerAll);
+        } catch (RuntimeException | Error e) {
+            listener.close();
+            throw e;
+        }
     }
 
     private static String socketName(String scope, String title) {
@@ -52,26 +62,30 @@ public final class Notice implements AutoCloseable {
         try (LocalSocket socket = LocalSocket.connect(name)) {
             return socket.leadsToOwnUser() ? Optional.of(socket.wire().receive().text()) : Optional.empty();
         } catch (IOException absent) {
+            if (Shortages.is(absent)) {
+                throw new GatunException(GatunException.Kind.RESOURCE, "cannot ask: " + absent.getMessage(), absent);
+            }
             return Optional.empty();
         }
     }
 
     private void answerAll() {
-        try (listener) {
+        try {
             while (true) {
-                answer(listener.accept());
+                reader = reader != null ? reader : listener.accept();
+                answer(reader);
+                reader.close();
+                reader = null;
             }
         } catch (IOException | InterruptedException takenDown) {
             // That is the only way out.
-        } finally {
-            down.complete(true);
         }
     }
 
-    private void answer(LocalSocket reader) throws InterruptedException {
-        try (reader) {
-            if (reader.leadsToOwnUser()) {
-                reader.wire().send(new Note(Note.Kind.DONE, 0, 0, text.get()));
+    private void answer(LocalSocket asker) throws InterruptedException {
+        try {
+            if (asker.leadsToOwnUser()) {
+                asker.wire().send(new Note(Note.Kind.DONE, 0, 0, text.get()));
             }
         } catch (IOException gone) {
             // It no longer wants to know.
@@ -82,6 +96,8 @@ public final class Notice implements AutoCloseable {
     @Override
     public void close() {
         listener.shutdown();
-        down.join();
+        thread.interrupt();
+        Daemons.awaitEnd(thread);
+        CloseHelper.closeAll(reader, listener);
     }
 }

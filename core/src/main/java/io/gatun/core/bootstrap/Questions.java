@@ -1,5 +1,6 @@
 package io.gatun.core.bootstrap;
 
+import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.function.UnaryOperator;
 
@@ -8,6 +9,8 @@ public final class Questions implements AutoCloseable {
     private final int rank;
     private final LocalSocket launcher;
     private final Suspicions suspicions;
+    private boolean announced;
+    private @Nullable Note inHand;
 
     Questions(int rank, LocalSocket launcher, Suspicions suspicions) {
         this.suspicions = suspicions;
@@ -15,20 +18,24 @@ public final class Questions implements AutoCloseable {
         this.launcher = launcher;
     }
 
-    /** Returns when this is closed, or the launcher is gone. */
+    /** Returns when this is closed, or the launcher is gone. After a shortage, a new call goes on where it stopped. */
     public void answerAll(UnaryOperator<Note> answers) {
-        try (launcher) {
-            launcher.wire().send(new Note(Note.Kind.WATCH, rank));
+        try {
+            if (!announced) {
+                launcher.wire().send(new Note(Note.Kind.WATCH, rank));
+                announced = true;
+            }
             while (true) {
-                Note note = launcher.wire().receive();
-                if (note.kind() == Note.Kind.DIED) {
-                    suspicions.suspect(note.rank());
+                inHand = inHand != null ? inHand : launcher.wire().receive();
+                if (inHand.kind() == Note.Kind.DIED) {
+                    suspicions.suspect(inHand.rank());
                 } else {
-                    launcher.wire().send(answers.apply(note));
+                    launcher.wire().send(answers.apply(inHand));
                 }
+                inHand = null;
             }
         } catch (IOException ended) {
-            // That is the only way out.
+            launcher.close();
         }
     }
 

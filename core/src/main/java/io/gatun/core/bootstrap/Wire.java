@@ -1,5 +1,6 @@
 package io.gatun.core.bootstrap;
 
+import java.util.Arrays;
 import io.gatun.core.GatunException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -26,6 +27,12 @@ public final class Wire {
 
     private final InputStream in;
     private final OutputStream out;
+    private final byte[] headerRoom = new byte[HEADER_BYTES];
+
+    /** What has come of the next note. It outlasts a failed call, so that a shortage or a timeout loses nothing. */
+    private byte[] partial = headerRoom;
+
+    private int filled;
 
     public Wire(InputStream in, OutputStream out) {
         this.in = in;
@@ -51,7 +58,8 @@ public final class Wire {
 
     /** Waits for the next note, and refuses one with more than so many bytes of data. */
     public Note receive(int limit) throws IOException {
-        ByteBuffer header = ByteBuffer.wrap(read(HEADER_BYTES));
+        fill(HEADER_BYTES);
+        ByteBuffer header = ByteBuffer.wrap(partial);
         short mark = header.getShort();
         int kind = Short.toUnsignedInt(header.getShort());
         int rank = header.getInt();
@@ -60,7 +68,11 @@ public final class Wire {
         if (mark != MARK || kind >= KINDS.length || length < 0 || length > limit) {
             throw new IOException("the other end is not this version of Gatun");
         }
-        return new Note(KINDS[kind], rank, number, read(length));
+        fill(HEADER_BYTES + length);
+        Note note = new Note(KINDS[kind], rank, number, Arrays.copyOfRange(partial, HEADER_BYTES, filled));
+        partial = headerRoom;
+        filled = 0;
+        return note;
     }
 
     /** Sends a request and gives its answer. A refusal becomes a {@link GatunException}. */
@@ -73,11 +85,17 @@ public final class Wire {
         return answer;
     }
 
-    private byte[] read(int length) throws IOException {
-        byte[] bytes = in.readNBytes(length);
-        if (bytes.length < length) {
-            throw new EOFException("the other end closed the connection");
+    /** Room grows with what comes, not with what a header claims. */
+    private void fill(int length) throws IOException {
+        while (filled < length) {
+            if (filled == partial.length) {
+                partial = Arrays.copyOf(partial, (int) Math.min(length, 2L * filled + STRANGER_LIMIT));
+            }
+            int count = in.read(partial, filled, partial.length - filled);
+            if (count < 0) {
+                throw new EOFException("the other end closed the connection");
+            }
+            filled += count;
         }
-        return bytes;
     }
 }

@@ -1,5 +1,6 @@
 package io.gatun.core.launch;
 
+import org.agrona.CloseHelper;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
@@ -66,7 +67,7 @@ public final class LocalNode implements Node {
             processes.add(process);
             pumps.add(new Pump(process.getInputStream(), Kind.OUTPUT, spec.rank()));
             pumps.add(new Pump(process.getErrorStream(), Kind.ERROR_OUTPUT, spec.rank()));
-            Daemons.start("gatun-wait", () -> awaitExit(process, spec.rank()));
+            Daemons.keep("gatun-wait", () -> awaitExit(process, spec.rank()));
             return Optional.of(process);
         } catch (IOException e) {
             reportNotStarted(spec.rank(), e);
@@ -163,23 +164,32 @@ public final class LocalNode implements Node {
     private final class Pump {
         private static final int PIECE_BYTES = 1 << 16;
 
+        private final byte[] piece = new byte[PIECE_BYTES];
         private final Thread thread;
+
+        /** How much of the piece is still to be passed on, or -1 at the end. */
+        private int count;
+
         private volatile boolean delivering;
         private volatile long lastDelivery = System.nanoTime();
 
         Pump(InputStream stream, Kind kind, int rank) {
-            thread = Daemons.start("gatun-output", () -> run(stream, kind, rank));
+            thread = Daemons.keep("gatun-output", () -> run(stream, kind, rank));
         }
 
         private void run(InputStream stream, Kind kind, int rank) {
-            byte[] piece = new byte[PIECE_BYTES];
-            try (stream) {
-                for (int count = stream.read(piece); count > 0; count = stream.read(piece)) {
-                    deliver(new Note(kind, rank, 0, Arrays.copyOf(piece, count)));
+            try {
+                while (count >= 0) {
+                    if (count > 0) {
+                        deliver(new Note(kind, rank, 0, Arrays.copyOf(piece, count)));
+                        count = 0;
+                    }
+                    count = stream.read(piece);
                 }
             } catch (IOException closed) {
-                // The same as the end of the stream.
+                count = -1;
             }
+            CloseHelper.quietClose(stream);
             deliver(new Note(kind, rank));
         }
 

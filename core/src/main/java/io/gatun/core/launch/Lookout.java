@@ -1,5 +1,6 @@
 package io.gatun.core.launch;
 
+import io.gatun.core.support.Shortages;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.core.watch.JobReport;
@@ -36,16 +37,24 @@ public final class Lookout {
             if (supervisor.awaitEnd(DeadlockWatch.PERIOD)) {
                 return;
             }
+            DeadlockWatch watch = new DeadlockWatch(supervisor.survey());
+            Runnable looking = () -> keepLooking(watch, findings);
             try (StatusDesk _ = new StatusDesk(() -> status(title))) {
-                DeadlockWatch watch = new DeadlockWatch(supervisor.survey());
-                for (long gathering = 0; !supervisor.awaitEnd(DeadlockWatch.PERIOD); ) {
-                    gathering = supervisor.isGathering() ? gathering + 1 : 0;
-                    if (gathering == LATE_PERIODS) {
-                        findings.accept(
-                                new DeadlockWatch.Finding(false, "the job still waits for ranks to join", view()));
-                    }
-                    watch.look().ifPresent(findings);
+                Shortages.outlast(looking);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void keepLooking(DeadlockWatch watch, Consumer<DeadlockWatch.Finding> findings) {
+        try {
+            for (long gathering = 0; !supervisor.awaitEnd(DeadlockWatch.PERIOD); ) {
+                gathering = supervisor.isGathering() ? gathering + 1 : 0;
+                if (gathering == LATE_PERIODS) {
+                    findings.accept(new DeadlockWatch.Finding(false, "the job still waits for ranks to join", view()));
                 }
+                watch.look().ifPresent(findings);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

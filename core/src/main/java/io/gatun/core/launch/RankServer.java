@@ -1,5 +1,7 @@
 package io.gatun.core.launch;
 
+import io.gatun.core.support.Shortages;
+import org.jspecify.annotations.Nullable;
 import io.gatun.core.bootstrap.LocalSocket;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
@@ -47,6 +49,9 @@ final class RankServer {
 
     private final Predicate<LocalSocket> isOwnUsers;
 
+    /** Accepted, and not yet served. */
+    private @Nullable LocalSocket newcomer;
+
     RankServer(JobIdentity job, Consumer<Note> supervisor) throws IOException {
         this(job, supervisor, LocalSocket::leadsToOwnUser);
     }
@@ -56,7 +61,7 @@ final class RankServer {
         this.job = job;
         this.supervisor = supervisor;
         listener = LocalSocket.listen(name);
-        Daemons.start("gatun-accept", this::acceptAll);
+        Daemons.keep("gatun-accept", this::acceptAll);
     }
 
     String rendezvous() {
@@ -107,17 +112,18 @@ final class RankServer {
     }
 
     private void acceptAll() {
-        try (listener) {
+        try {
             while (true) {
-                LocalSocket connection = listener.accept();
-                connections.add(connection);
-                if (!isOwnUsers.test(connection)) {
-                    addStranger(connection);
+                newcomer = newcomer != null ? newcomer : listener.accept();
+                if (connections.add(newcomer) && !isOwnUsers.test(newcomer)) {
+                    addStranger(newcomer);
                 }
-                Daemons.start("gatun-serve", () -> serve(connection));
+                Daemons.keep("gatun-serve", new Session(newcomer));
+                newcomer = null;
             }
         } catch (IOException shutDown) {
             // From now on a rank's attempt to connect fails, with a message of its own.
+            listener.close();
         }
     }
 
@@ -133,28 +139,58 @@ final class RankServer {
         strangers.remove(connection);
     }
 
-    private void serve(LocalSocket connection) {
-        Wire wire = connection.wire();
-        int rank = Note.ALL;
-        try (connection) {
-            Note hello = wire.receive(Wire.STRANGER_LIMIT);
-            rank = hello.rank();
-            if (!MessageDigest.isEqual(hello.data(), job.secret().getBytes(StandardCharsets.UTF_8))
+    /** Serves one connection. After a shortage it goes on where it stopped. */
+    private final class Session implements Runnable {
+        private final LocalSocket connection;
+        private final Wire wire;
+        private @Nullable Note hello;
+        private @Nullable Note request;
+
+        Session(LocalSocket connection) {
+            this.connection = connection;
+            wire = connection.wire();
+        }
+
+        @Override
+        public void run() {
+            try {
+                hello = hello != null ? hello : wire.receive(Wire.STRANGER_LIMIT);
+                serve(hello.rank(), hello.data());
+            } catch (IOException ended) {
+                if (hello != null && joined.remove(hello.rank(), wire)) {
+                    supervisor.accept(new Note(Kind.LOST, hello.rank()));
+                }
+            } catch (RuntimeException | Error e) {
+                if (!Shortages.is(e)) {
+                    end();
+                }
+                throw e;
+            }
+            end();
+        }
+
+        private void serve(int rank, byte[] secret) throws IOException {
+            if (!MessageDigest.isEqual(secret, job.secret().getBytes(StandardCharsets.UTF_8))
                     || !classesOfRank.containsKey(rank)) {
                 wire.send(new Note(Kind.REFUSED, rank, 0, "the launcher knows no rank " + rank + " with this secret"));
                 return;
             }
             removeStranger(connection);
+            if (request != null && (request.kind() == Kind.JOIN || request.kind() == Kind.GATHER)) {
+                // These may have taken effect in part, and must not do so twice.
+                request = new Note(Kind.ABORT, rank, 1, "its launcher ran out of memory while it joined");
+            }
             while (true) {
-                answer(rank, wire.receive(), wire);
+                request = request != null ? request : wire.receive();
+                answer(rank, request, wire);
+                request = null;
             }
-        } catch (IOException ended) {
-            if (joined.remove(rank, wire)) {
-                supervisor.accept(new Note(Kind.LOST, rank));
-            }
-        } finally {
+        }
+
+        private void end() {
             removeStranger(connection);
             connections.remove(connection);
+            connection.close();
         }
     }
 

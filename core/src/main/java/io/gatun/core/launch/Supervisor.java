@@ -40,7 +40,7 @@ public final class Supervisor implements Consumer<Note> {
     private static final class Rank {
         Standing standing = Standing.NOT_JOINED;
         boolean blamed;
-        /** When its connection broke, which is sooner than its exit is known. */
+        /** When it left or its connection broke, which is sooner than its exit is known. */
         long order = Long.MAX_VALUE;
     }
 
@@ -170,8 +170,14 @@ public final class Supervisor implements Consumer<Note> {
         Rank rank = ranks.get(index);
         boolean died = note.kind() == Kind.EXITED && rank.standing == Standing.JOINED;
         switch (note.kind()) {
-            case JOIN -> rank.standing = Standing.JOINED;
-            case LEAVE -> rank.standing = Standing.LEFT;
+            case JOIN -> {
+                rank.standing = Standing.JOINED;
+                rank.order = Long.MAX_VALUE;
+            }
+            case LEAVE -> {
+                rank.standing = Standing.LEFT;
+                rank.order = ++events;
+            }
             case LOST -> rank.order = ++events;
             case GATHER -> gathered.put(index, note.text());
             case THREW -> blame(index, note.number() == 0 ? Blame.OWN : Blame.PEER, 1, "threw " + note.text());
@@ -229,8 +235,10 @@ public final class Supervisor implements Consumer<Note> {
     }
 
     private void ended(int index) {
-        ranks.get(index).standing = Standing.EXITED;
-        running--;
+        Rank rank = ranks.get(index);
+        // A note is told again if a shortage stopped it.
+        running -= rank.standing == Standing.EXITED ? 0 : 1;
+        rank.standing = Standing.EXITED;
         if (firstEnded < 0) {
             firstEnded = index;
         }
@@ -240,12 +248,12 @@ public final class Supervisor implements Consumer<Note> {
     private void blame(int index, Blame blame, int status, String what) {
         Rank rank = ranks.get(index);
         if (!rank.blamed) {
-            rank.blamed = true;
             String message = "rank " + index + " on " + hostOfRank.get(index) + " " + what;
             Failure failure = new Failure(
                     (status & 0xff) == 0 ? 1 : status & 0xff,
                     String.join(" ", message.lines().toList()));
             casualties.add(new Casualty(blame, Math.min(rank.order, ++events), System.nanoTime(), failure));
+            rank.blamed = true;
             doomed |= !survivorsGoOn;
         }
     }

@@ -1,5 +1,10 @@
 package io.gatun.core.support;
 
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletableFuture;
+import java.lang.ref.Cleaner;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 /** Starts threads that never keep a JVM alive. They block in native calls, so they are platform threads. */
 public final class Daemons {
     private Daemons() {}
@@ -8,6 +13,76 @@ public final class Daemons {
         Thread thread = new LibraryThread(name, task);
         thread.start();
         return thread;
+    }
+
+    /** Starts a thread whose task {@linkplain Shortages#outlast outlasts shortages}. */
+    public static Thread keep(String name, Runnable task) {
+        return start(name, new Kept(task, null));
+    }
+
+    /** As {@link #keep(String, Runnable)}, for a task that others depend on: {@code failed} hears of any other failure. */
+    public static Thread keep(String name, Runnable task, Consumer<Throwable> failed) {
+        return start(name, new Kept(task, failed));
+    }
+
+    private static final class Kept implements Runnable {
+        private final Runnable task;
+        private final @Nullable Consumer<Throwable> failed;
+        private final Runnable attempt;
+        private @Nullable Throwable failure;
+
+        Kept(Runnable task, @Nullable Consumer<Throwable> failed) {
+            this.task = task;
+            this.failed = failed;
+            attempt = new Runnable() {
+                @Override
+                public void run() {
+                    attempt();
+                }
+            };
+            // Loads the class in the thread that starts this one, which can still be told if that fails.
+            boolean _ = Shortages.is(new Error());
+        }
+
+        @Override
+        public void run() {
+            Shortages.outlast(attempt);
+        }
+
+        private void attempt() {
+            if (failure == null) {
+                try {
+                    task.run();
+                } catch (Throwable thrown) {
+                    if (failed == null || Shortages.is(thrown)) {
+                        throw thrown;
+                    }
+                    failure = thrown;
+                }
+            }
+            if (failure != null && failed != null) {
+                failed.accept(failure);
+            }
+        }
+    }
+
+    /** Runs a task where no interrupt reaches it, as one that uses a channel's socket needs, and throws what it throws. */
+    public static void runApart(String name, Runnable task) {
+        try {
+            CompletableFuture.runAsync(task, work -> start(name, work)).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException failure ? failure : e;
+        }
+    }
+
+    /** Runs an action once, when the result is cleaned or the owner is unreachable. It must not refer to the owner. */
+    public static Cleaner.Cleanable whenUnreachable(Object owner, Runnable action) {
+        return Collector.CLEANER.register(owner, action);
+    }
+
+    /** Its thread starts at the first use. */
+    private static final class Collector {
+        static final Cleaner CLEANER = Cleaner.create();
     }
 
     /** An interrupt does not end the wait, and is still pending after it. */

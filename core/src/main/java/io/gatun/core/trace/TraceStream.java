@@ -23,7 +23,11 @@ public final class TraceStream implements Recorder, AutoCloseable {
     private final LocalSocket launcher;
     private final long epochOffset;
     private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
-    private final DataOutputStream out = new DataOutputStream(batch);
+    
+    /** A record joins the batch whole or not at all, even if the heap is full. */
+    private final ByteArrayOutputStream record = new ByteArrayOutputStream();
+
+    private final DataOutputStream out = new DataOutputStream(record);
     private final Thread lastWords = new Thread(this::close, "gatun-trace");
     private boolean closed;
 
@@ -71,6 +75,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
     private synchronized void add(
             Activity activity, String name, Thread thread, long start, long nanos, int peer, int tag, long bytes) {
         try {
+            record.reset();
             new TraceRecord(
                             activity,
                             name,
@@ -82,6 +87,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
                             tag,
                             bytes)
                     .write(out);
+            record.writeTo(batch);
         } catch (IOException e) {
             throw new IllegalStateException("an array takes all bytes", e);
         }

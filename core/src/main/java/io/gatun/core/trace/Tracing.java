@@ -38,8 +38,8 @@ public final class Tracing implements AutoCloseable {
             stream.flush();
         }
         if (!loading && hasRecorderStarted()) {
+            Daemons.keep("gatun-flight", this::load);
             loading = true;
-            Daemons.start("gatun-flight", this::load);
         }
     }
 

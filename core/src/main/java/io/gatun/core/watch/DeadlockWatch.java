@@ -93,8 +93,9 @@ public final class DeadlockWatch {
         if (!isStill(details) || !isThirdRound(details)) {
             return Optional.empty();
         }
+        Optional<Finding> finding = Optional.of(new Finding(isProved(details), JobReport.withDoubts(details)));
         reported = true;
-        return Optional.of(new Finding(isProved(details), JobReport.withDoubts(details)));
+        return finding;
     }
 
     private boolean isStill(List<RankView> views) {

@@ -1,5 +1,8 @@
 package io.gatun.core.watch;
 
+import io.gatun.core.support.Shortages;
+import io.gatun.core.support.Daemons;
+import java.io.UncheckedIOException;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Notice;
@@ -22,19 +25,36 @@ public final class StatusDesk implements AutoCloseable {
     /** Where a desk is. */
     public record Address(long process, String socket) {}
 
+    private final Notice.Text status;
     private @Nullable Notice notice;
+    private boolean closed;
 
-    /** Answers this user's processes until it is closed. A job does not need it, so a failure is only logged. */
+    /** Answers this user's processes until it is closed. A job does not need it, so it never waits or fails for it. */
     public StatusDesk(Notice.Text status) {
+        this.status = status;
         try {
-            notice = new Notice(prefix() + ProcessHandle.current().pid() + "-" + Secrets.newText(), status);
+            open();
+        } catch (UncheckedIOException shortage) {
+            Daemons.keep("gatun-status", this::open);
+        }
+    }
+
+    private synchronized void open() {
+        try {
+            if (!closed) {
+                notice = new Notice(prefix() + ProcessHandle.current().pid() + "-" + Secrets.newText(), status);
+            }
         } catch (IOException | GatunException e) {
+            if (e instanceof IOException failure && Shortages.is(failure)) {
+                throw new UncheckedIOException(failure);
+            }
             LoggerFactory.getLogger(StatusDesk.class).warn("gatun status will not find this job: {}", e.getMessage());
         }
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         CloseHelper.close(notice);
     }
 
