@@ -58,13 +58,16 @@ final class Acquaintances {
     /** Makes the processes reachable, and keeps them so until {@link #letGo}. */
     synchronized void hold(List<Passport> passports) {
         List<ProcessId> processes = foreign(passports);
-        try {
-            while (processes.stream().anyMatch(offered::contains)) {
+        boolean interrupted = false;
+        while (processes.stream().anyMatch(offered::contains)) {
+            try {
                 wait();
+            } catch (InterruptedException e) {
+                interrupted = true;
             }
-        } catch (InterruptedException e) {
+        }
+        if (interrupted) {
             Thread.currentThread().interrupt();
-            throw new GatunException(Kind.INTERRUPTED, "interrupted while joining another job", e);
         }
         forgetUnused();
         held.addAll(processes);

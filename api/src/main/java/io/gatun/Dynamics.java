@@ -61,7 +61,7 @@ final class Dynamics {
     }
 
     Communicator accept(Communicator local, @Nullable Port port, int root) {
-        return join(local, root, true, () -> {
+        return join(local, root, true, local.job().joinsAreInterruptible, () -> {
             if (port == null) {
                 throw new GatunException(Kind.PORT, "the root must pass a port that it has opened and not closed");
             }
@@ -70,34 +70,39 @@ final class Dynamics {
     }
 
     Communicator connect(Communicator local, @Nullable String name, int root) {
-        return join(local, root, false, () -> Visit.to(String.valueOf(name), settings));
+        return connect(local, name, root, local.job().joinsAreInterruptible);
+    }
+
+    private Communicator connect(Communicator local, @Nullable String name, int root, boolean interruptible) {
+        return join(local, root, false, interruptible, () -> Visit.to(String.valueOf(name), settings));
     }
 
     /** The job that started this one, if {@code value} of {@link Gatun#PARENT} was not meant for an ancestor. */
     Optional<Communicator> joinParent(Communicator world, String value) {
         String prefix = world.channel().self().job() + " ";
         return value.startsWith(prefix)
-                ? Optional.of(connect(world, value.substring(prefix.length()), 0))
+                ? Optional.of(connect(world, value.substring(prefix.length()), 0, false))
                 : Optional.empty();
     }
 
     Communicator spawn(Communicator local, int root, List<Program> programs) {
         AtomicReference<@Nullable ChildJob> started = new AtomicReference<>();
-        Texts.fromRoot(local, root, () -> {
-            Map<String, String> inherited = new HashMap<>(settings.asVariables());
-            inherited.put(Names.SCOPE.variable(), nameScope);
-            started.set(new ChildJob(programs, inherited, cpus, Bootstraps.startTimeout(settings)));
-            return "";
-        });
-        ChildJob child = started.get();
         try {
-            Communicator joined = join(
-                    local, root, true, () -> Objects.requireNonNull(child).door.next());
+            Texts.fromRoot(local, root, () -> {
+                PortLine.requireUsable(local.channel());
+                Map<String, String> inherited = new HashMap<>(settings.asVariables());
+                inherited.put(Names.SCOPE.variable(), nameScope);
+                started.set(new ChildJob(programs, inherited, cpus, Bootstraps.startTimeout(settings)));
+                return "";
+            });
+            ChildJob child = started.get();
+            Communicator joined = join(local, root, true, false, () -> Objects.requireNonNull(child).door.next());
             if (child != null) {
                 adopt(child);
             }
             return joined;
         } catch (GatunException e) {
+            ChildJob child = started.get();
             if (child != null) {
                 child.stop(String.valueOf(e.getMessage()));
                 child.end.join();
@@ -120,45 +125,10 @@ final class Dynamics {
         LoggerFactory.getLogger(Gatun.class).warn("A spawned job failed: {}", failure.message());
     }
 
-    /** @param accepting whether to try the next visit if one has gone before it said anything */
-    private static Communicator join(Communicator local, int root, boolean accepting, Supplier<Visit> visits) {
-        try (Line line = new Line(visits, accepting)) {
+    private static Communicator join(
+            Communicator local, int root, boolean accepting, boolean interruptible, Supplier<Visit> visits) {
+        try (PortLine line = new PortLine(local.channel(), visits, accepting, interruptible)) {
             return new Communicator(new Joining(local, root, line).join(), local.job());
-        }
-    }
-
-    private static final class Line implements UnaryOperator<String>, AutoCloseable {
-        private final Supplier<Visit> visits;
-        private final boolean accepting;
-        private @Nullable Visit visit;
-
-        Line(Supplier<Visit> visits, boolean accepting) {
-            this.visits = visits;
-            this.accepting = accepting;
-        }
-
-        @Override
-        public String apply(String mine) {
-            while (visit == null) {
-                visit = visits.get();
-                try {
-                    return visit.swap(mine);
-                } catch (GatunException e) {
-                    if (!accepting || e.kind() != Kind.PORT) {
-                        throw e;
-                    }
-                    close();
-                }
-            }
-            return visit.swap(mine);
-        }
-
-        @Override
-        public void close() {
-            if (visit != null) {
-                visit.close();
-                visit = null;
-            }
         }
     }
 
@@ -172,17 +142,8 @@ final class Dynamics {
 
     /** Waits for the spawned jobs, which would not outlive this JVM, and throws if one has failed. */
     void awaitChildren() {
-        try {
-            for (CompletableFuture<?> reported : children.values()) {
-                reported.get();
-            }
-        } catch (InterruptedException e) {
-            stopChildren();
-            Thread.currentThread().interrupt();
-            throw new GatunException(
-                    Kind.INTERRUPTED, "interrupted while waiting for a spawned job, which was stopped", e);
-        } catch (ExecutionException e) {
-            throw new IllegalStateException("a child's end never fails", e);
+        for (CompletableFuture<?> reported : children.values()) {
+            reported.join();
         }
         Failure failure = firstFailure.get();
         if (failure != null) {

@@ -1,5 +1,9 @@
 package io.gatun;
 
+import java.util.WeakHashMap;
+import java.util.Collections;
+import java.util.ArrayList;
+import java.util.Set;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
@@ -111,6 +115,10 @@ public final class Gatun implements AutoCloseable {
     private final Optional<Communicator> parent;
     private volatile @Nullable Dynamics dynamics;
     private volatile @Nullable Names names;
+    volatile boolean joinsAreInterruptible = true;
+
+    /** Held weakly. Guarded by this. */
+    private @Nullable Set<WindowLocks> windowLocks;
 
     Gatun(Bootstrap bootstrap, Settings settings) {
         this.bootstrap = bootstrap;
@@ -187,6 +195,11 @@ public final class Gatun implements AutoCloseable {
     /** As {@link #declareFunneled()}, but it holds only while the program has no other thread at all. */
     public void declareFunneledWhileAlone() {
         oversight.promise = Oversight.Promise.ALONE;
+    }
+
+    /** Makes {@link Communicator#accept} and {@link Communicator#connect} ignore interrupts, as other collectives do. */
+    public void ignoreInterruptsInJoins() {
+        joinsAreInterruptible = false;
     }
 
     private boolean hasPorts() {
@@ -276,7 +289,7 @@ public final class Gatun implements AutoCloseable {
 
     /**
      * Delivers what this rank has sent and leaves the job, without waiting for the others to do so. It does wait for the
-     * jobs that this rank has spawned as a root, and throws if one of them failed.
+     * jobs that this rank has spawned as a root, and throws if one of them failed. Ignores interrupts.
      */
     @Override
     public void close() {
@@ -284,12 +297,30 @@ public final class Gatun implements AutoCloseable {
             try (bootstrap;
                     oversight) {
                 withdraw();
+                releaseLocks();
                 engine.close();
             }
             Dynamics dealings = dynamics;
             if (dealings != null) {
                 dealings.awaitChildren();
             }
+        }
+    }
+
+    synchronized void releaseAtClose(WindowLocks locks) {
+        if (windowLocks == null) {
+            windowLocks = Collections.newSetFromMap(new WeakHashMap<>());
+        }
+        windowLocks.add(locks);
+    }
+
+    private void releaseLocks() {
+        List<WindowLocks> all;
+        synchronized (this) {
+            all = windowLocks == null ? List.of() : new ArrayList<>(windowLocks);
+        }
+        for (WindowLocks locks : all) {
+            locks.releaseAll();
         }
     }
 

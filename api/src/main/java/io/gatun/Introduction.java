@@ -1,5 +1,9 @@
 package io.gatun;
 
+import io.gatun.internal.Texts;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.List;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -18,22 +22,12 @@ final class Introduction {
     private Introduction() {}
 
     static Channel meet(Communicator local, int leader, @Nullable Communicator bridge, int remoteLeader, int tag) {
-        long[] card = {};
-        GatunException failure = null;
-        if (local.rank() == leader) {
-            try {
-                card = swapCards(local, bridge, remoteLeader, tag);
-            } catch (GatunException e) {
-                failure = e; // The others wait for the leader, so they hear of it first.
-            }
-        }
-        int length = local.broadcast(card.length, leader);
-        if (length == 0) {
-            throw failure != null
-                    ? failure
-                    : new GatunException(Kind.PEER, "the leader, rank " + leader + ", did not meet the other group's");
-        }
-        long[] theirs = local.rank() == leader ? card : new long[length];
+        List<long[]> card = new ArrayList<>();
+        int length = Integer.parseInt(Texts.fromRoot(local, leader, () -> {
+            card.add(swapCards(local, bridge, remoteLeader, tag));
+            return Integer.toString(card.getFirst().length);
+        }));
+        long[] theirs = card.isEmpty() ? new long[length] : card.getFirst();
         local.broadcast(MemorySegment.ofArray(theirs), leader);
         Group remote = new Group(IntStream.range(0, length / 2)
                 .mapToObj(i -> new ProcessId(theirs[2 * i + 1], (int) theirs[2 * i + 2]))
@@ -44,7 +38,7 @@ final class Introduction {
         }
         if (Joining.spansJobs(local.group(), remote)) {
             // The two groups' processes may never have heard of each other.
-            return new Joining(local, leader, Joining.lineOver(bridge, remoteLeader, tag)).join();
+            return new Joining(local, leader, Joining.lineOver(local, bridge, remoteLeader, tag)).join();
         }
         return local.channel().open(theirs[0], local.group(), remote);
     }
@@ -63,15 +57,13 @@ final class Introduction {
             ours[2 * rank + 1] = local.group().member(rank).job();
             ours[2 * rank + 2] = local.group().member(rank).rank();
         }
-        Request sending = bridge.startSend(MemorySegment.ofArray(ours), remoteLeader, tag);
-        long bytes = bridge.probe(remoteLeader, tag).bytes();
-        if (bytes <= Long.BYTES || bytes % (2 * Long.BYTES) != Long.BYTES) {
-            throw new GatunException(
-                    Kind.TAG, "tag " + tag + " is in use for other messages from rank " + remoteLeader);
-        }
-        long[] theirs = new long[Math.toIntExact(bytes / Long.BYTES)];
-        bridge.receive(MemorySegment.ofArray(theirs), remoteLeader, tag);
-        sending.await();
+        BridgeSwap swap = new BridgeSwap(bridge, remoteLeader, tag, MemorySegment.ofArray(ours), bytes -> {
+            if (bytes <= Long.BYTES || bytes % (2 * Long.BYTES) != Long.BYTES) {
+                throw new GatunException(
+                        Kind.TAG, "tag " + tag + " is in use for other messages from rank " + remoteLeader);
+            }
+        });
+        long[] theirs = MemorySegment.ofArray(swap.runFor(local)).toArray(ValueLayout.JAVA_LONG_UNALIGNED);
         theirs[0] = Math.min(ours[0], theirs[0]);
         return theirs;
     }

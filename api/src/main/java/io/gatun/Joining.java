@@ -1,5 +1,7 @@
 package io.gatun;
 
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
 import io.gatun.collectives.BlockingCollectives;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
@@ -40,13 +42,10 @@ final class Joining {
     }
 
     /** A line to another root that this one has a communicator with. */
-    static UnaryOperator<String> lineOver(@Nullable Communicator atRoot, int otherRoot, int tag) {
+    static UnaryOperator<String> lineOver(Communicator local, @Nullable Communicator atRoot, int otherRoot, int tag) {
         return mine -> {
-            Communicator bridge = Objects.requireNonNull(atRoot);
-            Request sending = bridge.startSend(Texts.encode(mine), otherRoot, tag);
-            String theirs = Texts.receive(Interrupts.ignoredBy(() -> bridge.take(otherRoot, tag)));
-            Interrupts.await(sending);
-            return theirs;
+            BridgeSwap swap = new BridgeSwap(Objects.requireNonNull(atRoot), otherRoot, tag, Texts.encode(mine), _ -> {});
+            return new String(swap.runFor(local), StandardCharsets.UTF_8);
         };
     }
 
@@ -102,12 +101,22 @@ final class Joining {
     static void disconnect(Communicator communicator) {
         Group local = communicator.group();
         Group remote = communicator.remoteGroup();
-        try (communicator) {
+        boolean spansJobs = spansJobs(local, remote);
+        Group all = new Group(local.union(remote).members().stream().sorted().toList());
+        try {
             communicator.barrier();
+        } catch (GatunException e) {
+            if (e.kind() != Kind.STATE) {
+                communicator.close();
+            }
+            if (spansJobs && e.kind() == Kind.REVOKED) {
+                // The revocation may have come too late for others, who are past the barrier.
+                whileParting(communicator.channel(), all, BlockingCollectives::revoke);
+            }
+            throw e;
         }
-        if (spansJobs(local, remote)) {
-            Group all =
-                    new Group(local.union(remote).members().stream().sorted().toList());
+        communicator.close();
+        if (spansJobs) {
             Acquaintances acquaintances = communicator.job().dynamics().acquaintances;
             Set<ProcessId> offer = acquaintances.offer(all.members());
             List<ProcessId> agreed = List.of();
@@ -119,14 +128,18 @@ final class Joining {
         }
     }
 
+    private static void whileParting(Channel closed, Group all, Consumer<BlockingCollectives> call) {
+        try (Channel channel = closed.open(closed.deriveContext(PARTING_KEY), all, all);
+                BlockingCollectives collectives = new BlockingCollectives(channel)) {
+            call.accept(collectives);
+        }
+    }
+
     private static List<ProcessId> compareOffers(Channel closed, Group all, Set<ProcessId> offer) {
         byte[] ours = new byte[all.size()];
         byte[] theirs = new byte[all.size()];
         offer.forEach(process -> ours[all.rankOf(process)] = 1);
-        try (Channel channel = closed.open(closed.deriveContext(PARTING_KEY), all, all);
-                BlockingCollectives collectives = new BlockingCollectives(channel)) {
-            collectives.allToAll(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs));
-        }
+        whileParting(closed, all, both -> both.allToAll(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs)));
         List<ProcessId> agreed = new ArrayList<>(offer);
         agreed.removeIf(process -> theirs[all.rankOf(process)] == 0);
         return agreed;

@@ -1,5 +1,8 @@
 package io.gatun;
 
+import io.gatun.core.Status;
+import io.gatun.facade.Interrupts;
+import java.lang.foreign.ValueLayout;
 import io.gatun.collectives.BlockingCollectives;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
@@ -81,7 +84,8 @@ final class Offspring {
         long[] context = {channel.newContext()};
         MemorySegment message = MemorySegment.ofArray(context);
         if (rank > 0) {
-            invitations().receive(message, 0, 1, Datatype.LONG, members.translate(0, channel.group()), tag, null);
+            int first = members.translate(0, channel.group());
+            Interrupts.receive(invitations(), message, 0, 1, Datatype.LONG, first, tag, new Status());
         }
         for (int other = 1; rank == 0 && other < members.size(); other++) {
             invitations().send(message, 0, 1, Datatype.LONG, members.translate(other, channel.group()), tag);
@@ -92,6 +96,7 @@ final class Offspring {
     private synchronized Channel invitations() {
         if (invitations == null) {
             invitations = channel.open(channel.deriveContext(FIRST_KEY), channel.group(), channel.group());
+            invitations.revokeWith(channel);
         }
         return invitations;
     }
@@ -115,19 +120,28 @@ final class Offspring {
         return channel.group().unionInAgreedOrder(channel.remoteGroup());
     }
 
-    /** Everyone's colour and key. */
+    /** Everyone's colour and key. It uses the parent's own collectives, and so fails and is refused as they are. */
     private int[] gather(Group all, int color, int key) {
-        int[] wishes = new int[2 * all.size()];
-        MemorySegment own = MemorySegment.ofArray(new int[] {color, key});
-        if (!parent.isInter()) {
-            parent.allGather(own, MemorySegment.ofArray(wishes));
-            return wishes;
+        MemorySegment wishes = MemorySegment.ofArray(new int[2 * all.size()]);
+        parent.allGather(MemorySegment.ofArray(new int[] {color, key}), partOf(channel.remoteGroup(), all, wishes));
+        if (parent.isInter()) {
+            // Each group has the other's wishes now, and hands them back. The first group goes first.
+            boolean first = all.member(0).equals(channel.group().member(0));
+            for (boolean telling : new boolean[] {first, !first}) {
+                if (telling) {
+                    int root = channel.rank() == 0 ? Communicator.ROOT : Communicator.NO_RANK;
+                    parent.broadcast(partOf(channel.remoteGroup(), all, wishes), root);
+                } else {
+                    parent.broadcast(partOf(channel.group(), all, wishes), 0);
+                }
+            }
         }
-        try (Channel both = channel.open(nextContext(), all, all);
-                BlockingCollectives collectives = new BlockingCollectives(both)) {
-            collectives.allGather(own, MemorySegment.ofArray(wishes));
-        }
-        return wishes;
+        return wishes.toArray(ValueLayout.JAVA_INT);
+    }
+
+    private static MemorySegment partOf(Group side, Group all, MemorySegment wishes) {
+        long wish = 2L * Integer.BYTES;
+        return wishes.asSlice(wish * all.rankOf(side.member(0)), wish * side.size());
     }
 
     synchronized void close() {

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * atomics are those of {@link #access()}, and are allowed at any time.
  *
  * <p>All ranks make a window in the same order, and it then needs its communicator no more. Any thread may access or
- * lock it; fences come from one thread at a time, and so do the calls of each side of post-start-complete-wait. Waiting
- * for a lock ignores interrupts. Memory from {@link #allocate} is the window's; any other stays the caller's, and must
- * outlive it.
+ * lock it; fences come from one thread at a time, and so do the calls of each side of post-start-complete-wait. All
+ * waits ignore interrupts. Memory from {@link #allocate} is the window's; any other stays the caller's, and must
+ * outlive it. A window that is never closed is withdrawn once it is unreachable.
  */
 public final class Window implements AutoCloseable {
     /** How a lock is held. */
@@ -32,16 +32,28 @@ public final class Window implements AutoCloseable {
     private final WindowEpochs epochs;
     private @Nullable Arena allocation;
 
-    private Window(Communicator communicator, Function<Channel, Exposure> expose) {
-        channel = communicator.channel().duplicate();
-        exposure = expose.apply(channel);
-        locks = new WindowLocks(channel, exposure);
+    private Window(Communicator communicator, MemorySegment memory, boolean dynamic) {
+        Channel parent = communicator.channel();
+        // A rank that is refused must not get ahead of the others in its count of duplicates.
+        parent.checkExposable(memory);
+        channel = parent.duplicate();
+        channel.revokeWith(parent);
+        Exposure data = null;
+        try {
+            data = dynamic ? channel.exposeDynamic() : channel.expose(memory);
+            locks = new WindowLocks(channel, data);
+        } catch (RuntimeException | Error e) {
+            CloseHelper.quietCloseAll(data, channel);
+            throw e;
+        }
+        channel.revokeWith(null);
+        exposure = data;
         epochs = new WindowEpochs(channel, exposure);
     }
 
     /** Takes memory that is not confined to a thread, and that must stay open. Library memory is the fastest. */
     public static Window create(Communicator communicator, MemorySegment memory) {
-        return new Window(communicator, channel -> channel.expose(memory));
+        return new Window(communicator, memory, false);
     }
 
     /** Brings zeroed library memory, which it frees when it closes. On a node, access is plain loads and stores. */
@@ -59,7 +71,7 @@ public final class Window implements AutoCloseable {
 
     /** Has no memory but what {@link Exposure#attach} adds. */
     public static Window dynamic(Communicator communicator) {
-        return new Window(communicator, Channel::exposeDynamic);
+        return new Window(communicator, MemorySegment.NULL, true);
     }
 
     /** The calls that move data, and the flushes. Closing it is the window's job. */

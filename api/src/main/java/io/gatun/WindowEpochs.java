@@ -1,5 +1,7 @@
 package io.gatun;
 
+import io.gatun.core.Status;
+import io.gatun.facade.Interrupts;
 import io.gatun.core.Channel;
 import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
@@ -18,6 +20,7 @@ final class WindowEpochs {
 
     private final Channel channel;
     private final Exposure data;
+    private final Status ignored = new Status();
 
     /** The messages of the open post. */
     private Request @Nullable [] posted;
@@ -61,7 +64,7 @@ final class WindowEpochs {
         }
         int[] targets = ranksOf(group);
         for (int target : targets) {
-            channel.receive(MemorySegment.NULL, 0, 0, Datatype.BYTE, target, POSTED, null);
+            Interrupts.receive(channel, MemorySegment.NULL, 0, 0, Datatype.BYTE, target, POSTED, ignored);
         }
         started = targets;
     }
@@ -89,7 +92,9 @@ final class WindowEpochs {
     }
 
     void await() {
-        Request.awaitAll(openPost());
+        for (Request message : openPost()) {
+            Interrupts.await(message);
+        }
         posted = null;
     }
 

@@ -1,5 +1,6 @@
 package io.gatun;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import io.gatun.core.Channel;
 import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
@@ -24,6 +25,7 @@ final class WindowLocks implements AutoCloseable {
     private static final long WRITER = 1;
     private static final long READER = 1L << Integer.SIZE;
 
+    private final Channel channel;
     private final Exposure data;
     private final Exposure words;
     private final int ranks;
@@ -36,8 +38,10 @@ final class WindowLocks implements AutoCloseable {
     private final ReentrantLock commonTicket = new ReentrantLock();
 
     private int exclusives;
+    private final AtomicInteger waiting = new AtomicInteger();
 
     WindowLocks(Channel channel, Exposure data) {
+        this.channel = channel;
         this.data = data;
         words = channel.expose(channel.allocate(2 * COMMON));
         ranks = channel.size();
@@ -142,31 +146,51 @@ final class WindowLocks implements AutoCloseable {
     }
 
     private void acquire(int rank, long lock, long holder, boolean afterWriters, boolean afterReaders) {
-        long ticket = words.fetchAdd(rank, lock, holder);
-        words.awaitValue(rank, lock + RELEASES, releases -> {
-            // The halves are taken of the difference, so it does not matter that one count overflows into the other.
-            long both = releases - ticket;
-            int writers = (int) both;
-            return (!afterWriters || writers == 0) && (!afterReaders || both == writers);
-        });
+        waiting.incrementAndGet();
+        try {
+            long ticket = words.fetchAdd(rank, lock, holder);
+            words.awaitValue(rank, lock + RELEASES, releases -> {
+                // The halves are taken of the difference, so it does not matter that one count overflows into the other.
+                long both = releases - ticket;
+                int writers = (int) both;
+                return (!afterWriters || writers == 0) && (!afterReaders || both == writers);
+            });
+        } finally {
+            waiting.decrementAndGet();
+        }
     }
 
-    /** Call it once the data is flushed. */
-    @Override
-    public void close() {
+    /** Lets nobody wait for this rank, which is leaving. */
+    void releaseAll() {
         List<Integer> locked;
         boolean all;
         synchronized (this) {
             locked = List.copyOf(held.keySet());
             all = holdsAll;
         }
-        try (words) {
+        try {
+            if (waiting.get() > 0) {
+                // A ticket cannot be given back, and releasing it out of turn would let in a second holder.
+                channel.revoke(Kind.STATE, channel.self() + " left the window while it waited for a lock");
+                return;
+            }
             locked.forEach(this::unlock);
             if (all) {
                 unlockAll();
             }
         } catch (GatunException late) {
             // A release that finds its lock gone, with the window or with the rank, keeps nobody waiting.
+        }
+    }
+
+    /** Call it once the data is flushed. */
+    @Override
+    public void close() {
+        releaseAll();
+        try {
+            words.close();
+        } catch (GatunException late) {
+            // Only releases can have failed.
         }
     }
 }

@@ -35,6 +35,13 @@ record Access(boolean writing, MemorySegment data, long offset, Datatype type, l
         }
     }
 
+    static GatunException lostBuffer(Object user, RuntimeException cause) {
+        return new GatunException(
+                Kind.BUFFER,
+                "the buffer's arena was closed, or its mapped file cut short, while " + user + " used it",
+                cause);
+    }
+
     /** What a rank with bad arguments brings to a collective call, so that the others can finish. */
     static Access nothing(boolean writing, ViewMap map) {
         return new Access(writing, MemorySegment.NULL, 0, Datatype.BYTE, 0, map, 0);

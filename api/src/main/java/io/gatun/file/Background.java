@@ -1,5 +1,11 @@
 package io.gatun.file;
 
+import io.gatun.core.support.Shortages;
+import io.gatun.core.support.Daemons;
+import io.gatun.core.GatunException;
+import io.gatun.core.Group;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import io.gatun.core.Channel;
 import io.gatun.core.Confinement;
 import io.gatun.core.Request;
@@ -22,32 +28,64 @@ import org.jspecify.annotations.Nullable;
  */
 final class Background implements AutoCloseable {
 
-    private static final long IDLE_SECONDS = 5;
+    private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+    /** Of this rank alone, so that another rank's failure cannot end a request whose access still runs. */
     private final Channel channel;
-    private final int tag;
-    private @Nullable ThreadPoolExecutor worker;
+
+    private final Runnable loop = this::runAll;
+
+    // Guarded by this. An access stays in the queue until it has ended.
+    private final Deque<Pending> queue = new ArrayDeque<>();
+    private boolean hasWorker;
+    private boolean closed;
     private CompletableFuture<?> last = CompletableFuture.completedFuture(null);
 
-    /** Nothing else may use this tag on the channel. */
-    Background(Channel channel, int tag) {
-        this.channel = channel;
-        this.tag = tag;
+    Background(Channel file) {
+        Group self = file.group().include(file.rank());
+        channel = file.open(file.newContext(), self, self);
     }
 
     synchronized Request start(Access access, ToLongFunction<Access> work) {
-        if (worker == null) {
-            worker = new ThreadPoolExecutor(
-                    0,
-                    1,
-                    IDLE_SECONDS,
-                    TimeUnit.SECONDS,
-                    new LinkedBlockingQueue<>(),
-                    task -> new LibraryThread("gatun-file", task));
+        if (!hasWorker) {
+            Daemons.keep("gatun-file", loop);
+            hasWorker = true;
         }
-        Pending pending = new Pending(access);
-        last = CompletableFuture.runAsync(Inspector.of(channel).errand(() -> pending.run(work)), worker);
+        Pending pending = new Pending(access, work);
+        queue.add(pending);
+        last = pending.over;
+        notifyAll();
         return pending;
+    }
+
+    private void runAll() {
+        while (runNext()) {
+            // Each access has its own frame, so that an idle thread holds no buffer and no file.
+        }
+    }
+
+    private boolean runNext() {
+        Pending pending = next();
+        if (pending != null) {
+            pending.run();
+            synchronized (this) {
+                queue.removeFirst();
+            }
+        }
+        return pending != null;
+    }
+
+    private synchronized @Nullable Pending next() {
+        try {
+            long deadline = System.nanoTime() + IDLE_NANOS;
+            for (long left = IDLE_NANOS; queue.isEmpty() && !closed && left > 0; left = deadline - System.nanoTime()) {
+                TimeUnit.NANOSECONDS.timedWait(this, left);
+            }
+        } catch (InterruptedException e) {
+            // An idle thread may end at any time.
+        }
+        hasWorker = !queue.isEmpty();
+        return queue.peekFirst();
     }
 
     /** Waits until all that was started has ended. Failures stay with their requests. */
@@ -56,18 +94,23 @@ final class Background implements AutoCloseable {
         synchronized (this) {
             newest = last;
         }
-        newest.exceptionally(_ -> null).join();
+        newest.join();
     }
 
     @Override
     public synchronized void close() {
-        if (worker != null) {
-            worker.shutdown();
-        }
+        closed = true;
+        notifyAll();
+        channel.close();
     }
 
     private final class Pending implements Request {
+        final CompletableFuture<Boolean> over = new CompletableFuture<>();
+
         private final Request ended;
+        private final Runnable errand;
+        private final Runnable announcement = this::announce;
+        private boolean begun;
         private final Access access;
 
         /** The access as its caller made it, while data that were read into a copy still have to go there. */
@@ -76,27 +119,53 @@ final class Background implements AutoCloseable {
         private volatile long bytes;
         private volatile @Nullable Throwable failure;
 
-        Pending(Access asked) {
+        Pending(Access asked, ToLongFunction<Access> work) {
             if (Confinement.isConfined(asked.data())) {
                 access = asked.through(channel.allocate(asked.bytes()));
                 if (asked.writing()) {
-                    asked.exchange(0, access.data(), asked.bytes());
+                    stage(asked, asked.bytes());
                 } else {
                     home = asked;
                 }
             } else {
                 access = asked;
             }
-            ended = channel.startReceive(MemorySegment.NULL, 0, 0, Datatype.BYTE, channel.rank(), tag);
+            ended = channel.startReceive(MemorySegment.NULL, 0, 0, Datatype.BYTE, 0, 0);
+            errand = Inspector.of(channel).errand(() -> {
+                try {
+                    bytes = work.applyAsLong(access);
+                } catch (Throwable e) {
+                    failure = e;
+                }
+                Shortages.outlast(announcement);
+            });
         }
 
-        void run(ToLongFunction<Access> work) {
+        private void stage(Access asked, long length) {
             try {
-                bytes = work.applyAsLong(access);
-            } catch (RuntimeException | Error e) {
-                failure = e;
+                asked.exchange(0, access.data(), length);
+            } catch (IllegalStateException e) {
+                throw Access.lostBuffer("a file access", e);
             }
-            channel.send(MemorySegment.NULL, 0, 0, Datatype.BYTE, channel.rank(), tag);
+        }
+
+        void run() {
+            if (!begun) {
+                begun = true;
+                errand.run();
+            }
+            over.complete(true);
+        }
+
+        private void announce() {
+            try {
+                channel.send(MemorySegment.NULL, 0, 0, Datatype.BYTE, 0, 0);
+            } catch (GatunException e) {
+                if (Shortages.is(e)) {
+                    throw e;
+                }
+                // The job has ended, and the request with it.
+            }
         }
 
         @Override
@@ -124,7 +193,7 @@ final class Background implements AutoCloseable {
             }
             if (home != null) {
                 Access.requireReachable(home.data());
-                home.exchange(0, access.data(), bytes);
+                stage(home, bytes);
                 home = null;
             }
             return true;

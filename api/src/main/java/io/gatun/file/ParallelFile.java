@@ -1,5 +1,7 @@
 package io.gatun.file;
 
+import org.agrona.CloseHelper;
+import java.util.Objects;
 import io.gatun.Communicator;
 import io.gatun.bindings.linux.DiskFile;
 import io.gatun.bindings.linux.ErrnoException;
@@ -28,7 +30,7 @@ import java.util.function.ToLongFunction;
  * order on all ranks; if the file fails one rank in such a call, all ranks throw, except that in a read or write where no
  * view has gaps the ranks act alone. A buffer is any segment, and belongs to a
  * non-blocking call until its request has ended. Calls return the bytes moved, which are fewer than asked for only where a
- * read meets the end of the file. They ignore interrupts.
+ * read meets the end of the file. They ignore interrupts. A file that is never closed is freed once it is unreachable.
  *
  * {@snippet :
  * try (ParallelFile file = ParallelFile.open(world, Path.of("field.bin"), WRITE, CREATE)) {
@@ -61,8 +63,8 @@ public final class ParallelFile implements AutoCloseable {
         this.path = path;
         this.modes = Collections.unmodifiableSet(modes);
         storage = new Storage(ranks, path);
-        ownAccesses = new Background(ranks.channel(), Tags.OWN_ACCESS_ENDED);
-        collectiveAccesses = new Background(ranks.channel(), Tags.COLLECTIVE_ACCESS_ENDED);
+        ownAccesses = new Background(ranks.channel());
+        collectiveAccesses = new Background(ranks.channel());
         shared = new SharedPointer(ranks);
     }
 
@@ -73,27 +75,26 @@ public final class ParallelFile implements AutoCloseable {
         }
         Set<OpenMode> chosen = EnumSet.noneOf(OpenMode.class);
         chosen.addAll(Arrays.asList(modes));
+        Objects.requireNonNull(path, "path");
+        // The caller's communicator carries the whole call, so that revoking it ends the call.
+        Agreement.requireSame(ranks, chosen.toString().hashCode(), "modes", chosen);
         ParallelFile file = new ParallelFile(ranks.duplicate(), path, chosen);
         try {
-            file.attach();
+            Agreement.run(ranks, ranks.rank() == 0 ? () -> file.storage.open(chosen, true) : () -> {});
+            Agreement.run(ranks, file::attach);
             return file;
-        } catch (RuntimeException e) {
-            file.storage.close();
-            file.ranks.close();
+        } catch (RuntimeException | Error e) {
+            CloseHelper.quietCloseAll(file.storage::close, file.ownAccesses, file.collectiveAccesses, file.ranks);
             throw e;
         }
     }
 
     private void attach() {
-        Agreement.requireSame(ranks, modes.toString().hashCode(), "modes", modes);
-        onFirstRank(() -> storage.open(modes, true));
-        Agreement.run(ranks, () -> {
-            if (ranks.rank() != 0) {
-                storage.open(modes, false);
-            }
-            own.set(modes.contains(OpenMode.APPEND) ? storage.size() : 0);
-            shared.set(own.get());
-        });
+        if (ranks.rank() != 0) {
+            storage.open(modes, false);
+        }
+        own.set(modes.contains(OpenMode.APPEND) ? storage.size() : 0);
+        shared.set(own.get());
     }
 
     private void onFirstRank(Runnable part) {

@@ -1,5 +1,9 @@
 package io.gatun.file;
 
+import io.gatun.bindings.linux.IoVector;
+import io.gatun.core.support.Daemons;
+import java.lang.ref.Reference;
+import java.lang.ref.Cleaner;
 import io.gatun.Communicator;
 import io.gatun.bindings.linux.DiskFile;
 import io.gatun.bindings.linux.ErrnoException;
@@ -26,6 +30,7 @@ final class Storage {
 
     private @Nullable DiskFile file;
     private @Nullable Direct direct;
+    private Cleaner.@Nullable Cleanable closing;
     private volatile boolean written;
 
     /** Whether any rank's view has gaps. If none has, ranks have nothing to gain from each other. */
@@ -58,6 +63,7 @@ final class Storage {
         } catch (ErrnoException e) {
             throw new FileException(path, e);
         }
+        closing = Daemons.whenUnreachable(this, file::close);
         direct = new Direct(file, scratch);
     }
 
@@ -132,11 +138,12 @@ final class Storage {
         try {
             return work.getAsLong();
         } catch (ErrnoException e) {
-            throw new FileException(path, e);
+            throw e.errno() == IoVector.EFAULT ? Access.lostBuffer(path, e) : new FileException(path, e);
         } catch (IllegalStateException e) {
-            throw new GatunException(Kind.BUFFER, "the buffer's arena was closed while " + path + " used it", e);
+            throw Access.lostBuffer(path, e);
         } finally {
             use.unlockRead(stamp);
+            Reference.reachabilityFence(this);
         }
     }
 
@@ -149,14 +156,17 @@ final class Storage {
 
     void close() {
         long stamp = use.writeLock();
-        try (scratch;
-                DiskFile _ = file) {
+        try (scratch) {
             file = null;
             direct = null;
+            if (closing != null) {
+                closing.clean();
+            }
         } catch (ErrnoException e) {
             throw new FileException(path, e);
         } finally {
             use.unlockWrite(stamp);
+            Reference.reachabilityFence(this);
         }
     }
 }

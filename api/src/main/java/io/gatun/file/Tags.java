@@ -5,8 +5,6 @@ final class Tags {
     static final int PLACES = 0;
     static final int DATA = 1;
     static final int POINTER = 2;
-    static final int OWN_ACCESS_ENDED = 3;
-    static final int COLLECTIVE_ACCESS_ENDED = 4;
 
     private Tags() {}
 }

@@ -58,11 +58,33 @@ final class TwoPhase {
     /** A rank whose system call or buffer fails goes on with the exchange, so that nobody waits, and throws at its end. */
     void run() {
         long last = (spans.end() - 1) / window;
-        for (long first = spans.start() / window; first <= last; first += aggregators.length) {
-            round(first, (int) Math.min(aggregators.length, last + 1 - first));
+        try {
+            for (long first = spans.start() / window; first <= last; first += aggregators.length) {
+                round(first, (int) Math.min(aggregators.length, last + 1 - first));
+            }
+        } catch (RuntimeException | Error e) {
+            giveUp(e);
+            throw e;
         }
         if (failure != null) {
             throw failure;
+        }
+    }
+
+    /** Releases the ranks that wait for this one, and gets the caller's buffer back from the transfers. */
+    private void giveUp(Throwable cause) {
+        if (cause instanceof GatunException known) {
+            ranks.channel().revoke(known.kind(), String.valueOf(known.getMessage()));
+        } else {
+            ranks.channel().revoke(GatunException.Kind.PEER, "rank " + ranks.rank() + " failed in a file access: " + cause);
+        }
+        ranks.revoke();
+        for (Request request : requests) {
+            try {
+                Interrupts.await(request);
+            } catch (GatunException revoked) {
+                // It has ended, which is all that matters now.
+            }
         }
     }
 
@@ -134,8 +156,8 @@ final class TwoPhase {
 
     private Request startTransfer(Part part) {
         return access.writing()
-                ? ranks.startSend(part.row, part.at, part.bytes, Datatype.BYTE, part.aggregator, DATA)
-                : ranks.startReceive(part.row, part.at, part.bytes, Datatype.BYTE, part.aggregator, DATA);
+                ? ranks.startSend(part.row, part.at, part.bytes, Datatype.PACKED, part.aggregator, DATA)
+                : ranks.startReceive(part.row, part.at, part.bytes, Datatype.PACKED, part.aggregator, DATA);
     }
 
     private void writeWindow(long origin, @Nullable Part own) {
@@ -182,7 +204,7 @@ final class TwoPhase {
                 Combs places = receivePlaces(rank);
                 places.move(image, origin, row, 0, false);
                 int reader = rank;
-                endure(() -> ranks.send(row, 0, places.bytes(), Datatype.BYTE, reader, DATA));
+                endure(() -> ranks.send(row, 0, places.bytes(), Datatype.PACKED, reader, DATA));
             }
         }
     }
