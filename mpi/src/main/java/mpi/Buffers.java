@@ -1,31 +1,14 @@
 package mpi;
 
 import io.gatun.collectives.Collectives;
+import io.gatun.facade.DirectBuffers;
 import io.gatun.facade.JavaMemory;
-import io.gatun.facade.JavaMemoryCache;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Buffer arguments as memory. Pass on {@code memory.segment()} with {@code memory.view(Datatype.committed(type))}, and
- * after writing to it call {@code memory.copyBack()}, or give it to the {@link Request}.
- */
+/** Makes buffers, and checks those that are computed with. */
 final class Buffers {
-    private static final JavaMemoryCache CACHE = new JavaMemoryCache();
-
     private Buffers() {}
-
-    static JavaMemory of(@Nullable Object buffer) {
-        return CACHE.of(buffer);
-    }
-
-    /** For a call that touches only the first {@code count} elements. */
-    static JavaMemory of(@Nullable Object buffer, int count, io.gatun.core.data.Datatype type) {
-        return CACHE.of(buffer, count, type);
-    }
 
     /** As {@link JavaMemory#view}, for an operation that computes with the values and so must know their byte order. */
     static io.gatun.core.data.Datatype arithmeticView(JavaMemory memory, io.gatun.core.data.Datatype type) {
@@ -51,10 +34,7 @@ final class Buffers {
             throw new IllegalArgumentException(capacity + " elements of " + elementBytes
                     + " bytes are not between 0 and the 2 GiB that a direct buffer can hold; an array can be larger");
         }
-        MemorySegment memory = Job.isRunning()
-                ? Job.gatun().world().channel().allocate(bytes)
-                : Arena.ofAuto().allocate(bytes, Long.BYTES);
-        CACHE.remember(memory);
-        return memory.asByteBuffer().order(ByteOrder.nativeOrder());
+        return DirectBuffers.allocate((int) bytes, Job.isRunning() ? Job.gatun().world().channel() : null)
+                .order(ByteOrder.nativeOrder());
     }
 }

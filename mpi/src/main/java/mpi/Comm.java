@@ -7,6 +7,7 @@ import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Graph;
 import io.gatun.core.topology.Topology;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -280,8 +281,8 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
             throws MPIException {
         Errors.WORLD.run(() -> {
             var layout = Datatype.committed(type);
-            JavaMemory in = Buffers.of(inBuf, count, layout);
-            JavaMemory inOut = Buffers.of(inOutBuf, count, layout);
+            JavaMemory in = JavaMemoryCache.of(inBuf, count, layout);
+            JavaMemory inOut = JavaMemoryCache.of(inOutBuf, count, layout);
             Op.reducing(op, type)
                     .apply(
                             in.segment(),

@@ -7,6 +7,7 @@ import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
 import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import org.jspecify.annotations.Nullable;
 
 /** What all collectives share. Each is written once, for both {@linkplain Manner manners}. */
@@ -49,7 +50,7 @@ abstract class CommCollectives extends CommMessages {
         if (!used) {
             return UNUSED;
         }
-        return buffer == IN_PLACE ? JavaMemory.IN_PLACE : Buffers.of(buffer);
+        return buffer == IN_PLACE ? JavaMemory.IN_PLACE : JavaMemoryCache.of(buffer);
     }
 
     static io.gatun.core.data.Datatype view(JavaMemory memory, @Nullable Datatype type) {

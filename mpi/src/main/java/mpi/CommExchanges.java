@@ -12,6 +12,7 @@ import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
@@ -181,8 +182,8 @@ abstract class CommExchanges extends CommUnequalBlocks {
     private Request exchange(Manner manner, Collective kind, Spread out, Spread in) throws MPIException {
         try {
             Collectives<?> calls = collectives(manner);
-            JavaMemory from = Buffers.of(out.buffer);
-            JavaMemory to = Buffers.of(in.buffer);
+            JavaMemory from = JavaMemoryCache.of(out.buffer);
+            JavaMemory to = JavaMemoryCache.of(in.buffer);
             if (kind == ALL_TO_ALL) {
                 int peers = peerCount();
                 return end(

@@ -28,11 +28,23 @@ abstract class CommHandle {
     }
 
     final Communicator communicator() {
-        return Failure.required(communicator, MPI.ERR_COMM, "the communicator");
+        Communicator bound = communicator;
+        if (bound == null) {
+            throw unbound();
+        }
+        return bound;
     }
 
     final Channel channel() {
-        return Failure.required(channel, MPI.ERR_COMM, "the communicator");
+        Channel bound = channel;
+        if (bound == null) {
+            throw unbound();
+        }
+        return bound;
+    }
+
+    private static Failure unbound() {
+        return new Failure(MPI.ERR_COMM, "the communicator is null");
     }
 
     /** Unlike {@link #channel()}, this does not throw for a null handle. */

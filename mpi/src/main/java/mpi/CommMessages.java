@@ -11,6 +11,7 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Sender;
 import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import io.gatun.facade.Packing;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,7 @@ abstract class CommMessages extends CommHandle {
     public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         try {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(buf, count, layout);
+            JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
             channel().send(memory.segment(), 0, count, memory.view(layout), dest, tag);
         } catch (GatunException e) {
             throw errors.raise(e);
@@ -37,7 +38,7 @@ abstract class CommMessages extends CommHandle {
         Status status = new Status();
         try {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(buf, count, layout);
+            JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
             Interrupts.receive(
                     channel(), memory.segment(), 0, count, memory.view(layout), source, tag, status.message());
             memory.copyBack();
@@ -64,8 +65,8 @@ abstract class CommMessages extends CommHandle {
         try {
             var sent = Datatype.committed(sendtype);
             var received = Datatype.committed(recvtype);
-            JavaMemory from = Buffers.of(sendbuf, sendcount, sent);
-            JavaMemory to = Buffers.of(recvbuf, recvcount, received);
+            JavaMemory from = JavaMemoryCache.of(sendbuf, sendcount, sent);
+            JavaMemory to = JavaMemoryCache.of(recvbuf, recvcount, received);
             communicator()
                     .sendReceive(
                             from.segment(),
@@ -95,7 +96,7 @@ abstract class CommMessages extends CommHandle {
         Status status = new Status();
         errors.run(() -> {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(buf, count, layout);
+            JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
             var copy = Packing.copyOf(memory.segment(), 0, count, memory.view(layout));
             communicator()
                     .sendReceive(
@@ -168,7 +169,7 @@ abstract class CommMessages extends CommHandle {
     public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         try {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(buf, count, layout);
+            JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
             Channel channel = channel();
             var receive = channel.startReceive(memory.segment(), 0, count, memory.view(layout), source, tag);
             return new Request(errors, receive, memory).receiving(channel, source);
@@ -227,7 +228,7 @@ abstract class CommMessages extends CommHandle {
             Channel channel = channel();
             Receiver receiver = channel.newReceiver();
             return new Prequest(errors, request -> {
-                JavaMemory memory = Buffers.of(buf, count, layout);
+                JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
                 receiver.start(memory.segment(), 0, count, memory.view(layout), source, tag);
                 request.activate(receiver, memory);
                 request.receiving(channel, source);
@@ -263,13 +264,13 @@ abstract class CommMessages extends CommHandle {
             throws MPIException {
         return errors.call(() -> {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(inbuf, incount, layout);
+            JavaMemory memory = JavaMemoryCache.of(inbuf, incount, layout);
             return (int) Packing.pack(
                     memory.segment(),
                     0,
                     incount,
                     memory.view(layout),
-                    Buffers.of(outbuf).segment(),
+                    JavaMemoryCache.of(outbuf).segment(),
                     position);
         });
     }
@@ -279,9 +280,9 @@ abstract class CommMessages extends CommHandle {
             throws MPIException {
         return errors.call(() -> {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(outbuf, outcount, layout);
+            JavaMemory memory = JavaMemoryCache.of(outbuf, outcount, layout);
             long end = Packing.unpack(
-                    Buffers.of(inbuf).segment(), position, memory.segment(), 0, outcount, memory.view(layout));
+                    JavaMemoryCache.of(inbuf).segment(), position, memory.segment(), 0, outcount, memory.view(layout));
             memory.copyBack();
             return (int) end;
         });
@@ -308,7 +309,7 @@ abstract class CommMessages extends CommHandle {
             throws MPIException {
         try {
             var layout = Datatype.committed(type);
-            JavaMemory memory = Buffers.of(buf, count, layout);
+            JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
             var send = channel().startSend(memory.segment(), 0, count, memory.view(layout), dest, tag, mode);
             return new Request(errors, send, JavaMemory.NONE);
         } catch (GatunException e) {
@@ -322,7 +323,7 @@ abstract class CommMessages extends CommHandle {
             var layout = fitting(buf, count, type);
             Sender sender = channel().newSender();
             return new Prequest(errors, request -> {
-                JavaMemory memory = Buffers.of(buf, count, layout);
+                JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
                 sender.start(memory.segment(), 0, count, memory.view(layout), dest, tag, mode);
                 request.activate(sender, JavaMemory.NONE);
             });
@@ -331,14 +332,14 @@ abstract class CommMessages extends CommHandle {
 
     private static void sendBuffered(
             Channel channel, @Nullable Object buf, int count, io.gatun.core.data.Datatype layout, int dest, int tag) {
-        JavaMemory memory = Buffers.of(buf, count, layout);
+        JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
         Job.ATTACHED.sends().send(channel, memory.segment(), 0, count, memory.view(layout), dest, tag);
     }
 
     /** A persistent request reports a short buffer when it is made, and outlives its datatype's handle. */
     private static io.gatun.core.data.Datatype fitting(@Nullable Object buf, int count, Datatype type) {
         var layout = Datatype.committed(type);
-        JavaMemory memory = Buffers.of(buf, count, layout);
+        JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
         memory.view(layout).checkFits(memory.segment(), 0, count);
         return layout;
     }

@@ -12,6 +12,7 @@ import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
@@ -323,7 +324,7 @@ abstract class CommUnequalBlocks extends CommEqualBlocks {
             if (kind == GATHER && !isRoot(root)) {
                 return end(calls.gather(send, 0, sendcount, sent, JavaMemory.UNUSED.segment(), 0, null, root), JavaMemory.UNUSED);
             }
-            JavaMemory to = Buffers.of(spread.buffer);
+            JavaMemory to = JavaMemoryCache.of(spread.buffer);
             Blocks blocks = spread.blocks(
                     receivedBlocks,
                     to,

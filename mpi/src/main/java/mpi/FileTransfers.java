@@ -5,6 +5,7 @@ import static io.gatun.file.Position.SHARED;
 
 import io.gatun.core.Channel;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import io.gatun.file.ParallelFile;
 import io.gatun.file.Position;
 import java.lang.foreign.MemorySegment;
@@ -33,7 +34,7 @@ abstract class FileTransfers {
 
     private Status transfer(Call<Long> call, Position at, Object buf, int count, Datatype type) throws MPIException {
         return errors.call(() -> {
-            JavaMemory memory = Buffers.of(buf);
+            JavaMemory memory = JavaMemoryCache.of(buf);
             long bytes = call.on(file(), at, memory.segment(), 0, count, memory.view(Datatype.committed(type)));
             memory.copyBack();
             return new Status(new io.gatun.core.Status().set(Channel.ANY_SOURCE, Channel.ANY_TAG, bytes, false));
@@ -43,7 +44,7 @@ abstract class FileTransfers {
     private Request start(Call<io.gatun.core.Request> call, Position at, Object buf, int count, Datatype type)
             throws MPIException {
         return errors.call(() -> {
-            JavaMemory memory = Buffers.of(buf);
+            JavaMemory memory = JavaMemoryCache.of(buf);
             var request = call.on(file(), at, memory.segment(), 0, count, memory.view(Datatype.committed(type)));
             return new Request(errors, request, memory);
         });

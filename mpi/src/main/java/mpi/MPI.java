@@ -298,7 +298,8 @@ public final class MPI {
 
     /**
      * A zeroed direct buffer in native byte order, which the garbage collector frees. Buffers that are made after
-     * {@link #Init} lie in memory that the node's other ranks and the network adapter can reach, and are the fastest.
+     * {@link #Init} lie, up to a limit, in memory that the node's other ranks and the network adapter can reach, and are
+     * the fastest.
      */
     public static ByteBuffer newByteBuffer(int capacity) {
         return Buffers.allocate(capacity, Byte.BYTES);

@@ -5,6 +5,7 @@ import io.gatun.core.Exposure;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Update;
 import io.gatun.facade.JavaMemory;
+import io.gatun.facade.JavaMemoryCache;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.Buffer;
@@ -33,7 +34,7 @@ final class WinAccess {
     }
 
     private static long orderOf(@Nullable Buffer buffer) {
-        JavaMemory memory = Buffers.of(buffer);
+        JavaMemory memory = JavaMemoryCache.of(buffer);
         if (memory.isOrderUnknown()) {
             return Job.isLenient() ? 0 : ORDER_UNKNOWN;
         }
@@ -103,7 +104,7 @@ final class WinAccess {
 
     void put(
             Buffer origin, int count, mpi.Datatype type, int rank, int disp, int targetCount, mpi.Datatype targetType) {
-        JavaMemory data = Buffers.of(origin);
+        JavaMemory data = JavaMemoryCache.of(origin);
         Datatype layout = view(data, type, Update.REPLACE);
         Datatype atType = atType(rank, targetType, Update.REPLACE);
         checkRoom(count, layout, targetCount, atType);
@@ -112,7 +113,7 @@ final class WinAccess {
 
     void get(
             Buffer origin, int count, mpi.Datatype type, int rank, int disp, int targetCount, mpi.Datatype targetType) {
-        JavaMemory result = Buffers.of(origin);
+        JavaMemory result = JavaMemoryCache.of(origin);
         Datatype layout = view(result, type, Update.NONE);
         Datatype atType = atType(rank, targetType, Update.NONE);
         exposure.get(
@@ -138,7 +139,7 @@ final class WinAccess {
         if (update == Update.NONE) {
             throw new Failure(MPI.ERR_OP, "MPI.NO_OP is only for the calls that fetch");
         }
-        JavaMemory data = Buffers.of(origin);
+        JavaMemory data = JavaMemoryCache.of(origin);
         Datatype layout = view(data, type, update);
         Datatype atType = atType(rank, targetType, update);
         checkRoom(count, layout, targetCount, atType);
@@ -158,10 +159,10 @@ final class WinAccess {
             mpi.Datatype targetType,
             Op op) {
         Update update = updateOf(op, targetType);
-        JavaMemory result = Buffers.of(resultBuffer);
+        JavaMemory result = JavaMemoryCache.of(resultBuffer);
         Datatype resultLayout = view(result, resultType, Update.NONE);
         Datatype atType = atType(rank, targetType, update);
-        JavaMemory data = update == Update.NONE ? JavaMemory.NONE : Buffers.of(origin);
+        JavaMemory data = update == Update.NONE ? JavaMemory.NONE : JavaMemoryCache.of(origin);
         Datatype layout = update == Update.NONE ? resultLayout : view(data, type, update);
         if (update != Update.NONE && count * layout.size() != targetCount * atType.size()) {
             throw new Failure(
@@ -188,7 +189,7 @@ final class WinAccess {
         if (atType.size() > Long.BYTES) {
             throw new Failure(MPI.ERR_TYPE, "compareAndSwap takes one value of up to 8 bytes, not " + atType);
         }
-        JavaMemory result = Buffers.of(resultBuffer);
+        JavaMemory result = JavaMemoryCache.of(resultBuffer);
         Datatype resultLayout = view(result, type, Update.NONE);
         resultLayout.checkFits(result.segment(), 0, 1);
         if (result.segment().isReadOnly()) {
@@ -204,7 +205,7 @@ final class WinAccess {
     }
 
     private static long bits(Buffer buffer, mpi.Datatype type, MemorySegment word) {
-        JavaMemory memory = Buffers.of(buffer);
+        JavaMemory memory = JavaMemoryCache.of(buffer);
         Datatype layout = view(memory, type, Update.NONE);
         layout.pack(memory.segment(), 0, 0, word, 0, layout.checkFits(memory.segment(), 0, 1));
         return word.get(ValueLayout.JAVA_LONG, 0);

@@ -58,16 +58,21 @@ public final class JavaMemory {
         }
     }
 
-    private final @Nullable Object source;
+    final @Nullable Object source;
     private final MemorySegment segment;
     private final boolean swapped;
     private final @Nullable Copy copy;
 
-    /** Where the buffer starts in the segment, which only {@link #within} makes other than 0. */
+    /** Where the buffer starts in the segment, which only {@link #widened} makes other than 0. */
     private final long origin;
 
     /** A type that is its own {@link #view}. Races are harmless. */
     private @Nullable Datatype lastUnchanged;
+
+    private @Nullable JavaMemory widened;
+
+    /** Counted by the {@link JavaMemoryCache}. Races are harmless. */
+    int lookUps;
 
     private JavaMemory(@Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy) {
         this(source, segment, swapped, copy, 0);
@@ -109,7 +114,8 @@ public final class JavaMemory {
     @SuppressWarnings("IfChainToSwitch")
     private static MemorySegment segmentOf(Object source) {
         if (source instanceof Buffer buffer) {
-            return segmentOfBuffer(buffer);
+            MemorySegment segment = segmentOfBuffer(buffer);
+            return buffer.isDirect() ? DirectBuffers.translate(segment) : segment;
         } else if (source instanceof double[] array) {
             return MemorySegment.ofArray(array);
         } else if (source instanceof int[] array) {
@@ -153,11 +159,6 @@ public final class JavaMemory {
                 || (buffer instanceof ShortBuffer shorts && shorts.order() != own);
     }
 
-    @SuppressWarnings("ReferenceEquality") // Buffers with equal contents are still different memory.
-    boolean isOf(Object object) {
-        return source == object;
-    }
-
     public MemorySegment segment() {
         return segment;
     }
@@ -195,8 +196,23 @@ public final class JavaMemory {
         return type.indexed(new long[] {1}, new long[] {origin}).resized(type.lowerBound() + origin, type.extent());
     }
 
-    /** This buffer as a slice of {@code whole}, so that a datatype can reach what lies before it. */
-    JavaMemory within(MemorySegment whole) {
+    /** This buffer as a slice of its array or its {@link DirectBuffers} buffer, so that a type can reach before it. */
+    JavaMemory widened() {
+        JavaMemory known = widened;
+        if (known == null) {
+            known = widen();
+            widened = known;
+        }
+        return known;
+    }
+
+    private JavaMemory widen() {
+        MemorySegment whole = source instanceof Buffer buffer && buffer.isDirect()
+                ? DirectBuffers.fromStart(segmentOfBuffer(buffer))
+                : segment.heapBase().map(JavaMemory::segmentOf).orElse(null);
+        if (whole == null) {
+            return this;
+        }
         long start = segment.address() - whole.address();
         MemorySegment reach = whole.asSlice(0, start + segment.byteSize());
         return new JavaMemory(source, segment.isReadOnly() ? reach.asReadOnly() : reach, swapped, copy, start);
