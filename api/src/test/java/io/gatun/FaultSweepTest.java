@@ -108,7 +108,8 @@ class FaultSweepTest {
         "tcp, LONG_MESSAGE, 2",
         "tcp, WINDOW, 2"
     })
-    void theJobGoesOnOrEndsWithTheTrueCause(String transports, Scenario scenario, int ranks) throws InterruptedException {
+    void theJobGoesOnOrEndsWithTheTrueCause(String transports, Scenario scenario, int ranks)
+            throws InterruptedException {
         Fault none = new Fault("", 0);
         assertThat(run(transports, scenario, ranks, none)).isEmpty();
         assertThat(none.called).contains("socket", "accept4");
@@ -118,7 +119,8 @@ class FaultSweepTest {
             for (int nth = 1; reached && nth <= MOST_CALLS; nth++) {
                 Fault fault = new Fault(function, nth);
                 String failure = run(transports, scenario, ranks, fault);
-                boolean mayEnd = transports.equals("tcp") && Set.of("epoll_ctl", "malloc").contains(function);
+                boolean mayEnd = transports.equals("tcp")
+                        && Set.of("epoll_ctl", "malloc").contains(function);
                 if (!failure.isEmpty() && !(mayEnd && failure.contains(function + " failed"))) {
                     failures.add(function + " number " + nth + ": " + failure);
                 }

@@ -282,7 +282,8 @@ final class Handshakes implements AutoCloseable {
     private boolean welcome(int socket, int file) {
         ProcessId peer = new ProcessId(word(JOB), (int) word(RANK));
         Call own = calls.get(peer);
-        if (linked.containsKey(peer) || (own != null && own.socket >= 0 && host.self().compareTo(peer) < 0)) {
+        if (linked.containsKey(peer)
+                || (own != null && own.socket >= 0 && host.self().compareTo(peer) < 0)) {
             return false;
         }
         if (file == UnixSockets.DROPPED) {

@@ -36,8 +36,8 @@ final class MappingBudget {
         if (kernelLimit == 0) {
             try {
                 // Not readString, whose first read is of one byte: a sysctl gives nothing after its first read.
-                kernelLimit = Integer.parseInt(
-                        Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).getFirst());
+                kernelLimit = Integer.parseInt(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count"))
+                        .getFirst());
             } catch (IOException unreadable) {
                 kernelLimit = KERNEL_DEFAULT;
             }

@@ -254,7 +254,9 @@ final class Board {
 
     /** The handle of a buffer's whole segment, if the other ranks can reach it and need not know its layout. */
     long lend(Buffer buffer) {
-        return isContiguous(buffer) ? region.lend(buffer.data(), 0, buffer.data().byteSize()) : NodeRegion.NOT_SHARED;
+        return isContiguous(buffer)
+                ? region.lend(buffer.data(), 0, buffer.data().byteSize())
+                : NodeRegion.NOT_SHARED;
     }
 
     private static boolean isContiguous(Buffer buffer) {

@@ -98,7 +98,8 @@ public final class SharedHeap implements AutoCloseable {
                     block = null;
                     allocatedBytes -= bytes;
                     // Only garbage is a reason to collect sooner.
-                    collectAt = collected ? Math.clamp(2 * allocatedBytes, LEAST_BEFORE_COLLECTING, collectAt) : collectAt;
+                    collectAt =
+                            collected ? Math.clamp(2 * allocatedBytes, LEAST_BEFORE_COLLECTING, collectAt) : collectAt;
                 }
             }
         }
