@@ -2,8 +2,6 @@ package io.gatun;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gatun.core.GatunException;
-import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
 import io.gatun.core.affinity.CpuQuota;
 import io.gatun.core.affinity.CpuSet;

@@ -20,10 +20,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -96,7 +94,12 @@ final class Dynamics {
                 return "";
             });
             ChildJob child = started.get();
-            Communicator joined = join(local, root, true, false, () -> Objects.requireNonNull(child).door.next());
+            Communicator joined = join(
+                    local,
+                    root,
+                    true,
+                    false,
+                    () -> Objects.requireNonNull(child).door.next());
             if (child != null) {
                 adopt(child);
             }

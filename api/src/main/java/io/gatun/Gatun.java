@@ -1,9 +1,5 @@
 package io.gatun;
 
-import java.util.WeakHashMap;
-import java.util.Collections;
-import java.util.ArrayList;
-import java.util.Set;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
@@ -19,10 +15,14 @@ import io.gatun.core.engine.Tuning;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 

@@ -48,7 +48,7 @@ final class Inquiry extends RemoteSurvey implements AutoCloseable {
         this.own = own;
         inspector = Inspector.of(world);
         channel = world.open(world.deriveContext(KEY), world.group(), world.group());
-        }
+    }
 
     /** Begins to answer. */
     void listen() {

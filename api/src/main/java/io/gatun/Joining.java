@@ -1,21 +1,19 @@
 package io.gatun;
 
-import java.nio.charset.StandardCharsets;
-import java.util.function.Consumer;
 import io.gatun.collectives.BlockingCollectives;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
-import io.gatun.core.Request;
-import io.gatun.facade.Interrupts;
 import io.gatun.internal.Texts;
 import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +42,8 @@ final class Joining {
     /** A line to another root that this one has a communicator with. */
     static UnaryOperator<String> lineOver(Communicator local, @Nullable Communicator atRoot, int otherRoot, int tag) {
         return mine -> {
-            BridgeSwap swap = new BridgeSwap(Objects.requireNonNull(atRoot), otherRoot, tag, Texts.encode(mine), _ -> {});
+            BridgeSwap swap =
+                    new BridgeSwap(Objects.requireNonNull(atRoot), otherRoot, tag, Texts.encode(mine), _ -> {});
             return new String(swap.runFor(local), StandardCharsets.UTF_8);
         };
     }

@@ -62,7 +62,9 @@ final class LocalJob {
         try {
             for (Thread thread : threads) {
                 while (!thread.join(DeadlockWatch.PERIOD)) {
-                    watcher = watcher != null ? watcher : Daemons.keep("gatun-watch", () -> watch.watch(this::fail), this::fail);
+                    watcher = watcher != null
+                            ? watcher
+                            : Daemons.keep("gatun-watch", () -> watch.watch(this::fail), this::fail);
                 }
             }
         } catch (InterruptedException e) {

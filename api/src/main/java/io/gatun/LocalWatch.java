@@ -1,8 +1,8 @@
 package io.gatun;
 
-import io.gatun.core.support.Shortages;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Note;
+import io.gatun.core.support.Shortages;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.core.watch.JobReport;
 import io.gatun.core.watch.RankView;

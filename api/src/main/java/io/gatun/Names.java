@@ -1,23 +1,23 @@
 package io.gatun;
 
-import java.nio.charset.StandardCharsets;
-import io.gatun.core.data.Datatype;
-import java.lang.foreign.MemorySegment;
-import io.gatun.core.Request;
-import io.gatun.core.support.Shortages;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Message;
 import io.gatun.core.ProcessId;
+import io.gatun.core.Request;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Inspector;
 import io.gatun.core.support.Daemons;
+import io.gatun.core.support.Shortages;
 import io.gatun.facade.Interrupts;
 import io.gatun.internal.Texts;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -140,7 +140,8 @@ public final class Names {
         public void run() {
             try {
                 question.await();
-                String port = Notice.read(scope, new String(name, StandardCharsets.UTF_8)).orElse("");
+                String port = Notice.read(scope, new String(name, StandardCharsets.UTF_8))
+                        .orElse("");
                 desk.send(Texts.encode(port), asker, ANSWER);
             } catch (GatunException e) {
                 if (Shortages.is(e)) {

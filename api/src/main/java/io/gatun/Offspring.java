@@ -1,15 +1,14 @@
 package io.gatun;
 
-import io.gatun.core.Status;
-import io.gatun.facade.Interrupts;
-import java.lang.foreign.ValueLayout;
-import io.gatun.collectives.BlockingCollectives;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
+import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
+import io.gatun.facade.Interrupts;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.IntStream;

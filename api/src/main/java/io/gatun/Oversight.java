@@ -1,7 +1,5 @@
 package io.gatun;
 
-import io.gatun.core.support.Shortages;
-import org.agrona.CloseHelper;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.LauncherBootstrap;
@@ -9,6 +7,7 @@ import io.gatun.core.bootstrap.Questions;
 import io.gatun.core.engine.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.LibraryThread;
+import io.gatun.core.support.Shortages;
 import io.gatun.core.trace.TraceStream;
 import io.gatun.core.trace.Tracing;
 import io.gatun.core.watch.DeadlockWatch.Policy;
@@ -18,8 +17,8 @@ import io.gatun.core.watch.RemoteSurvey;
 import io.gatun.core.watch.StatusDesk;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import java.util.function.BooleanSupplier;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -102,7 +101,8 @@ final class Oversight implements Runnable, AutoCloseable {
                 return;
             } else if (bootstrap instanceof LauncherBootstrap launched) {
                 questionsOf(launched)
-                        .answerAll(question -> view(RemoteSurvey.wantsDetails(question)).toNote(question.number()));
+                        .answerAll(question ->
+                                view(RemoteSurvey.wantsDetails(question)).toNote(question.number()));
             } else {
                 attendWithoutLauncher();
             }
@@ -123,7 +123,9 @@ final class Oversight implements Runnable, AutoCloseable {
     private void fail(Throwable cause) {
         if (!isClosed()) {
             inspector.failAll(new GatunException(
-                    GatunException.Kind.RESOURCE, "the watch thread of rank " + world.rank() + " failed: " + cause, cause));
+                    GatunException.Kind.RESOURCE,
+                    "the watch thread of rank " + world.rank() + " failed: " + cause,
+                    cause));
         }
     }
 

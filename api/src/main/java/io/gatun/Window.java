@@ -6,7 +6,6 @@ import io.gatun.core.Group;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
-import java.util.function.Function;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +46,9 @@ public final class Window implements AutoCloseable {
             throw e;
         }
         channel.revokeWith(null);
+        if (communicator.job != null) {
+            communicator.job.releaseAtClose(locks);
+        }
         exposure = data;
         epochs = new WindowEpochs(channel, exposure);
     }

@@ -1,7 +1,5 @@
 package io.gatun;
 
-import io.gatun.core.Status;
-import io.gatun.facade.Interrupts;
 import io.gatun.core.Channel;
 import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
@@ -9,7 +7,9 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
+import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
+import io.gatun.facade.Interrupts;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.gatun;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import io.gatun.core.Channel;
 import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import org.agrona.collections.Int2ObjectHashMap;
 
@@ -150,7 +150,8 @@ final class WindowLocks implements AutoCloseable {
         try {
             long ticket = words.fetchAdd(rank, lock, holder);
             words.awaitValue(rank, lock + RELEASES, releases -> {
-                // The halves are taken of the difference, so it does not matter that one count overflows into the other.
+                // The halves are taken of the difference, so it does not matter that one count overflows into the
+                // other.
                 long both = releases - ticket;
                 int writers = (int) both;
                 return (!afterWriters || writers == 0) && (!afterReaders || both == writers);

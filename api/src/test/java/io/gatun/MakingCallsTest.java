@@ -1,10 +1,9 @@
 package io.gatun;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.nio.file.NoSuchFileException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
@@ -18,6 +17,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -91,7 +91,8 @@ class MakingCallsTest {
         Gatun.runLocal(1, LOOPBACK, world -> {
             Port port = world.job().openPort();
             CompletableFuture<Void> client = CompletableFuture.runAsync(
-                    () -> Gatun.runLocal(1, LOOPBACK, own -> own.connect(port.name(), 0).disconnect()),
+                    () -> Gatun.runLocal(
+                            1, LOOPBACK, own -> own.connect(port.name(), 0).disconnect()),
                     task -> Thread.ofPlatform().daemon().start(task));
             Thread.sleep(200);
             Thread.currentThread().interrupt();

@@ -1,7 +1,5 @@
 package io.gatun.file;
 
-import org.agrona.CloseHelper;
-import java.util.Objects;
 import io.gatun.Communicator;
 import io.gatun.bindings.linux.DiskFile;
 import io.gatun.bindings.linux.ErrnoException;
@@ -17,11 +15,13 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
+import org.agrona.CloseHelper;
 
 /**
  * A file that a communicator's ranks read and write together, each through its own {@link View}.

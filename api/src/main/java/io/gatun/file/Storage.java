@@ -1,15 +1,13 @@
 package io.gatun.file;
 
-import io.gatun.bindings.linux.IoVector;
-import io.gatun.core.support.Daemons;
-import java.lang.ref.Reference;
-import java.lang.ref.Cleaner;
 import io.gatun.Communicator;
 import io.gatun.bindings.linux.DiskFile;
 import io.gatun.bindings.linux.ErrnoException;
-import io.gatun.core.GatunException;
-import io.gatun.core.GatunException.Kind;
+import io.gatun.bindings.linux.IoVector;
+import io.gatun.core.support.Daemons;
 import io.gatun.file.FileException.Reason;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;

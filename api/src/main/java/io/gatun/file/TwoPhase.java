@@ -76,7 +76,8 @@ final class TwoPhase {
         if (cause instanceof GatunException known) {
             ranks.channel().revoke(known.kind(), String.valueOf(known.getMessage()));
         } else {
-            ranks.channel().revoke(GatunException.Kind.PEER, "rank " + ranks.rank() + " failed in a file access: " + cause);
+            ranks.channel()
+                    .revoke(GatunException.Kind.PEER, "rank " + ranks.rank() + " failed in a file access: " + cause);
         }
         ranks.revoke();
         for (Request request : requests) {

@@ -2,11 +2,9 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gatun.launcher.programs.RunsShort;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.gatun.launcher.Launch.Result;
 import io.gatun.launcher.Launch.Running;
+import io.gatun.launcher.programs.RunsShort;
 import io.gatun.launcher.programs.StatusAt;
 import io.gatun.launcher.programs.Stuck;
 import java.io.IOException;
@@ -18,6 +16,8 @@ import mpi.MPI;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What users see of a job that hangs. Such jobs mostly sleep, so a test runs several at once. */
 class HangTest {
@@ -183,7 +183,8 @@ class HangTest {
     void aDeadlockIsStillFoundAfterAShortage(String what) {
         String limited = "ulimit -n 256; exec \"$@\"";
         List<Object> program = List.of("java", "-Xmx16m", "-cp", Launch.TEST_CLASSES, RunsShort.class.getName(), what);
-        Launch.Result result = Launch.command("sh", "-c", limited, "sh", Launch.GATUN, "run", "--timeout", 60, "-n", 2, program)
+        Launch.Result result = Launch.command(
+                        "sh", "-c", limited, "sh", Launch.GATUN, "run", "--timeout", 60, "-n", 2, program)
                 .run();
         assertThat(result.assertFailure(35)).contains("deadlock");
         assertThat(result.err()).doesNotContain("OutOfMemoryError", "Too many open files");

@@ -1,8 +1,8 @@
 package io.gatun.core.bootstrap;
 
-import io.gatun.core.support.Daemons;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Secrets;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -2,18 +2,17 @@ package io.gatun.core.bootstrap;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gatun.core.support.Shortages;
-import io.gatun.core.GatunException;
-import org.agrona.CloseHelper;
-import org.jspecify.annotations.Nullable;
 import io.gatun.bindings.linux.UnixSockets;
+import io.gatun.core.GatunException;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Secrets;
+import io.gatun.core.support.Shortages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A text that this user's processes on this host can ask for by a scope and a title. It is an abstract Unix socket, so it

@@ -1,8 +1,8 @@
 package io.gatun.core.bootstrap;
 
-import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A rank's connection on which its launcher asks what it is doing, and says who has died. Any thread may close it. */
 public final class Questions implements AutoCloseable {

@@ -1,12 +1,12 @@
 package io.gatun.core.bootstrap;
 
-import java.util.Arrays;
 import io.gatun.core.GatunException;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * Carries {@link Note}s over a pair of streams, which stay their opener's to close. Any thread may send; one thread at a

@@ -1,6 +1,5 @@
 package io.gatun.core.launch;
 
-import org.agrona.CloseHelper;
 import io.gatun.core.bootstrap.Invitation;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
@@ -20,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.agrona.CloseHelper;
 
 /**
  * Starts ranks as child processes of this JVM, and reports what they say, print and end with. They do not outlive this

@@ -1,7 +1,7 @@
 package io.gatun.core.launch;
 
-import io.gatun.core.support.Shortages;
 import io.gatun.core.bootstrap.Note;
+import io.gatun.core.support.Shortages;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.core.watch.JobReport;
 import io.gatun.core.watch.RankView;

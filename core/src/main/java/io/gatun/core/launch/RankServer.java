@@ -1,13 +1,12 @@
 package io.gatun.core.launch;
 
-import io.gatun.core.support.Shortages;
-import org.jspecify.annotations.Nullable;
 import io.gatun.core.bootstrap.LocalSocket;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.bootstrap.Note.Kind;
 import io.gatun.core.bootstrap.Wire;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Secrets;
+import io.gatun.core.support.Shortages;
 import io.gatun.core.watch.RankView;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -21,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Answers the ranks of one host on an abstract Unix socket, so with no port and no file. A request is passed on before it

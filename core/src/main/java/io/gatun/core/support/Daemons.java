@@ -1,10 +1,11 @@
 package io.gatun.core.support;
 
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.CompletableFuture;
 import java.lang.ref.Cleaner;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** Starts threads that never keep a JVM alive. They block in native calls, so they are platform threads. */
 public final class Daemons {
     private Daemons() {}

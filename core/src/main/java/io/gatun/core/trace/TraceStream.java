@@ -23,7 +23,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
     private final LocalSocket launcher;
     private final long epochOffset;
     private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
-    
+
     /** A record joins the batch whole or not at all, even if the heap is full. */
     private final ByteArrayOutputStream record = new ByteArrayOutputStream();
 

@@ -1,13 +1,13 @@
 package io.gatun.core.watch;
 
-import io.gatun.core.support.Shortages;
-import io.gatun.core.support.Daemons;
-import java.io.UncheckedIOException;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Secrets;
+import io.gatun.core.support.Shortages;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
