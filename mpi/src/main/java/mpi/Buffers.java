@@ -34,7 +34,8 @@ final class Buffers {
             throw new IllegalArgumentException(capacity + " elements of " + elementBytes
                     + " bytes are not between 0 and the 2 GiB that a direct buffer can hold; an array can be larger");
         }
-        return DirectBuffers.allocate((int) bytes, Job.isRunning() ? Job.gatun().world().channel() : null)
+        return DirectBuffers.allocate(
+                        (int) bytes, Job.isRunning() ? Job.gatun().world().channel() : null)
                 .order(ByteOrder.nativeOrder());
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What all collectives share. Each is written once, for both {@linkplain Manner manners}. */
 @SuppressWarnings("ReferenceEquality") // IN_PLACE and UNUSED are markers.
-abstract class CommCollectives extends CommMessages {
+public abstract class CommCollectives extends CommMessages {
     /** In place of a buffer: this rank's data is in the call's other buffer. */
     static final Object IN_PLACE = new Object();
 

@@ -18,7 +18,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives that move blocks of one size. */
-abstract class CommEqualBlocks extends CommCollectives {
+public abstract class CommEqualBlocks extends CommCollectives {
     CommEqualBlocks(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);
     }

@@ -17,7 +17,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The all-to-all collectives whose blocks differ. */
-abstract class CommExchanges extends CommUnequalBlocks {
+public abstract class CommExchanges extends CommUnequalBlocks {
     CommExchanges(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);
     }

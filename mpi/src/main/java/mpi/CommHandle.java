@@ -6,9 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link Comm} holds. Its many methods are spread over a chain of superclasses, one for each chapter of MPI.
- * Theirs are not final, so that the compiler repeats them in the public class, where reflection can call them.
+ * Programs need not name them. They are public because javac would otherwise repeat each method in {@code Comm}, and the
+ * JIT would compile a message's whole path once more for each copy.
  */
-abstract class CommHandle {
+public abstract class CommHandle {
     final Errors errors;
     private @Nullable Communicator communicator;
     private @Nullable Channel channel;

@@ -17,7 +17,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** Point-to-point messages. */
-abstract class CommMessages extends CommHandle {
+public abstract class CommMessages extends CommHandle {
     CommMessages(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);
     }
@@ -39,8 +39,13 @@ abstract class CommMessages extends CommHandle {
         try {
             var layout = Datatype.committed(type);
             JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
-            Interrupts.receive(
-                    channel(), memory.segment(), 0, count, memory.view(layout), source, tag, status.message());
+            var data = memory.segment();
+            var view = memory.view(layout);
+            try {
+                channel().receive(data, 0, count, view, source, tag, status.message());
+            } catch (GatunException e) {
+                Interrupts.resumeReceive(e, channel(), data, 0, count, view, source, tag, status.message());
+            }
             memory.copyBack();
             return status;
         } catch (GatunException e) {
@@ -67,7 +72,7 @@ abstract class CommMessages extends CommHandle {
             var received = Datatype.committed(recvtype);
             JavaMemory from = JavaMemoryCache.of(sendbuf, sendcount, sent);
             JavaMemory to = JavaMemoryCache.of(recvbuf, recvcount, received);
-            communicator()
+            channel()
                     .sendReceive(
                             from.segment(),
                             0,
@@ -98,7 +103,7 @@ abstract class CommMessages extends CommHandle {
             var layout = Datatype.committed(type);
             JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
             var copy = Packing.copyOf(memory.segment(), 0, count, memory.view(layout));
-            communicator()
+            channel()
                     .sendReceive(
                             copy,
                             0,
@@ -138,7 +143,7 @@ abstract class CommMessages extends CommHandle {
     }
 
     public Request iSend(@Nullable Buffer buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        return iSend((Object) buf, count, type, dest, tag);
+        return startSend(buf, count, type, dest, tag, STANDARD);
     }
 
     public Request ibSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {

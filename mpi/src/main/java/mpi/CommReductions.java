@@ -18,7 +18,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives that combine data. */
-abstract class CommReductions extends CommExchanges {
+public abstract class CommReductions extends CommExchanges {
     CommReductions(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);
     }

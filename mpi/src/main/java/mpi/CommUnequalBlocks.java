@@ -17,7 +17,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The gathers and scatters whose blocks differ. Displacements count extents of the datatype. */
-abstract class CommUnequalBlocks extends CommEqualBlocks {
+public abstract class CommUnequalBlocks extends CommEqualBlocks {
     CommUnequalBlocks(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);
     }
@@ -322,7 +322,9 @@ abstract class CommUnequalBlocks extends CommEqualBlocks {
             var send = from.segment();
             var sent = view(from, sendtype);
             if (kind == GATHER && !isRoot(root)) {
-                return end(calls.gather(send, 0, sendcount, sent, JavaMemory.UNUSED.segment(), 0, null, root), JavaMemory.UNUSED);
+                return end(
+                        calls.gather(send, 0, sendcount, sent, JavaMemory.UNUSED.segment(), 0, null, root),
+                        JavaMemory.UNUSED);
             }
             JavaMemory to = JavaMemoryCache.of(spread.buffer);
             Blocks blocks = spread.blocks(

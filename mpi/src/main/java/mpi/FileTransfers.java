@@ -12,7 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** The reads and writes of a {@link File}. They are not final for the same reason as those of {@link CommHandle}. */
+/** The reads and writes of a {@link File}. They are not final, so that javac repeats them there for reflection. */
 abstract class FileTransfers {
     private interface Call<R> {
         R on(

@@ -238,7 +238,8 @@ public final class MPI {
     }
 
     public static int queryThread() throws MPIException {
-        return WORLD.call(Job::threadLevel);
+        Job.checkRunning();
+        return Job.threadLevel();
     }
 
     /** Whether this thread joined the job. */

@@ -374,7 +374,11 @@ public final class Win implements Freeable {
     }
 
     public void fence(int assertion) throws MPIException {
-        errors.run(() -> asserting(assertion, FENCE_MODES).fence());
+        try {
+            asserting(assertion, FENCE_MODES).fence();
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 
     public void start(Group group, int assertion) throws MPIException {
@@ -398,12 +402,14 @@ public final class Win implements Freeable {
     }
 
     public void lock(int lockType, int rank, int assertion) throws MPIException {
-        errors.run(() -> {
+        try {
             if (lockType != MPI.LOCK_SHARED && lockType != MPI.LOCK_EXCLUSIVE) {
                 throw new Failure(MPI.ERR_LOCKTYPE, lockType + " is neither LOCK_SHARED nor LOCK_EXCLUSIVE");
             }
             lockable(assertion).lock(rank, lockType == MPI.LOCK_SHARED ? Window.Lock.SHARED : Window.Lock.EXCLUSIVE);
-        });
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 
     public void lockAll(int assertion) throws MPIException {
@@ -418,7 +424,11 @@ public final class Win implements Freeable {
     }
 
     public void unlock(int rank) throws MPIException {
-        errors.run(() -> window().unlock(rank));
+        try {
+            window().unlock(rank);
+        } catch (GatunException e) {
+            throw errors.raise(e);
+        }
     }
 
     public void unlockAll() throws MPIException {

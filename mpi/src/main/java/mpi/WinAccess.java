@@ -9,7 +9,6 @@ import io.gatun.facade.JavaMemoryCache;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.Buffer;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the arguments of a {@link Win}'s accesses into those of an exposure. Thread-safe. */

@@ -51,7 +51,10 @@ class SignaturesTest {
                 .filter(t -> Modifier.isPublic(t.getModifiers()))
                 .map(t -> "is " + t.getName());
         Stream<String> members = Stream.<Member[]>of(
-                        type.getDeclaredFields(), type.getDeclaredConstructors(), type.getDeclaredMethods())
+                        type.getDeclaredFields(),
+                        type.getDeclaredConstructors(),
+                        type.getDeclaredMethods(),
+                        type.getMethods())
                 .flatMap(Arrays::stream)
                 .map(SignaturesTest::describe);
         return Stream.concat(supertypes, members);

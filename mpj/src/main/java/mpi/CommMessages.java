@@ -14,8 +14,13 @@ import io.gatun.facade.JavaMemory;
 import mpjbuf.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** Point-to-point messages. */
-abstract class CommMessages {
+/**
+ * Point-to-point messages. This class and its kin are public only because javac would otherwise repeat each method in
+ * {@link Comm}, and the JIT would compile a message's whole path once more for each copy.
+ */
+public abstract class CommMessages {
+    CommMessages() {}
+
     abstract Communicator communicator();
 
     private Channel channel() {
@@ -49,37 +54,25 @@ abstract class CommMessages {
         if (Items.isParcel(buf, datatype)) {
             return Irecv(buf, offset, count, datatype, source, tag).Wait();
         }
-        var message = Status.scratch();
         // Made while the message is still on its way.
         Status status = new Status();
-        receive(buf, offset, count, datatype, source, tag, message);
-        return status.received(message, count, datatype);
-    }
-
-    private void receive(
-            @Nullable Object buf,
-            int offset,
-            int count,
-            Datatype datatype,
-            int source,
-            int tag,
-            io.gatun.core.Status message) {
+        var message = new io.gatun.core.Status();
         try {
             JavaMemory memory = Buffers.memory(buf, offset, count, datatype);
+            var data = memory.segment();
             long start = Buffers.start(memory, offset, datatype);
-            Interrupts.receive(
-                    channel(),
-                    memory.segment(),
-                    start,
-                    count,
-                    datatype.layout,
-                    Envelope.source(source),
-                    Envelope.wantedTag(tag),
-                    message);
+            int from = Envelope.source(source);
+            int label = Envelope.wantedTag(tag);
+            try {
+                channel().receive(data, start, count, datatype.layout, from, label, message);
+            } catch (GatunException e) {
+                Interrupts.resumeReceive(e, channel(), data, start, count, datatype.layout, from, label, message);
+            }
             memory.copyBack();
         } catch (GatunException e) {
             throw new MPIException(e);
         }
+        return status.received(message, count, datatype);
     }
 
     /** Returns when a receive has matched the message. */
@@ -172,7 +165,7 @@ abstract class CommMessages {
             send.Wait();
             return status;
         }
-        var message = Status.scratch();
+        var message = new io.gatun.core.Status();
         try {
             JavaMemory out = Buffers.memory(sendbuf, sendoffset, sendcount, sendtype);
             JavaMemory in = Buffers.memory(recvbuf, recvoffset, recvcount, recvtype);

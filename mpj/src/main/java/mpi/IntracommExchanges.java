@@ -6,7 +6,7 @@ import io.gatun.facade.JavaMemory;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives that move data. Displacements count extents of the datatype, from the offset on. */
-abstract class IntracommExchanges extends Comm {
+public abstract class IntracommExchanges extends Comm {
     private enum Pattern {
         GATHER,
         SCATTER,

@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives that combine data. One array may be both the input and the result. */
-abstract class IntracommReductions extends IntracommExchanges {
+public abstract class IntracommReductions extends IntracommExchanges {
     private enum Kind {
         REDUCE,
         ALL_REDUCE,

@@ -28,7 +28,13 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Finalizat
         Communicator world = gatun.world();
         Communicator self = ThisProcess.alone(gatun);
         Channel own = self.channel().duplicate();
-        Job job = new Job(gatun, own, world.channel().duplicate(), new CopyPool(own), new Finalization(gatun), Thread.currentThread());
+        Job job = new Job(
+                gatun,
+                own,
+                world.channel().duplicate(),
+                new CopyPool(own),
+                new Finalization(gatun),
+                Thread.currentThread());
         MPI.COMM_WORLD.bind(world);
         MPI.COMM_SELF.bind(self);
         identity = own.self();

@@ -1,13 +1,11 @@
 package mpi;
 
-import io.gatun.Gatun;
 import io.gatun.core.GatunException;
 import io.gatun.facade.ThisProcess;
 import io.gatun.mpj.Element;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The constants of MPJ Express, and the calls that start and end a job. Any thread may call. */
@@ -104,14 +102,15 @@ public class MPI {
 
     /** Joins the job. Returns the arguments without the rank, size and device that the launcher puts first. */
     public static String[] Init(String @Nullable [] args) {
+        String[] own = start(args);
         // MPJ Express lets any thread call after a plain Init.
-        return start(args, Gatun::declareFunneledWhileAlone);
+        Job.running().gatun().declareFunneledWhileAlone();
+        return own;
     }
 
-    private static String[] start(String @Nullable [] args, Consumer<Gatun> declaration) {
+    private static String[] start(String @Nullable [] args) {
         try {
             Job.start();
-            declaration.accept(Job.running().gatun());
         } catch (GatunException e) {
             throw new MPIException(e);
         }
@@ -124,11 +123,11 @@ public class MPI {
 
     /** As {@link #Init}: every level is provided. Up to {@link #THREAD_FUNNELED}, a deadlock ends the job. */
     public static String[] initThread(int required, int provided, String @Nullable [] args) {
-        return start(args, gatun -> {
-            if (required <= THREAD_FUNNELED) {
-                gatun.declareFunneled();
-            }
-        });
+        String[] own = start(args);
+        if (required <= THREAD_FUNNELED) {
+            Job.running().gatun().declareFunneled();
+        }
+        return own;
     }
 
     public static int queryThread() {

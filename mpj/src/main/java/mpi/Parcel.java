@@ -31,6 +31,9 @@ final class Parcel implements Steps {
     static final int ROWS_MARK = 0x4D504A52;
     static final int SLIP_HEAD = 4 * Integer.BYTES;
 
+    /** From this length on, a message of its own costs a row less than two more copies. */
+    private static final int LONG_ROW_BYTES = 8 * 1024;
+
     private static final AtomicInteger TAGS = new AtomicInteger();
 
     final MemorySegment slip;
@@ -45,7 +48,7 @@ final class Parcel implements Steps {
     /** @param copies whether the program may change the items before the sends have ended */
     Parcel(Channel channel, Items items, int to, boolean copies) {
         receiver = to == Channel.NO_RANK ? to : channel.remoteGroup().translate(to, bodies.group());
-        Rows rows = items.rows(Rows.LONG_BYTES);
+        Rows rows = items.rows(LONG_ROW_BYTES);
         byte[] body = rows != null ? rows.table() : items.encodeOther();
         parts.add(MemorySegment.ofArray(body));
         if (rows != null) {

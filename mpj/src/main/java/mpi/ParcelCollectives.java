@@ -14,6 +14,9 @@ import java.util.function.IntFunction;
 
 /** One collective on objects or packed buffers. No receiver knows their lengths, so most are sparse all-to-alls. */
 final class ParcelCollectives {
+    /** From this length on, a broadcast of its own costs a row less than two more copies. */
+    private static final int LONG_ROW_BYTES = 256 * 1024;
+
     private final Communicator comm;
     private final Map<Integer, MemorySegment> outgoing = new HashMap<>();
     private final Map<Integer, MemorySegment> incoming = new HashMap<>();
@@ -24,7 +27,7 @@ final class ParcelCollectives {
 
     void broadcast(Items items, int root) {
         boolean sends = comm.rank() == root;
-        Rows rows = sends ? items.rows(Rows.LONG_BYTES) : null;
+        Rows rows = sends ? items.rows(LONG_ROW_BYTES) : null;
         byte[] sent = !sends ? new byte[0] : rows != null ? rows.table() : items.encodeOther();
         // A table's length goes as a negative number.
         int length = comm.broadcast(rows != null ? -sent.length : sent.length, root);

@@ -4,8 +4,6 @@ import io.gatun.mpj.Element;
 
 /** Describes a message or a finished request. It belongs to the thread that it was returned to. */
 public class Status extends mpjdev.Status {
-    private static final ThreadLocal<io.gatun.core.Status> SCRATCH = ThreadLocal.withInitial(io.gatun.core.Status::new);
-
     private long bytes;
     private boolean cancelled;
     private boolean ofEmptyType;
@@ -14,11 +12,6 @@ public class Status extends mpjdev.Status {
     public Status() {
         source = MPI.ANY_SOURCE;
         tag = MPI.ANY_TAG;
-    }
-
-    /** Where this thread's blocking receives report, until the next one. */
-    static io.gatun.core.Status scratch() {
-        return SCRATCH.get();
     }
 
     /** Of a message that a probe found, whose type is not known yet. */

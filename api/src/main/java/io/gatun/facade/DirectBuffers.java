@@ -39,7 +39,8 @@ public final class DirectBuffers {
     private static final PlainBuffers PLAIN = new PlainBuffers();
 
     /** Bounds what dropped buffers hold until the next collection. */
-    private static long mostMappedBytes = Math.max(256L << 20, Runtime.getRuntime().maxMemory() / 2);
+    private static long mostMappedBytes =
+            Math.max(256L << 20, Runtime.getRuntime().maxMemory() / 2);
 
     private static long mappedBytes;
     private static int unpacedMappings = FIRST_MAPPINGS;

@@ -36,8 +36,22 @@ public final class Interrupts {
         try {
             channel.receive(data, offset, count, type, from, tag, status);
         } catch (GatunException e) {
-            resume(e, () -> channel.receive(data, offset, count, type, from, tag, status));
+            resumeReceive(e, channel, data, offset, count, type, from, tag, status);
         }
+    }
+
+    /** For hot paths, which call the channel themselves. Receives again if an interrupt caused {@code failure}, and otherwise throws it. */
+    public static void resumeReceive(
+            GatunException failure,
+            Channel channel,
+            MemorySegment data,
+            long offset,
+            long count,
+            Datatype type,
+            int from,
+            int tag,
+            Status status) {
+        resume(failure, () -> channel.receive(data, offset, count, type, from, tag, status));
     }
 
     /** As {@link Requests#awaitAny}. */

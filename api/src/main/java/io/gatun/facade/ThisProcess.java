@@ -12,11 +12,13 @@ public final class ThisProcess {
         return HostKey.name();
     }
 
-    /** Joins the job, also with an interrupt pending. */
+    /** Joins the job, also with an interrupt pending, and makes its calls ignore interrupts as MPI's do. */
     public static Gatun join() {
         boolean interrupted = Thread.interrupted();
         try {
-            return Gatun.init();
+            Gatun job = Gatun.init();
+            job.ignoreInterruptsInJoins();
+            return job;
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

@@ -44,7 +44,8 @@ class DirectBuffersTest {
             // A buffer with a session gives that same scope each time.
             assertThat(MemorySegment.ofBuffer(buffer).scope())
                     .isNotSameAs(MemorySegment.ofBuffer(buffer).scope());
-            MemorySegment view = JavaMemory.of(buffer.slice(4, 8).asReadOnlyBuffer().asIntBuffer())
+            MemorySegment view = JavaMemory.of(
+                            buffer.slice(4, 8).asReadOnlyBuffer().asIntBuffer())
                     .segment();
             buffer.put(5, (byte) 7);
             assertThat(view.toArray(JAVA_BYTE)).containsExactly(0, 7, 0, 0, 0, 0, 0, 0);
@@ -83,14 +84,16 @@ class DirectBuffersTest {
                 kept.add(derive.apply(DirectBuffers.allocate(LARGE, channel).put(0, (byte) 1)));
             }
             // Freeing zeroes the pages. This one is watched through its chunk, which does not keep it.
-            MemorySegment dropped = watch(channel, DirectBuffers.allocate(LARGE, channel).put(0, (byte) 1));
+            MemorySegment dropped =
+                    watch(channel, DirectBuffers.allocate(LARGE, channel).put(0, (byte) 1));
             while (dropped.get(JAVA_BYTE, 0) != 0) {
                 System.gc();
             }
             System.gc();
             for (Object object : kept) {
-                MemorySegment memory =
-                        object instanceof MemorySegment own ? own : JavaMemory.of(object).segment();
+                MemorySegment memory = object instanceof MemorySegment own
+                        ? own
+                        : JavaMemory.of(object).segment();
                 assertThat(memory.get(JAVA_BYTE, 0)).isEqualTo((byte) 1);
             }
         });

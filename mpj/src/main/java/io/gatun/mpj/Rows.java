@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class Rows {
-    /** From this length on, a message of its own costs less than two more copies. */
-    public static final int LONG_BYTES = 8 * 1024;
-
     /** No serialised stream starts like this. */
     private static final int MARK = 0x524F5753;
 

@@ -86,7 +86,8 @@ public final class Endings {
             world.allReduce(values.slice(), 1, MPI.DOUBLE, MPI.SUM);
             assertThat(values.getDouble(0)).isEqualTo(3);
             Win win = new Win(values.slice(), 8, 1, MPI.INFO_NULL, world);
-            win.accumulate(MPI.newByteBuffer(8).putDouble(0, 2).slice(), 1, MPI.DOUBLE, 1 - rank, 0, 1, MPI.DOUBLE, MPI.SUM);
+            win.accumulate(
+                    MPI.newByteBuffer(8).putDouble(0, 2).slice(), 1, MPI.DOUBLE, 1 - rank, 0, 1, MPI.DOUBLE, MPI.SUM);
             win.free();
             assertThat(values.getDouble(0)).isEqualTo(5);
             copy.bcast(text, 2 + rank, MPI.INT, 0);

@@ -62,8 +62,17 @@ public final class Interrupted {
                 check(call.getKey(), call.getValue(), round % 2, round < 2);
             }
         }
-        String[] child = {"-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"), getClass().getName()};
-        check("spawn", () -> world.spawn("java", child, 1, MPI.INFO_NULL, 0, null).disconnect(), 0, false);
+        String[] child = {
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            System.getProperty("java.class.path"),
+            getClass().getName()
+        };
+        check(
+                "spawn",
+                () -> world.spawn("java", child, 1, MPI.INFO_NULL, 0, null).disconnect(),
+                0,
+                false);
         check("Finalize", this::finishWithAMessageInFlight, 0, true);
     }
 
@@ -162,12 +171,15 @@ public final class Interrupted {
         calls.put("split", () -> world.split(0, other).free());
         calls.put("create", () -> world.create(world.getGroup()).free());
         calls.put("createGroup", () -> world.createGroup(world.getGroup(), 0).free());
-        calls.put("createDistGraph", () -> world.createDistGraph(
-                        new int[] {rank}, new int[] {1}, new int[] {other}, MPI.INFO_NULL, false)
-                .free());
-        calls.put("createIntercomm and merge", () -> world.createIntercomm(MPI.COMM_SELF, 0, other, 0)
-                .merge(false)
-                .free());
+        calls.put(
+                "createDistGraph",
+                () -> world.createDistGraph(new int[] {rank}, new int[] {1}, new int[] {other}, MPI.INFO_NULL, false)
+                        .free());
+        calls.put(
+                "createIntercomm and merge",
+                () -> world.createIntercomm(MPI.COMM_SELF, 0, other, 0)
+                        .merge(false)
+                        .free());
         String port = rank == 0 ? Intracomm.openPort() : null;
         if (rank == 0) {
             Intracomm.publishName("interrupted", port);

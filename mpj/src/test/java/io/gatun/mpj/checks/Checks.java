@@ -30,7 +30,11 @@ class Checks {
             assertThat(MPI.Init(new String[] {"1", "2", "three", "4"})).hasSize(4);
             refuses(() -> MPI.Init(args), "already");
             for (Checks checks : List.of(
-                    new MessageChecks(), new ObjectChecks(), new CollectiveChecks(), new CommunicatorChecks(), new ThreadChecks())) {
+                    new MessageChecks(),
+                    new ObjectChecks(),
+                    new CollectiveChecks(),
+                    new CommunicatorChecks(),
+                    new ThreadChecks())) {
                 Method[] methods = checks.getClass().getDeclaredMethods();
                 Arrays.sort(methods, Comparator.comparing(Method::getName));
                 for (Method method : methods) {

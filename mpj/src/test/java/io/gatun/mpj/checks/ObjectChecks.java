@@ -63,8 +63,10 @@ class ObjectChecks extends Checks {
     /** Rows of every primitive on both sides of the length from which they travel alone, nested and repeated. */
     private static Object[] rows(int seed) {
         List<Object> rows = new ArrayList<>();
-        for (Object value : List.of(true, (byte) seed, (char) seed, (short) -seed, seed, -1L - seed, 0.5f, seed + 0.25)) {
-            Class<?> primitive = MethodType.methodType(value.getClass()).unwrap().returnType();
+        for (Object value :
+                List.of(true, (byte) seed, (char) seed, (short) -seed, seed, -1L - seed, 0.5f, seed + 0.25)) {
+            Class<?> primitive =
+                    MethodType.methodType(value.getClass()).unwrap().returnType();
             for (int length : new int[] {0, 3, 1023, 1024, 8191, 50_001}) {
                 Object row = Array.newInstance(primitive, length);
                 for (int i = length - 1; i >= 0; i -= 7) {

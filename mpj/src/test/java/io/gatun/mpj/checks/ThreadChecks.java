@@ -18,7 +18,8 @@ import mpi.Request;
 import mpi.Status;
 
 class ThreadChecks extends Checks {
-    private static final Executor NEW_THREAD = task -> Thread.ofPlatform().daemon().start(task);
+    private static final Executor NEW_THREAD =
+            task -> Thread.ofPlatform().daemon().start(task);
 
     private final int[] out = new int[200_000];
     private final int[] in = new int[200_000];
@@ -71,13 +72,16 @@ class ThreadChecks extends Checks {
         calls.put("Allreduce", () -> world.Allreduce(out, 0, in, 0, 1, INT, MPI.SUM));
         calls.put("Split", () -> world.Split(0, -rank).Free());
         calls.put("Create", () -> world.Create(world.Group()).Free());
-        calls.put("Create_cart", () -> world.Create_cart(new int[] {size}, new boolean[1], false)
-                .Free());
+        calls.put(
+                "Create_cart",
+                () -> world.Create_cart(new int[] {size}, new boolean[1], false).Free());
         if (size > 1) {
             Intracomm side = world.Split(Math.min(rank, 1), 0);
-            calls.put("Create_intercomm and Merge", () -> world.Create_intercomm(side, 0, rank == 0 ? 1 : 0, 0)
-                    .Merge(false)
-                    .Free());
+            calls.put(
+                    "Create_intercomm and Merge",
+                    () -> world.Create_intercomm(side, 0, rank == 0 ? 1 : 0, 0)
+                            .Merge(false)
+                            .Free());
         }
         return calls;
     }
