@@ -1,7 +1,7 @@
 /* The twin of PointToPoint.java. Ranks work in pairs, and an odd one out rests. */
 #include "twin.h"
 
-enum { DATA, ACK };
+enum { DATA, ACK, SHIFT };
 
 static bool paired(const Fixture *f) {
     return (f->rank ^ 1) < f->ranks;
@@ -65,6 +65,15 @@ static void bandwidth(const Fixture *f, int root) {
     burst(f, false);
 }
 
+static void bandwidth_mixed(const Fixture *f, int root) {
+    double sum = 1;
+    burst(f, false);
+    MPI_Sendrecv(f->send, 0, MPI_DOUBLE, right(f), SHIFT, f->receive, 0, MPI_DOUBLE, left(f), SHIFT, WORLD,
+                 MPI_STATUS_IGNORE);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+    MPI_Barrier(WORLD);
+}
+
 static void rate(const Fixture *f, int root) {
     burst(f, true);
 }
@@ -79,6 +88,7 @@ static int window(const Fixture *f) {
 }
 
 CASE(bandwidth, .step = bandwidth, .check = check_burst, .operations = window)
+CASE(bandwidth_mixed, .step = bandwidth_mixed, .check = check_burst, .operations = window)
 CASE(rate, .step = rate, .check = check_burst, .operations = window)
 
 static void sendrecv(const Fixture *f, int root) {

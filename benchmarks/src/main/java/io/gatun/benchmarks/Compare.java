@@ -33,6 +33,10 @@ final class Compare implements Callable<Integer> {
     @Nullable
     Path mpjHome;
 
+    @Option(names = "--baseline", paramLabel = "FOLDER", description = "Adds another build of Gatun as a peer.")
+    @Nullable
+    Path baseline;
+
     @Option(names = "--peers", paramLabel = "REGEX", description = "Keeps the peers whose names contain a match.")
     String peerFilter = "";
 
@@ -57,7 +61,7 @@ final class Compare implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        selection.complete(List.of(MpiApi.NAME), List.of(Memory.LIBRARY));
+        selection.complete(List.of(MpiApi.NAME), List.of(Memory.LIBRARY, Memory.HEAP));
         if (!selection.runOptions.isEmpty() || !(selection.transports.isEmpty() || selection.isTcp())) {
             throw new BenchException(
                     "a comparison runs on this node: leave out --run, and give --transports tcp or none");
@@ -111,10 +115,13 @@ final class Compare implements Callable<Integer> {
         List<Mpi> installed = Mpi.find(prefixes);
         List<Side> peers = new ArrayList<>();
         for (Mpi mpi : installed) {
-            if (mpi.isOpenMpi() || !(selection.isTcp() || selection.isCrowded())) {
-                peers.addAll(mpi.sides(selection, JavaSides.home().resolve("benchmarks/src/main/c"), folder));
-            } else if (selection.isCrowded()) {
+            if (!isWanted(mpi.toString()) && !isWanted(mpi + " UCX")) {
+                continue;
+            }
+            if (selection.isCrowded() && !mpi.yields()) {
                 notes.add(mpi + " is left out: its waiting ranks keep their CPU, so each call takes milliseconds.");
+            } else if (mpi.isOpenMpi() || !selection.isTcp()) {
+                peers.addAll(mpi.sides(selection, JavaSides.home().resolve("benchmarks/src/main/c"), folder));
             }
         }
         if (jar != null) {
@@ -129,6 +136,9 @@ final class Compare implements Callable<Integer> {
         }
         if (mpjHome != null) {
             peers.add(JavaSides.mpjExpress(mpjHome.toAbsolutePath(), selection));
+        }
+        if (baseline != null) {
+            peers.addAll(JavaSides.baseline(baseline, selection));
         }
         peers.removeIf(peer -> peer.jobs().isEmpty() || !isWanted(peer.name()));
         if (peers.isEmpty()) {

@@ -3,6 +3,7 @@ package io.gatun.benchmarks;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import io.gatun.benchmarks.cases.Cases;
 import io.gatun.benchmarks.rank.Point;
 import io.gatun.benchmarks.rank.Timing;
 import java.util.ArrayList;
@@ -10,18 +11,47 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
 /**
  * One of Gatun's APIs with one kind of memory against one family of peers, in one placement of the CPUs.
  *
- * @param against the family: the C MPIs, or the Java bindings with the same kind of memory
+ * @param against the family: the C MPIs; or, with the same kind of memory, the Java bindings or another build of Gatun
  * @param hop the median hop of Gatun's samples, or 0
  */
-record Comparison(String subject, String against, double hop, List<String> peers, List<Row> rows) {
+record Comparison(Subject subject, String against, boolean far, double hop, List<String> peers, List<Row> rows) {
     /** A ratio below this is a loss; above it, it may be noise. */
     static final double LOSS = 0.95;
+
+    /** @param work how the cases ran: warm, or in one of the fresh ways */
+    record Subject(String side, String work, String memory) {
+        static Subject of(Sample sample) {
+            String work = switch (Cases.named(sample.point().name()).kind()) {
+                case STEADY, THREADED, ALONE -> "warm";
+                case SWEEP -> "fresh sweeps";
+                case FIRST -> "first calls";
+                case PROGRAM -> "whole programs";
+            };
+            return new Subject(sample.side(), work, sample.memory());
+        }
+
+        /** The family of a peer's sample, or nothing if this subject is not compared with it. */
+        Optional<String> family(Sample peer) {
+            if (peer.memory().isEmpty()) {
+                return Optional.of("the fastest C MPI");
+            }
+            if (peer.isGatun() || !peer.memory().equals(memory)) {
+                return Optional.empty();
+            }
+            if (!peer.side().startsWith(Sample.BASELINE)) {
+                return Optional.of("Java bindings");
+            }
+            boolean sameApi = peer.side().equals(side.replace(Sample.GATUN, Sample.BASELINE));
+            return sameApi ? Optional.of("the baseline") : Optional.empty();
+        }
+    }
 
     /**
      * The medians of one point. A ratio above 1 means that Gatun is faster.
@@ -43,30 +73,24 @@ record Comparison(String subject, String against, double hop, List<String> peers
         Placement placement = Placement.of(samples);
         List<Comparison> all = new ArrayList<>();
         List<Sample> ours = samples.stream().filter(Sample::isGatun).toList();
-        group(ours, sample -> sample.side() + ", " + sample.memory() + " memory")
-                .forEach((subject, own) -> {
-                    long far = own.stream().filter(placement::isFar).count();
-                    long near = own.stream().filter(sample -> sample.hop() > 0).count() - far;
-                    for (String memory : List.of("", own.getFirst().memory())) {
-                        List<Sample> theirs = samples.stream()
-                                .filter(sample ->
-                                        !sample.isGatun() && sample.memory().equals(memory))
-                                .toList();
-                        String against = memory.isEmpty() ? "the fastest C MPI" : "Java bindings";
+        group(ours, Subject::of).forEach((subject, own) -> {
+            long far = own.stream().filter(placement::isFar).count();
+            List<Sample> placed =
+                    own.stream().filter(sample -> sample.hop() > 0).toList();
+            long near = placed.size() - far;
+            group(samples, subject::family)
+                    .forEach((family, theirs) -> family.ifPresent(against -> {
                         all.add(of(subject, against, own, theirs, placement, far > near));
                         if (far > 0 && near > 0) {
-                            List<Sample> placed = own.stream()
-                                    .filter(sample -> sample.hop() > 0)
-                                    .toList();
                             all.add(of(subject, against, placed, theirs, placement, far <= near));
                         }
-                    }
-                });
+                    }));
+        });
         return all.stream().filter(comparison -> !comparison.rows.isEmpty()).toList();
     }
 
     private static Comparison of(
-            String subject, String against, List<Sample> ours, List<Sample> theirs, Placement placement, boolean far) {
+            Subject subject, String against, List<Sample> ours, List<Sample> theirs, Placement placement, boolean far) {
         List<Sample> own = ours.stream().filter(s -> placement.holds(far, s)).toList();
         Map<Point, List<Sample>> theirPoints = group(theirs, Sample::point);
         List<Row> rows = new ArrayList<>();
@@ -87,7 +111,7 @@ record Comparison(String subject, String against, double hop, List<String> peers
             }
         });
         List<String> peers = List.copyOf(group(theirs, Sample::side).keySet());
-        return new Comparison(subject, against, median(own, Sample::hop), peers, rows);
+        return new Comparison(subject, against, far, median(own, Sample::hop), peers, rows);
     }
 
     private static <K> Map<K, List<Sample>> group(List<Sample> samples, Function<Sample, K> key) {
@@ -105,6 +129,14 @@ record Comparison(String subject, String against, double hop, List<String> peers
                 .orElseThrow());
     }
 
+    /** The rows in which the program touches its buffers, and those of cases that have one form. */
+    List<Row> touched() {
+        return rows.stream()
+                .filter(row ->
+                        row.point().used() || Cases.named(row.point().name()).only() != null)
+                .toList();
+    }
+
     /** The worst first. */
     List<Row> losses() {
         return rows.stream()
@@ -118,6 +150,12 @@ record Comparison(String subject, String against, double hop, List<String> peers
     }
 
     String title() {
-        return "%s, against %s%s".formatted(subject, against, hop == 0 ? "" : ", hop %.0f ns".formatted(hop));
+        return "%s, %s, %s memory, against %s%s"
+                .formatted(
+                        subject.side(),
+                        subject.work(),
+                        subject.memory(),
+                        against,
+                        hop == 0 ? "" : ", hop %.0f ns".formatted(hop));
     }
 }

@@ -5,9 +5,9 @@ import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.MpiApi;
 import io.gatun.benchmarks.rank.MpjApi;
 import io.gatun.benchmarks.rank.Rank;
-import io.gatun.benchmarks.rank.Startup;
 import java.io.File;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -27,17 +27,34 @@ final class JavaSides {
     }
 
     static List<Side> gatun(Selection selection) {
+        return build(Sample.GATUN, home(), selection);
+    }
+
+    /** These cases on the Gatun in another clone or installation, started by its own launcher. */
+    static List<Side> baseline(Path home, Selection selection) {
+        if (!Files.isExecutable(home.resolve("bin/gatun"))) {
+            throw new BenchException("--baseline %s has no bin/gatun".formatted(home));
+        }
+        return build(Sample.BASELINE, home.toAbsolutePath(), selection);
+    }
+
+    private static List<Side> build(String name, Path home, Selection selection) {
         return selection.apis.stream()
-                .map(api -> side(Sample.GATUN + " " + api, api, selection, _ -> launcher(api, selection)))
+                .map(api -> side(
+                        name + " " + api,
+                        api,
+                        selection.jobs(api),
+                        selection,
+                        job -> launcher(home, api, job, selection)))
                 .toList();
     }
 
-    private static Command launcher(String api, Selection selection) {
-        Command launcher = Command.of(home().resolve("bin/gatun"), "run", "-n", Integer.toString(selection.ranks))
+    private static Command launcher(Path home, String api, Job job, Selection selection) {
+        Command launcher = Command.of(home.resolve("bin/gatun"), "run", "-n", Integer.toString(selection.ranks))
                 .add(api.equals(MpjApi.NAME) ? List.of("--api", api) : List.of())
                 .add(selection.transports.isEmpty() ? List.of() : List.of("--transports", selection.transports))
                 .add(
-                        selection.isCrowded()
+                        selection.isCrowded() && !job.kind().isFresh()
                                 ? List.of("--bind-to", "core:overload-allowed")
                                 : List.of()) // As the peers are.
                 .add(selection.runOptions)
@@ -58,9 +75,15 @@ final class JavaSides {
     /** The same classes, with Open MPI's jar ahead of Gatun's package {@code mpi}. */
     static Side openMpi(Mpi mpi, Path jar, Selection selection) {
         String classPath = jar + File.pathSeparator + System.getProperty("java.class.path");
+        // Its bindings lose what they scatter into a long array.
+        List<Job> jobs = selection.jobs(MpiApi.NAME).stream()
+                .filter(job -> !(job.first().name().equals("first_scatter")
+                        && job.memories().contains(Memory.HEAP)))
+                .toList();
         return side(
                 mpi + " Java",
                 MpiApi.NAME,
+                jobs,
                 selection,
                 job -> mpi.launcher(selection, job, false)
                         .add(Path.of(System.getProperty("java.home"), "bin", "java")
@@ -83,14 +106,14 @@ final class JavaSides {
                 .add("-np", Integer.toString(selection.ranks), "-dev", "multicore", "-cp", classPath)
                 .set("MPJ_HOME", home.toString())
                 .set("PATH", bin + File.pathSeparator + System.getenv("PATH"));
-        return side("MPJ Express", MpjApi.NAME, selection, _ -> starter);
+        return side("MPJ Express", MpjApi.NAME, selection.jobs(MpjApi.NAME), selection, _ -> starter);
     }
 
-    private static Side side(String name, String api, Selection selection, Side.Starter java) {
+    private static Side side(String name, String api, List<Job> jobs, Selection selection, Side.Starter java) {
         return new Side(
                 name,
                 true,
-                selection.jobs(api),
+                jobs,
                 job -> java.command(job)
                         .add(flags(job.kind(), selection))
                         .add(selection.noMix ? List.of("-D" + Rank.NO_MIX_PROPERTY + "=true") : List.of())
@@ -100,21 +123,21 @@ final class JavaSides {
     }
 
     private static Class<?> mainClass(String api, Job job) {
-        return api.equals(MpjApi.NAME) ? MpjApi.class : job.kind() == Case.Kind.STARTUP ? Startup.class : Rank.class;
+        return api.equals(MpjApi.NAME) ? MpjApi.class : job.first().main();
     }
 
     private static List<String> flags(Case.Kind kind, Selection selection) {
         return switch (kind) {
             case STEADY, THREADED ->
                 List.of(
-                        // A background compiler would fight a spinning rank for its CPU. But crowded ranks would wait
-                        // for each other's foreground compilers one at a time, so they sleep while the queues drain.
-                        selection.isCrowded() ? "-XX:TieredCompileTaskTimeout=60000" : "-Xbatch",
+                        // Ranks sleep while the compilers' queues drain, so a queued method must not be dropped as
+                        // idle.
+                        "-XX:TieredCompileTaskTimeout=60000",
                         // Slow calls would need minutes to reach the JIT's usual counts.
                         "-XX:CompileThresholdScaling=" + (selection.isSlow() ? 0.2 : 1));
             // A heap that the garbage fills many times in one run.
-            case FRESH -> List.of("-Xmx256m");
-            case STARTUP -> List.of();
+            case ALONE -> List.of("-Xmx256m");
+            case SWEEP, FIRST, PROGRAM -> List.of();
         };
     }
 }

@@ -66,7 +66,11 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
                     .set("MPICH_CC", "cc")
                     .run(LIMIT);
         }
-        List<Job> jobs = selection.jobs(c -> c.kind() != Case.Kind.FRESH, List.of(Memory.NATIVE));
+        List<Job> jobs = selection.jobs(
+                c -> c.kind() == Case.Kind.STEADY
+                        || c.kind() == Case.Kind.THREADED
+                        || c.name().equals("startup"),
+                List.of(Memory.NATIVE));
         boolean hasUcx = isOpenMpi
                 && !selection.isTcp()
                 && Command.of(bin.resolve("ompi_info")).run(LIMIT).contains("MCA pml: ucx");
@@ -79,7 +83,15 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
                 .toList();
     }
 
-    /** Bound ranks, on shared memory or on TCP over the loopback interface, and on nothing else. */
+    /** Whether a waiting rank can give up its CPU. MPICH 5 does so after every poll, and cannot be told not to. */
+    boolean yields() {
+        return isOpenMpi || !version.matches("[1-4]\\..*");
+    }
+
+    /**
+     * Ranks on shared memory or on TCP over the loopback interface, and on nothing else. Open MPI binds and yields as it
+     * does by default in the fresh cases, and at its best in the others.
+     */
     Command launcher(Selection selection, Job job, boolean ucx) {
         boolean threaded = job.kind() == Case.Kind.THREADED;
         // Threads get all the CPUs of their rank's share, as they do under gatun run.
@@ -94,9 +106,11 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
         }
         String sharedMemory = version.startsWith("4.") ? "self,vader" : "self,sm";
         String windowsOnTcp = version.startsWith("4.") ? "pt2pt" : "rdma";
-        return mpirun.add("--allow-run-as-root", "--map-by", "core:OVERSUBSCRIBE")
-                .add("--bind-to", unbound ? "none" : "core:overload-allowed")
-                .set("OMPI_MCA_mpi_yield_when_idle", threaded || selection.isCrowded() ? "1" : "0")
+        Command placed = job.kind().isFresh()
+                ? mpirun.add("--oversubscribe")
+                : mpirun.add("--map-by", "core:OVERSUBSCRIBE", "--bind-to", unbound ? "none" : "core:overload-allowed")
+                        .set("OMPI_MCA_mpi_yield_when_idle", threaded || selection.isCrowded() ? "1" : "0");
+        return placed.add("--allow-run-as-root")
                 .set("OMPI_MCA_pml", ucx ? "ucx" : "ob1")
                 .set("OMPI_MCA_pml_ucx_tls", "any")
                 .set("OMPI_MCA_pml_ucx_devices", "any")

@@ -1,5 +1,8 @@
 package io.gatun.benchmarks;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import io.gatun.benchmarks.Comparison.Row;
 import io.gatun.benchmarks.rank.Point;
 import io.gatun.benchmarks.rank.Size;
@@ -8,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -21,7 +25,8 @@ final class Report {
 
     /** Writes report.md and what goes with it, and returns a shorter text for the terminal. */
     static String write(Path folder, String preface, List<Comparison> comparisons) throws IOException {
-        StringBuilder page = new StringBuilder(preface);
+        String headline = headline(comparisons);
+        StringBuilder page = new StringBuilder(preface).append(headline);
         StringBuilder brief = new StringBuilder(preface);
         for (Comparison comparison : comparisons) {
             String name = comparison.title().toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-");
@@ -46,7 +51,48 @@ final class Report {
             }
         }
         Files.writeString(folder.resolve("report.md"), page);
-        return brief.toString();
+        return brief.append(headline).toString();
+    }
+
+    /** A line for each kind of work, family of peers and placement, with the kinds of memory side by side. */
+    private static String headline(List<Comparison> comparisons) {
+        Map<List<?>, List<Comparison>> lines = comparisons.stream()
+                .filter(c -> !c.touched().isEmpty())
+                .collect(groupingBy(
+                        c -> List.of(c.subject().side(), c.subject().work(), c.against(), c.far()),
+                        LinkedHashMap::new,
+                        toList()));
+        List<String> memories =
+                comparisons.stream().map(c -> c.subject().memory()).distinct().toList();
+        List<String> header = new ArrayList<>(List.of("API", "work", "against", "hop ns"));
+        memories.forEach(memory -> header.add(memory + " memory"));
+        Table table = new Table(header);
+        for (List<Comparison> line : lines.values()) {
+            Comparison first = line.getFirst();
+            List<String> cells = new ArrayList<>(List.of(
+                    first.subject().side(),
+                    first.subject().work(),
+                    first.against(),
+                    first.hop() == 0 ? "" : Table.number(first.hop(), 0)));
+            for (String memory : memories) {
+                cells.add(line.stream()
+                        .filter(c -> c.subject().memory().equals(memory))
+                        .map(c -> meanAndWorst(c.touched()))
+                        .findFirst()
+                        .orElse(""));
+            }
+            table.add(cells);
+        }
+        return lines.isEmpty()
+                ? ""
+                : "## With touched buffers%n%nThe geometric mean of the ratios (the worst, of how many points).%n%n%s%n"
+                        .formatted(table.markdown());
+    }
+
+    private static String meanAndWorst(List<Row> rows) {
+        double worst = rows.stream().mapToDouble(Row::ratio).min().orElseThrow();
+        return "**%s** (%s of %d)"
+                .formatted(Table.number(Comparison.geometricMean(rows), 2), Table.number(worst, 2), rows.size());
     }
 
     private static String section(String title, Table table) {
@@ -55,7 +101,7 @@ final class Report {
 
     private static String summary(Comparison comparison) {
         long partial = comparison.rows().stream().filter(Row::partial).count();
-        return "## %s%n%nGeometric mean of the ratios: **%s** over %d points; %d lost by more than 5%%.%s%n%n"
+        return "## %s%n%nGeometric mean of the ratios, in all forms: **%s** over %d points; %d lost by more than 5%%.%s%n%n"
                 .formatted(
                         comparison.title(),
                         Table.number(Comparison.geometricMean(comparison.rows()), 2),

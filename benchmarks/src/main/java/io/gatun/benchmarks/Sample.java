@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  */
 record Sample(String setup, String side, String memory, Point point, double nanos, double allocated, double hop) {
     static final String GATUN = "Gatun";
+    static final String BASELINE = "Baseline";
 
     private static final String HEADER = "setup,side,memory,case,size,form,nanos,allocated,hop";
 

@@ -12,10 +12,13 @@ import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
@@ -26,6 +29,9 @@ final class Selection {
                     "8", "24", "1k", "3000", "16k", "64k", "65560u", "800024", "1m", "16m")
             .map(Size::parse)
             .toList();
+    private static final List<Size> SWEEP_SIZES =
+            IntStream.rangeClosed(3, 20).mapToObj(power -> Size.of(1 << power)).toList();
+    private static final List<Size> FIRST_SIZES = List.of(Size.of(8), Size.of(1 << 16));
     private static final int CROWDED_MAX_BYTES = 1 << 20;
     private static final int THREADED_BUDGETS = 10;
 
@@ -45,7 +51,7 @@ final class Selection {
             names = {"-s", "--size"},
             split = ",",
             paramLabel = "BYTES",
-            description = "Such as 8, 64k, 16m, or 3000u for an unaligned slice. Default: ten from 8 to 16m.")
+            description = "Such as 8, 64k, 16m, or 3000u for an unaligned slice. Default: depends on the case.")
     List<Size> sizes = List.of();
 
     @Option(names = "--form", split = ",", paramLabel = "FORM", description = "plain, used. Default: both.")
@@ -55,7 +61,7 @@ final class Selection {
             names = {"-m", "--memory"},
             split = ",",
             paramLabel = "KIND",
-            description = "library, native, heap. Default: all; library in a comparison.")
+            description = "library, native, heap. Default: all; library and heap in a comparison.")
     List<Memory> memories = List.of();
 
     @Option(
@@ -105,14 +111,9 @@ final class Selection {
         if (millis == 0) {
             millis = isSlow() ? 10 : 5;
         }
-        if (sizes.isEmpty()) {
-            sizes = SIZES.stream()
-                    .filter(size -> !isCrowded() || size.bytes() <= CROWDED_MAX_BYTES)
-                    .toList();
-        }
         if (apis.stream().allMatch(api -> jobs(api).isEmpty())) {
-            throw new BenchException(
-                    "no case in %s runs with %d ranks, sizes %s and APIs %s".formatted(patterns, ranks, sizes, apis));
+            throw new BenchException("no case in %s runs with %d ranks, sizes %s and APIs %s"
+                    .formatted(patterns, ranks, sizes.isEmpty() ? "by default" : sizes, apis));
         }
     }
 
@@ -151,22 +152,48 @@ final class Selection {
                 chosen().filter(c -> c.ranks().test(ranks)).filter(available).toList();
         List<Job> jobs = new ArrayList<>();
         for (Case.Kind kind : Case.Kind.values()) {
+            List<Boolean> used = kind.isFresh()
+                    ? List.of(true)
+                    : forms.stream().map(Form.USED::equals).toList();
             List<Point> points = cases.stream()
                     .filter(c -> c.kind() == kind)
-                    .flatMap(c -> c
-                            .points(sizes, forms.stream().map(Form.USED::equals).toList())
-                            .stream())
+                    .flatMap(c -> c.points(sizes(kind), used).stream())
                     .distinct()
                     .toList();
-            if (kind == Case.Kind.FRESH || kind == Case.Kind.STARTUP) {
-                points.forEach(point ->
-                        memories.forEach(memory -> jobs.add(new Job(kind, List.of(point), List.of(memory), millis))));
-            } else if (!points.isEmpty()) {
-                jobs.add(
-                        new Job(kind, points, memories, kind == Case.Kind.STEADY ? millis : THREADED_BUDGETS * millis));
+            if (kind == Case.Kind.STEADY || kind == Case.Kind.THREADED) {
+                if (!points.isEmpty()) {
+                    jobs.add(new Job(
+                            kind, points, memories, millis * (kind == Case.Kind.STEADY ? 1 : THREADED_BUDGETS)));
+                }
+                continue;
+            }
+            Function<Point, Object> job = point -> kind == Case.Kind.SWEEP ? point.name() : point;
+            for (List<Point> together : points.stream()
+                    .collect(Collectors.groupingBy(job, LinkedHashMap::new, Collectors.toList()))
+                    .values()) {
+                for (Memory memory : kind == Case.Kind.PROGRAM ? memories.subList(0, 1) : memories) {
+                    jobs.add(new Job(kind, together, List.of(memory), millis));
+                }
             }
         }
         return jobs;
+    }
+
+    /** The fresh cases have no unaligned form. */
+    private List<Size> sizes(Case.Kind kind) {
+        if (!sizes.isEmpty()) {
+            return sizes.stream()
+                    .filter(size -> !(kind.isFresh() && size.unaligned()))
+                    .toList();
+        }
+        return switch (kind) {
+            case SWEEP -> SWEEP_SIZES;
+            case FIRST -> FIRST_SIZES;
+            default ->
+                SIZES.stream()
+                        .filter(size -> !isCrowded() || size.bytes() <= CROWDED_MAX_BYTES)
+                        .toList();
+        };
     }
 
     private Stream<Case> chosen() {

@@ -12,6 +12,8 @@ import java.util.Locale;
 
 /** A library under test, and how to start its ranks. */
 record Side(String name, boolean isJava, List<Job> jobs, Starter starter) {
+    static final String NO_HOP = "-";
+
     private static final String RESULT = "result,";
     private static final int GRACE_SECONDS = 90;
     private static final int WARM_SECONDS_PER_CASE = 30;
@@ -29,7 +31,7 @@ record Side(String name, boolean isJava, List<Job> jobs, Starter starter) {
         for (Job job : jobs) {
             Path hopFile = Files.write(Files.createTempFile("gatun-bench", ".hop"), new byte[Long.BYTES]);
             try {
-                samples.addAll(run(selection.setup(), job, selection.canMeasureHop() ? hopFile.toString() : "-"));
+                samples.addAll(run(selection.setup(), job, selection.canMeasureHop() ? hopFile.toString() : NO_HOP));
             } finally {
                 Files.delete(hopFile);
             }
@@ -37,21 +39,28 @@ record Side(String name, boolean isJava, List<Job> jobs, Starter starter) {
         return samples;
     }
 
-    private List<Sample> run(String setup, Job job, String hopFile) throws IOException, InterruptedException {
-        Command command = starter.command(job).add(Double.toString(job.millis()), hopFile);
+    /** Runs one job, and returns what it printed. */
+    String output(Job job, String hopFile) throws IOException, InterruptedException {
         long cases = job.points().stream().map(Point::name).distinct().count();
         long figures = (long) job.points().size() * job.memories().size();
         Duration limit = Duration.ofSeconds(GRACE_SECONDS + cases * WARM_SECONDS_PER_CASE)
                 .plusMillis((long) (figures * job.millis() * SLOWEST_BUDGETS));
-        if (job.kind() == Case.Kind.STARTUP) {
-            long start = System.nanoTime();
-            command.run(limit);
-            double nanos = (double) (System.nanoTime() - start);
-            String memory = isJava ? job.memories().getFirst().name().toLowerCase(Locale.ROOT) : "";
-            return List.of(new Sample(setup, name, memory, job.points().getFirst(), nanos, 0, 0));
+        return starter.command(job)
+                .add(Double.toString(job.millis()), hopFile)
+                .add(job.kind() == Case.Kind.PROGRAM ? List.of() : job.points())
+                .run(limit);
+    }
+
+    private List<Sample> run(String setup, Job job, String hopFile) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        String output = output(job, hopFile);
+        double nanos = (double) (System.nanoTime() - start);
+        if (job.kind() == Case.Kind.PROGRAM) {
+            return List.of(new Sample(
+                    setup, name, isJava ? job.memory() : "", job.points().getFirst(), nanos, 0, 0));
         }
         List<Sample> samples = new ArrayList<>();
-        for (String line : command.add(job.points()).run(limit).lines().toList()) {
+        for (String line : output.lines().toList()) {
             if (line.startsWith(RESULT)) {
                 samples.add(parse(setup, line.split(",", -1)));
             } else {

@@ -28,6 +28,7 @@ class BenchTest {
                 "--api mpj2 | --api mpj2",
                 "--ranks 0 | --ranks 0",
                 "--case rate --size 1m | no case in [rate] runs",
+                "--case sweep_bcast --size 64u | no case in [sweep_bcast] runs",
                 "compare --transports verbs | --transports tcp or none"
             })
     void refusesBadOptions(String arguments, String message) {

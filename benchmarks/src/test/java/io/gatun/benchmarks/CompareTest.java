@@ -18,7 +18,7 @@ class CompareTest {
     @Timeout(600)
     void runsEveryCaseThroughTheMpiPackageAndOnOpenMpi(@TempDir Path folder) throws Exception {
         Command.of(Path.of(System.getProperty("project.root"), "benchmarks/compare"))
-                .add("-r", "1", "-s", "3000u", "--form", "used", "--millis", "0.1", "--no-mix")
+                .add("-r", "1", "-s", "3000u", "--form", "used", "--millis", "0.1", "--no-mix", "-m", "library")
                 .add("--peers", "Open MPI [0-9.]+$", "--out", folder.toString(), "-n", "3")
                 .run(Duration.ofSeconds(550));
 
@@ -32,5 +32,22 @@ class CompareTest {
                         .contains(true, false);
             }
         }
+    }
+
+    @Test
+    @Timeout(300)
+    void runsEachFreshCallAndProgram(@TempDir Path folder) throws Exception {
+        Path csv = folder.resolve("samples.csv");
+
+        Command.of(Path.of(System.getProperty("project.root"), "bin/gatun"), "bench", "--csv", csv.toString())
+                .add("-c", "first_*,startup,cg,fft,lu,kmeans", "-s", "24", "-m", "heap", "-a", "mpi")
+                .run(Duration.ofSeconds(280));
+
+        assertThat(Sample.read(csv))
+                .extracting(sample -> sample.point().name())
+                .containsExactlyElementsOf(Cases.ALL.stream()
+                        .filter(c -> c.kind() == Case.Kind.FIRST || c.kind() == Case.Kind.PROGRAM)
+                        .map(Case::name)
+                        .toList());
     }
 }

@@ -70,13 +70,54 @@ class ComparisonTest {
     void writesMarkdownCsvAndAChart(@TempDir Path folder) throws Exception {
         Report.write(folder, "", Comparison.all(SAMPLES));
 
-        String name = "gatun-mpi-library-memory-against-the-fastest-c-mpi-hop-40-ns";
+        String name = "gatun-mpi-warm-library-memory-against-the-fastest-c-mpi-hop-40-ns";
         assertThat(folder.resolve("report.md")).content().contains("**2.00** over 2 points; 1 lost", name + ".svg");
         assertThat(folder.resolve(name + ".csv")).content().contains("bcast,8,plain,0.50,0.200,0.100,B,");
         var chart = DocumentBuilderFactory.newInstance()
                 .newDocumentBuilder()
                 .parse(folder.resolve(name + ".svg").toFile());
         assertThat(chart.getElementsByTagName("circle").getLength()).isEqualTo(2);
+    }
+
+    private static Sample java(String side, String memory, String name, boolean used, double nanos) {
+        return new Sample("2 ranks on shm", side, memory, new Point(name, Size.of(8), used), nanos, 0, 0);
+    }
+
+    @Test
+    void keepsTheBaselineAndFreshCasesApart() {
+        List<Comparison> all = Comparison.all(List.of(
+                java("Gatun mpi", "heap", "bcast", true, 100),
+                java("Gatun mpi", "heap", "sweep_bcast", true, 800),
+                java("Baseline mpi", "heap", "bcast", true, 150),
+                java("Baseline gatun", "heap", "bcast", true, 1),
+                java("Open MPI Java", "heap", "bcast", true, 300),
+                java("Open MPI Java", "heap", "sweep_bcast", true, 400)));
+
+        assertThat(all)
+                .extracting(c -> c.title() + ": " + c.rows().getFirst().ratio())
+                .containsExactly(
+                        "Gatun mpi, warm, heap memory, against the baseline: 1.5",
+                        "Gatun mpi, warm, heap memory, against Java bindings: 3.0",
+                        "Gatun mpi, fresh sweeps, heap memory, against Java bindings: 0.5");
+    }
+
+    @Test
+    void leadsWithTouchedBuffersAndShowsArraysBesideLibraryMemory(@TempDir Path folder) throws Exception {
+        List<Sample> samples = List.of(
+                java("Gatun mpi", "library", "bcast", false, 1),
+                java("Gatun mpi", "library", "bcast", true, 100),
+                java("Gatun mpi", "library", "barrier", false, 25),
+                java("Gatun mpi", "heap", "bcast", true, 400),
+                java("C", "", "bcast", false, 100),
+                java("C", "", "bcast", true, 200),
+                java("C", "", "barrier", false, 200));
+
+        Report.write(folder, "", Comparison.all(samples));
+
+        assertThat(folder.resolve("report.md"))
+                .content()
+                .startsWith("## With touched buffers")
+                .contains("| **4.00** (2.00 of 2) | **0.50** (0.50 of 1) |");
     }
 
     @Test

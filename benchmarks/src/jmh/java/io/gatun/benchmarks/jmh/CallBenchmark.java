@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -22,7 +21,6 @@ import org.openjdk.jmh.annotations.TearDown;
 
 /** Blocking calls between two ranks in one JVM. With {@code -prof gc}, gc.alloc.rate.norm is what both allocate. */
 @State(Scope.Thread)
-@Fork(value = 1, jvmArgsAppend = "-Xbatch") // Two spinning ranks may leave no CPU for a background compiler.
 public class CallBenchmark extends Defaults {
     private static final int STEPS = 2000;
 

@@ -16,9 +16,8 @@ public final class Cases {
                     OneSided.CASES,
                     Loans.CASES,
                     Threads.CASES,
-                    JvmEffects.CASES,
-                    ConjugateGradient.CASES,
-                    Fft.CASES)
+                    Tail.CASES,
+                    Fresh.CASES)
             .flatMap(List::stream)
             .toList();
 

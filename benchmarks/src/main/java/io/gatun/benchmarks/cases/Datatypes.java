@@ -25,7 +25,7 @@ final class Datatypes {
             of("type_triples", Shape.VECTOR, 3),
             of("type_rows", Shape.VECTOR, 32),
             of("type_indexed", Shape.INDEXED, 2),
-            of("type_struct", Shape.STRUCT, 1));
+            of("type_struct", Shape.STRUCT, 1).notOnArrays());
 
     private interface Transfer {
         void run() throws Exception;

@@ -19,7 +19,7 @@ import java.util.List;
  */
 final class Loans implements Trial {
     static final List<Case> CASES = List.of(Case.of("loan", Loans::open)
-            .as(Case.Kind.FRESH)
+            .as(Case.Kind.ALONE)
             .onlyAt(16 << 20)
             .forRanks(PointToPoint.PAIRS)
             .forApis(GatunApi.NAME::equals));

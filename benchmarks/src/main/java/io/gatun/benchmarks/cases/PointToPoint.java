@@ -16,11 +16,13 @@ final class PointToPoint {
     static final List<Case> CASES = List.of(
             Case.of("latency", f -> pingPong(f, 0)).forRanks(PAIRS),
             Case.of("bandwidth", f -> burst(f, false)).forRanks(PAIRS),
+            Case.of("bandwidth_mixed", PointToPoint::mixedBurst).forRanks(PAIRS).upTo(SMALL_BYTES),
             Case.of("rate", f -> burst(f, true)).forRanks(PAIRS).upTo(SMALL_BYTES),
             Case.of("sendrecv", PointToPoint::shift));
 
     private static final int DATA = 0;
     private static final int ACK = 1;
+    private static final int SHIFT = 2;
 
     private PointToPoint() {}
 
@@ -64,6 +66,20 @@ final class PointToPoint {
                         _ -> receiveBurst(f, blocks, blocking),
                         _ -> f.expect(0, blocks.length * f.n(), f.partner(), 0),
                         blocks.length);
+    }
+
+    /** Non-blocking windows with other calls between them, so that a library cannot settle on one path. */
+    private static Trial mixedBurst(Fixture f) {
+        Trial window = burst(f, false);
+        return Trial.of(
+                root -> {
+                    window.step(root);
+                    f.api().sendReceive(f.send(), f.right(), f.receive(), f.left(), 0, SHIFT);
+                    f.api().sum(1);
+                    f.api().barrier();
+                },
+                window::check,
+                f.window());
     }
 
     private static void sendBurst(Fixture f, Doubles[] blocks, boolean blocking) throws Exception {

@@ -8,18 +8,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something to measure. Unless {@code kind} says otherwise, the C twin has a case of the same name.
  *
+ * @param main what its ranks run; only {@link Rank} uses the opener
  * @param only its one size, if it has neither a choice of sizes nor a used form
  * @param ranks the job sizes at which it means something
  * @param apis the names of the APIs that have its calls
+ * @param onArrays whether its data fit a {@code double[]}
  */
 public record Case(
         String name,
         Opener opener,
+        Class<?> main,
         Kind kind,
         int maxBytes,
         @Nullable Size only,
         IntPredicate ranks,
-        Predicate<String> apis) {
+        Predicate<String> apis,
+        boolean onArrays) {
 
     /** How a case is started. */
     public enum Kind {
@@ -27,10 +31,19 @@ public record Case(
         STEADY,
         /** In a job that was initialised for calls from any thread. */
         THREADED,
-        /** In a fresh JVM with the JIT's default settings. These concern Java alone, and have no C twin. */
-        FRESH,
-        /** The whole command is timed from outside. */
-        STARTUP
+        /** In a job of its own with a small heap, where it warms itself up. It has no C twin. */
+        ALONE,
+        /** All sizes in turn, in fresh JVMs. It has no C twin. */
+        SWEEP,
+        /** Each size in fresh JVMs of its own. It has no C twin. */
+        FIRST,
+        /** The whole command is timed from outside. The C twin has only {@code startup}. */
+        PROGRAM;
+
+        /** Whether it runs once, with no warm-up and with each library's default settings. */
+        public boolean isFresh() {
+            return this == SWEEP || this == FIRST || this == PROGRAM;
+        }
     }
 
     @FunctionalInterface
@@ -39,27 +52,41 @@ public record Case(
     }
 
     public static Case of(String name, Opener opener) {
-        return new Case(name, opener, Kind.STEADY, Integer.MAX_VALUE, null, _ -> true, _ -> true);
+        return new Case(name, opener, Rank.class, Kind.STEADY, Integer.MAX_VALUE, null, _ -> true, _ -> true, true);
+    }
+
+    /** A program of the package {@code mpi}. */
+    public static Case of(String name, Kind kind, Class<?> main) {
+        return new Case(
+                name, _ -> Trial.REST, main, kind, Integer.MAX_VALUE, null, _ -> true, MpiApi.NAME::equals, true);
     }
 
     public Case as(Kind kind) {
-        return new Case(name, opener, kind, maxBytes, only, ranks, apis);
+        return new Case(name, opener, main, kind, maxBytes, only, ranks, apis, onArrays);
     }
 
     public Case upTo(int maxBytes) {
-        return new Case(name, opener, kind, maxBytes, only, ranks, apis);
+        return new Case(name, opener, main, kind, maxBytes, only, ranks, apis, onArrays);
     }
 
     public Case onlyAt(int bytes) {
-        return new Case(name, opener, kind, maxBytes, Size.of(bytes), ranks, apis);
+        return new Case(name, opener, main, kind, maxBytes, Size.of(bytes), ranks, apis, onArrays);
     }
 
     public Case forRanks(IntPredicate ranks) {
-        return new Case(name, opener, kind, maxBytes, only, ranks, apis);
+        return new Case(name, opener, main, kind, maxBytes, only, ranks, apis, onArrays);
     }
 
     public Case forApis(Predicate<String> apis) {
-        return new Case(name, opener, kind, maxBytes, only, ranks, apis);
+        return new Case(name, opener, main, kind, maxBytes, only, ranks, apis, onArrays);
+    }
+
+    public Case notOnArrays() {
+        return new Case(name, opener, main, kind, maxBytes, only, ranks, apis, false);
+    }
+
+    boolean runsOn(Fixture f) {
+        return (onArrays || f.send().buffer().isDirect()) && f.api().canRun(name, f.send());
     }
 
     /** The points of this case among those asked for. */

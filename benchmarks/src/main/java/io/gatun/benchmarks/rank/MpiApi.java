@@ -28,7 +28,7 @@ public final class MpiApi implements Api {
      * lose what they scatter into an array past 64 KiB.
      */
     private static final Pattern NO_ARRAYS_IN_OPEN_MPI =
-            Pattern.compile("put|get|accumulate|fetch_and_op|bandwidth|scatter|.*(gather|scatter|alltoall)[vw]");
+            Pattern.compile("put|get|accumulate|fetch_and_op|bandwidth.*|scatter|.*(gather|scatter|alltoall)[vw]");
 
     private final Intracomm world = MPI.COMM_WORLD;
     private final int rank = world.getRank();

@@ -42,7 +42,7 @@ public final class Rank {
         Rank rank = new Rank(api, Double.parseDouble(args[2]), args[3]);
         List<Memory> memories =
                 Arrays.stream(args[1].split(",", -1)).map(Memory::valueOf).toList();
-        if (kind != Case.Kind.FRESH) {
+        if (kind != Case.Kind.ALONE) {
             rank.warmUp(points, memories);
         }
         // Results wait until the end, so that forwarding them takes no CPU from a rank.
@@ -77,7 +77,7 @@ public final class Rank {
             for (Point point : c.points(sizes, List.of(true))) {
                 List<Trial> trials = new ArrayList<>();
                 for (Fixture f : buffers) {
-                    if (api.canRun(name, f.send())) {
+                    if (c.runsOn(f)) {
                         trials.add(c.opener().open(f.at(point.size(), true)));
                         trials.add(c.opener().open(f.at(point.size(), false)));
                     }
@@ -115,7 +115,7 @@ public final class Rank {
         for (Point point : points) {
             Case c = Cases.named(point.name());
             Fixture f = buffers.at(point.size(), point.used());
-            if (!api.canRun(c.name(), f.send())) {
+            if (!c.runsOn(f)) {
                 continue;
             }
             Trial trial = c.opener().open(f);

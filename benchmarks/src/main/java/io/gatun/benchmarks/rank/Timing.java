@@ -11,8 +11,6 @@ public final class Timing {
     private static final int MAX_TRIES = 10;
 
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    private final boolean backgroundJit =
-            !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-Xbatch");
     private final Api api;
     private final double budget;
     private int root;
@@ -47,11 +45,9 @@ public final class Timing {
         }
     }
 
-    /** Leaves the CPUs to the compilers until they are done. One that works in the foreground is done already. */
+    /** Leaves the CPUs to the compilers until they are done. */
     public void awaitJit() throws Exception {
-        if (backgroundJit) {
-            Jit.awaitIdle();
-        }
+        Jit.awaitIdle();
     }
 
     /** The cost of these steps together. */

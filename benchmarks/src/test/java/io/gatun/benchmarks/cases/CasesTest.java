@@ -22,7 +22,7 @@ class CasesTest {
         Gatun.runLocal(ranks, world -> {
             Rank rank = new Rank(new GatunApi(world), 0.001, "-");
             for (Case c : Cases.ALL) {
-                if (c.ranks().test(ranks) && c.apis().test(GatunApi.NAME)) {
+                if (c.ranks().test(ranks) && c.apis().test(GatunApi.NAME) && (c.onArrays() || memory != Memory.HEAP)) {
                     List<Point> points = c.points(SIZES, List.of(true));
                     assertThat(rank.run(memory, points)).as(c.name()).hasSameSizeAs(points);
                 }

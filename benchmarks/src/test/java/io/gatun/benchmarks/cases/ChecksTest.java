@@ -20,7 +20,7 @@ class ChecksTest {
         // Loans bypass the Api, which is what this test replaces.
         return Cases.ALL.stream()
                 .filter(c -> !Loans.CASES.contains(c))
-                .filter(c -> c.kind() != Case.Kind.STARTUP)
+                .filter(c -> !c.kind().isFresh())
                 .map(Case::name);
     }
 

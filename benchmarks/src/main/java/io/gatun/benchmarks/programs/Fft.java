@@ -1,33 +1,32 @@
-package io.gatun.benchmarks.cases;
+package io.gatun.benchmarks.programs;
 
-import io.gatun.benchmarks.rank.Case;
-import io.gatun.benchmarks.rank.Fixture;
-import java.util.List;
+import mpi.Intracomm;
+import mpi.MPI;
+import mpi.MPIException;
 
 /**
  * A two-dimensional FFT of a square grid, of which each rank holds some rows: transform the rows, transpose with an
- * all-to-all, and transform the rows again. Complex numbers are pairs of doubles.
+ * all-to-all, and transform the rows again. It does so many times. Complex
+ * numbers are pairs of doubles.
  */
-final class Fft implements Application {
-    private static final int ROWS = 4;
+public final class Fft {
+    private static final int TRANSFORMS = 1000;
+    private static final int ROWS = 64;
     private static final int BLOCK = 2 * ROWS * ROWS;
 
-    static final List<Case> CASES = List.of(Case.of("fft", Fft::new)
-            .as(Case.Kind.FRESH)
-            .onlyAt(BLOCK * Double.BYTES)
-            .forRanks(ranks -> Integer.bitCount(ranks) == 1));
-
-    private final Fixture f;
+    private final Intracomm world = MPI.COMM_WORLD;
+    private final int rank = world.getRank();
+    private final int ranks = world.getSize();
     private final int length;
     private final double[] twiddles;
     private final double[] input;
     private final double[] grid;
     private final double[] blocks;
+    private final double[] received;
 
     /** The input is 1 at row 1, column 3, so each element of the transform is a root of unity that tells its place. */
-    private Fft(Fixture f) {
-        this.f = f;
-        length = ROWS * f.ranks();
+    private Fft() throws MPIException {
+        length = ROWS * ranks;
         twiddles = new double[2 * length];
         for (int i = 0; i < length; i++) {
             twiddles[2 * i] = Math.cos(2 * Math.PI * i / length);
@@ -36,11 +35,21 @@ final class Fft implements Application {
         input = new double[2 * ROWS * length];
         grid = input.clone();
         blocks = input.clone();
-        input[2 * (length + 3)] = f.rank() == 0 ? 1 : 0;
+        received = input.clone();
+        input[2 * (length + 3)] = rank == 0 ? 1 : 0;
     }
 
-    @Override
-    public void step(int root) throws Exception {
+    public static void main(String[] args) throws MPIException {
+        MPI.Init(args);
+        Fft fft = new Fft();
+        for (int i = 0; i < TRANSFORMS; i++) {
+            fft.transform();
+        }
+        fft.check();
+        MPI.Finalize();
+    }
+
+    private void transform() throws MPIException {
         System.arraycopy(input, 0, grid, 0, grid.length);
         transformRows();
         for (int row = 0; row < ROWS; row++) {
@@ -49,13 +58,11 @@ final class Fft implements Application {
                 blocks[2 * (column * ROWS + row) + 1] = grid[2 * (row * length + column) + 1];
             }
         }
-        f.send().buffer().put(0, blocks);
-        f.api().allToAll(f.send(), f.receive(), BLOCK);
-        f.receive().buffer().get(0, blocks);
-        for (int peer = 0; peer < f.ranks(); peer++) {
+        world.allToAll(blocks, BLOCK, MPI.DOUBLE, received, BLOCK, MPI.DOUBLE);
+        for (int peer = 0; peer < ranks; peer++) {
             for (int row = 0; row < ROWS; row++) {
                 System.arraycopy(
-                        blocks, peer * BLOCK + 2 * row * ROWS, grid, 2 * (row * length + peer * ROWS), 2 * ROWS);
+                        received, peer * BLOCK + 2 * row * ROWS, grid, 2 * (row * length + peer * ROWS), 2 * ROWS);
             }
         }
         transformRows();
@@ -91,12 +98,11 @@ final class Fft implements Application {
         }
     }
 
-    @Override
-    public void check(int root) {
+    private void check() {
         for (int i = 0; i < grid.length; i++) {
-            int row = f.rank() * ROWS + i / 2 / length;
+            int row = rank * ROWS + i / 2 / length;
             int column = i / 2 % length;
-            Application.expectNear(grid[i], twiddles[2 * ((3 * row + column) % length) + i % 2], i);
+            Results.expectNear(grid[i], twiddles[2 * ((3 * row + column) % length) + i % 2], i);
         }
     }
 }

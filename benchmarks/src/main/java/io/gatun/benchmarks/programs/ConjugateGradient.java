@@ -1,23 +1,26 @@
-package io.gatun.benchmarks.cases;
+package io.gatun.benchmarks.programs;
 
-import io.gatun.benchmarks.rank.Case;
-import io.gatun.benchmarks.rank.Fixture;
 import java.util.Arrays;
-import java.util.List;
+import mpi.Intracomm;
+import mpi.MPI;
+import mpi.MPIException;
 
 /**
- * Solves a Poisson problem on a cylinder, of which each rank holds some rows of n points. An iteration exchanges two
- * halo rows and sums two scalars. A step is one whole solve.
+ * Solves a Poisson problem on a cylinder, of which each rank holds some rows, many times. An iteration exchanges two halo
+ * rows and sums two scalars, all in arrays.
  */
-final class ConjugateGradient implements Application {
-    static final List<Case> CASES =
-            List.of(Case.of("cg", ConjugateGradient::new).as(Case.Kind.FRESH).onlyAt(512));
-
+public final class ConjugateGradient {
+    private static final int SOLVES = 200;
     private static final int ROWS = 32;
+    private static final int COLUMNS = 64;
     private static final int MAX_ITERATIONS = 2000;
     private static final double SQUARED_TOLERANCE = 1e-20;
 
-    private final Fixture f;
+    private final Intracomm world = MPI.COMM_WORLD;
+    private final int rank = world.getRank();
+    private final int ranks = world.getSize();
+    private final double[] sent = new double[COLUMNS];
+    private final double[] received = new double[COLUMNS];
     // A row has a zero at each end, and the grid has a halo row at each end.
     private final int width;
     private final int end;
@@ -28,14 +31,13 @@ final class ConjugateGradient implements Application {
     private final double[] p;
     private final double[] q;
 
-    private ConjugateGradient(Fixture f) {
-        this.f = f;
-        width = f.n() + 2;
+    private ConjugateGradient() throws MPIException {
+        width = COLUMNS + 2;
         end = (ROWS + 1) * width;
         solution = new double[end + width];
         for (int row = 0; row < ROWS + 2; row++) {
-            int globalRow = Math.floorMod(f.rank() * ROWS + row - 1, f.ranks() * ROWS);
-            for (int column = 1; column <= f.n(); column++) {
+            int globalRow = Math.floorMod(rank * ROWS + row - 1, ranks * ROWS);
+            for (int column = 1; column <= COLUMNS; column++) {
                 solution[row * width + column] = Math.sin(globalRow * globalRow + column * column);
             }
         }
@@ -47,15 +49,26 @@ final class ConjugateGradient implements Application {
         laplace(solution, b);
     }
 
-    @Override
-    public void step(int root) throws Exception {
+    public static void main(String[] args) throws MPIException {
+        MPI.Init(args);
+        ConjugateGradient problem = new ConjugateGradient();
+        for (int i = 0; i < SOLVES; i++) {
+            problem.solve();
+        }
+        problem.check();
+        MPI.Finalize();
+    }
+
+    private void solve() throws MPIException {
+        int left = (rank + ranks - 1) % ranks;
+        int right = (rank + 1) % ranks;
         Arrays.fill(x, 0);
         System.arraycopy(b, 0, r, 0, b.length);
         System.arraycopy(b, 0, p, 0, b.length);
         double residual = dot(r, r);
         for (int iteration = 0; residual > SQUARED_TOLERANCE && iteration < MAX_ITERATIONS; iteration++) {
-            shift(ROWS, f.right(), 0, f.left());
-            shift(1, f.left(), ROWS + 1, f.right());
+            shift(ROWS, right, 0, left);
+            shift(1, left, ROWS + 1, right);
             laplace(p, q);
             double alpha = residual / dot(p, q);
             combine(x, 1, p, alpha);
@@ -66,10 +79,10 @@ final class ConjugateGradient implements Application {
         }
     }
 
-    private void shift(int row, int to, int haloRow, int from) throws Exception {
-        f.send().buffer().put(0, p, row * width + 1, f.n());
-        f.api().sendReceive(f.send(), to, f.receive(), from, f.n(), 0);
-        f.receive().buffer().get(0, p, haloRow * width + 1, f.n());
+    private void shift(int row, int to, int haloRow, int from) throws MPIException {
+        System.arraycopy(p, row * width + 1, sent, 0, COLUMNS);
+        world.sendRecv(sent, COLUMNS, MPI.DOUBLE, to, 0, received, COLUMNS, MPI.DOUBLE, from, 0);
+        System.arraycopy(received, 0, p, haloRow * width + 1, COLUMNS);
     }
 
     private void laplace(double[] in, double[] out) {
@@ -86,18 +99,19 @@ final class ConjugateGradient implements Application {
         }
     }
 
-    private double dot(double[] u, double[] v) throws Exception {
+    private double dot(double[] u, double[] v) throws MPIException {
         double sum = 0;
         for (int i = width; i < end; i++) {
             sum += u[i] * v[i];
         }
-        return f.api().sum(sum);
+        double[] total = {sum};
+        world.allReduce(total, 1, MPI.DOUBLE, MPI.SUM);
+        return total[0];
     }
 
-    @Override
-    public void check(int root) {
+    private void check() {
         for (int i = width; i < end; i++) {
-            Application.expectNear(x[i], solution[i], i);
+            Results.expectNear(x[i], solution[i], i);
         }
     }
 }
