@@ -15,7 +15,7 @@ public interface SharedMemory {
 
         /** The answer to two offers together. It is pending while either is. */
         public Answer and(Answer other) {
-            return ordinal() >= other.ordinal() ? this : other;
+            return this == MAPPED || other == PENDING ? other : this;
         }
     }
 
