@@ -56,8 +56,8 @@ class BlockingCallsTest {
     /** Rank 1 is not needed until the other job has come, so its leaving in good order shows only then. */
     private static final String AT_PORT = "INTERRUPTED REVOKED PEER - STATE";
 
-    /** Rank 1 makes the call too, and rank 0 waits for another job. */
-    private static final Consumer<Rank> AT_ROOTS_PORT = _ -> {};
+    /** Rank 1 makes these calls too, and rank 0 waits for another job. */
+    private static final Set<String> THROUGH_A_PORT = Set.of("accept", "connect", "spawn");
 
     private static final int LONG_MESSAGE = 1 << 20;
 
@@ -148,17 +148,13 @@ class BlockingCallsTest {
                         .on(Rank::openFileWithGaps),
                 pair("agree", RECOVERY, r -> r.comm.agree(true), r -> r.comm.agree(true)),
                 pair("shrink", RECOVERY, r -> r.comm.shrink(), r -> r.comm.shrink()),
-                pair("accept", AT_PORT, r -> r.comm.accept(r.job.openPort(), 0), AT_ROOTS_PORT),
+                pair("accept", AT_PORT, r -> r.comm.accept(r.job.openPort(), 0), _ -> {}),
                 pair(
                         "connect",
                         AT_PORT,
                         r -> r.comm.connect(r.elsewhere().openPort().name(), 0),
-                        AT_ROOTS_PORT),
-                pair(
-                        "spawn",
-                        "- REVOKED PEER - STATE",
-                        r -> r.comm.spawn(0, Program.of(1, "sleep", "60")),
-                        AT_ROOTS_PORT),
+                        _ -> {}),
+                pair("spawn", "- REVOKED PEER - STATE", r -> r.comm.spawn(0, Program.of(1, "sleep", "60")), _ -> {}),
                 all("accept, away from the root", r -> r.comm.accept(null, 1)).expecting("- REVOKED PEER PEER STATE"));
     }
 
@@ -187,7 +183,7 @@ class BlockingCallsTest {
         peer.first = caller;
         try (caller;
                 peer) {
-            boolean atPort = call.peers == AT_ROOTS_PORT;
+            boolean atPort = THROUGH_A_PORT.contains(call.name);
             Future<String> bystander = atPort ? begin(() -> outcomeOf(call.own, peer)) : null;
             while (thread.isAlive() && !(atPort ? isAtPort(thread) : isAsleep(thread))) {
                 Thread.sleep(1);
