@@ -20,7 +20,12 @@ module io.gatun.core {
             io.gatun,
             io.gatun.launcher;
     exports io.gatun.core.engine to
-            io.gatun,
+            io.gatun;
+    exports io.gatun.core.engine.inspect to
+            io.gatun;
+    exports io.gatun.core.engine.message to
+            io.gatun;
+    exports io.gatun.core.engine.util to
             io.gatun.benchmarks;
     exports io.gatun.core.launch to
             io.gatun,

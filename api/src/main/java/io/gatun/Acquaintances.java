@@ -6,7 +6,7 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.affinity.CpuQuota;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.Farewells;
+import io.gatun.core.engine.Disconnection;
 import io.gatun.core.engine.Tuning;
 import io.gatun.core.support.Secrets;
 import io.gatun.facade.Interrupts;
@@ -23,7 +23,7 @@ import java.util.Set;
 final class Acquaintances {
     private final Engine engine;
     private final Transports transports;
-    private final Farewells farewells;
+    private final Disconnection farewells;
     private final String key = Secrets.newText();
     private final double cpus;
     private final boolean crowdedAlone;
@@ -40,7 +40,7 @@ final class Acquaintances {
         this.engine = engine;
         this.transports = transports;
         this.cpus = Math.min(cpus.size(), Math.max(1, CpuQuota.current().cpus()));
-        farewells = new Farewells(engine);
+        farewells = new Disconnection(engine);
         crowdedAlone = engine.isCrowded();
     }
 

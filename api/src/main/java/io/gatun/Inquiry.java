@@ -7,7 +7,8 @@ import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.bootstrap.Note;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.engine.Inspector;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.core.watch.RankView;
 import io.gatun.core.watch.RemoteSurvey;
@@ -46,7 +47,7 @@ final class Inquiry extends RemoteSurvey implements AutoCloseable {
     Inquiry(Channel world, Function<Boolean, RankView> own) {
         super(world.size());
         this.own = own;
-        inspector = Inspector.of(world);
+        inspector = Engine.inspectorOf(world);
         channel = world.open(world.deriveContext(KEY), world.group(), world.group());
     }
 

@@ -10,7 +10,8 @@ import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Notice;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.engine.Inspector;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
 import io.gatun.facade.Interrupts;
@@ -117,7 +118,7 @@ public final class Names {
             Message question;
             while ((question = desk.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
                 Answer answer = new Answer(question);
-                Daemons.keep("gatun-names", Inspector.of(desk.channel()).errand(() -> Shortages.outlast(answer)));
+                Daemons.keep("gatun-names", Engine.inspectorOf(desk.channel()).errand(() -> Shortages.outlast(answer)));
             }
         } catch (GatunException closedOrBroken) {
             // It is only thrown when no question is left.

@@ -4,7 +4,8 @@ import io.gatun.core.GatunException;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.LauncherBootstrap;
 import io.gatun.core.bootstrap.Questions;
-import io.gatun.core.engine.Inspector;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.LibraryThread;
 import io.gatun.core.support.Shortages;
@@ -62,7 +63,7 @@ final class Oversight implements Runnable, AutoCloseable {
         this.world = world;
         this.bootstrap = bootstrap;
         this.hasPorts = hasPorts;
-        inspector = Inspector.of(world.channel());
+        inspector = Engine.inspectorOf(world.channel());
         policy = Policy.of(world.channel().settings());
         boolean traced = !world.channel().settings().text(TraceStream.WANTED).isEmpty();
         tracing = new Tracing(

@@ -9,7 +9,7 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.Routes;
+import io.gatun.core.engine.message.Routes;
 import io.gatun.core.network.HostKey;
 import io.gatun.core.network.Membership;
 import io.gatun.core.transport.Transport;

@@ -6,8 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gatun.core.Message;
 import io.gatun.core.Request;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.engine.Inspector;
-import io.gatun.core.engine.PausePoint;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
+import io.gatun.core.engine.progress.PausePoint;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Simulation;
 import java.lang.foreign.MemorySegment;
@@ -92,7 +93,7 @@ class InterleavingTest {
         Simulation.forSeeds(
                 8,
                 seed -> Gatun.runLocal(RANKS, Map.of("transports", seed % 4 == 3 ? "tcp" : "shm"), world -> {
-                    Inspector.of(world.channel()).pauseWith(schedule(RANKS * seed + world.rank()));
+                    Engine.inspectorOf(world.channel()).pauseWith(schedule(RANKS * seed + world.rank()));
                     Communicator other = world.duplicate();
                     var rival = CompletableFuture.runAsync(
                             () -> exchange(other, ~seed),
@@ -121,7 +122,7 @@ class InterleavingTest {
                 CompletableFuture<Void> owned = new CompletableFuture<>();
                 CompletableFuture<Void> looking = new CompletableFuture<>();
                 CompletableFuture<Void> probed = new CompletableFuture<>();
-                Inspector inspector = Inspector.of(world.channel());
+                Inspector inspector = Engine.inspectorOf(world.channel());
                 Thread owner = Thread.ofPlatform()
                         .start(() -> inspector.runOwned(() -> {
                             inspector.pauseWith(point -> {

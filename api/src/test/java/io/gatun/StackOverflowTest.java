@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.Request;
-import io.gatun.core.engine.Inspector;
-import io.gatun.core.engine.PausePoint;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
+import io.gatun.core.engine.progress.PausePoint;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -32,7 +33,7 @@ class StackOverflowTest {
     private static void failAt(Communicator world, PausePoint place, Error error) {
         Thread caller = Thread.currentThread();
         AtomicBoolean due = new AtomicBoolean(true);
-        Inspector.of(world.channel()).pauseWith(point -> {
+        Engine.inspectorOf(world.channel()).pauseWith(point -> {
             if (point == place && caller.equals(Thread.currentThread()) && due.getAndSet(false)) {
                 throw error;
             }

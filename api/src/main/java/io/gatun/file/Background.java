@@ -7,7 +7,8 @@ import io.gatun.core.Group;
 import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.engine.Inspector;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
 import java.lang.foreign.MemorySegment;
@@ -128,7 +129,7 @@ final class Background implements AutoCloseable {
                 access = asked;
             }
             ended = channel.startReceive(MemorySegment.NULL, 0, 0, Datatype.BYTE, 0, 0);
-            errand = Inspector.of(channel).errand(() -> {
+            errand = Engine.inspectorOf(channel).errand(() -> {
                 try {
                     bytes = work.applyAsLong(access);
                 } catch (Throwable e) {

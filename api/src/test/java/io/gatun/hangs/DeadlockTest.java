@@ -15,7 +15,8 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
-import io.gatun.core.engine.Inspector;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.reduce.Op;
 import io.gatun.file.OpenMode;
 import io.gatun.file.ParallelFile;
@@ -286,7 +287,7 @@ class DeadlockTest {
             world.channel().newTask(() -> System.nanoTime() - deadline > 0).run();
         }));
         goesOn("an errand, such as a slow file access,", funneled(world -> {
-            CompletableFuture<Void> errand = start(Inspector.of(world.channel()).errand(() -> rescue(world)));
+            CompletableFuture<Void> errand = start(Engine.inspectorOf(world.channel()).errand(() -> rescue(world)));
             receiveFromOther(world);
             errand.join();
         }));

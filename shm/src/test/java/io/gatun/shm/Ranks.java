@@ -5,7 +5,7 @@ import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.Routes;
+import io.gatun.core.engine.message.Routes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

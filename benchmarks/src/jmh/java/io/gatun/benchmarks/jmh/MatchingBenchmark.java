@@ -1,7 +1,7 @@
 package io.gatun.benchmarks.jmh;
 
 import io.gatun.core.Channel;
-import io.gatun.core.engine.Matcher;
+import io.gatun.core.engine.util.Matcher;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;

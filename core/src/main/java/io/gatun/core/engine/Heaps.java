@@ -8,6 +8,6 @@ public final class Heaps {
     private Heaps() {}
 
     public static SharedHeap of(Channel channel) {
-        return ((EngineChannel) channel).engine.heap;
+        return ((EngineChannel) channel).messaging.heap;
     }
 }

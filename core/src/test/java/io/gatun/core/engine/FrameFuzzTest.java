@@ -13,6 +13,9 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Settings;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.FuzzedLink.Ability;
+import io.gatun.core.engine.message.Routes;
+import io.gatun.core.engine.wire.ContextIds;
+import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.simulation.MemoryCap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -169,16 +172,16 @@ class FrameFuzzTest {
             return frame(random.nextInt(2)).putLong(Frames.CONTEXT, WORLD).limit(Frames.PAYLOAD + size() % 4000);
         }
         if (choice < 6) {
-            return frame(Frames.ANNOUNCE)
+            return frame(Frames.READY_TO_SEND)
                     .putLong(Frames.CONTEXT, WORLD)
-                    .putInt(Frames.ANNOUNCED_TAG, random.nextInt(2))
-                    .putInt(Frames.ANNOUNCED_FLAGS, random.nextInt(4))
-                    .putLong(Frames.ANNOUNCED_BYTES, size())
-                    .putLong(Frames.ANNOUNCED_KEY, handle())
-                    .putLong(Frames.ANNOUNCED_ADDRESS, handle())
-                    .limit(Frames.ANNOUNCE_LENGTH);
+                    .putInt(Frames.READY_TAG, random.nextInt(2))
+                    .putInt(Frames.READY_FLAGS, random.nextInt(4))
+                    .putLong(Frames.READY_BYTES, size())
+                    .putLong(Frames.READY_KEY, handle())
+                    .putLong(Frames.READY_ADDRESS, handle())
+                    .limit(Frames.READY_LENGTH);
         }
-        int kind = choice < 9 ? random.nextInt(Frames.COPIED, Frames.ANNOUNCE) : -1 - random.nextInt(KINDS);
+        int kind = choice < 9 ? random.nextInt(Frames.COPIED, Frames.READY_TO_SEND) : -1 - random.nextInt(KINDS);
         ByteBuffer frame = frame(kind)
                 .putInt(Frames.ID, random.nextInt(3) / 2)
                 .putInt(Frames.DETAIL, kind == Frames.BULK ? size() : random.nextInt(2))

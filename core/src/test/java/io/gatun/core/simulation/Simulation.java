@@ -6,7 +6,7 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.Request;
 import io.gatun.core.Settings;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.Routes;
+import io.gatun.core.engine.message.Routes;
 import io.gatun.core.transport.Link;
 import java.util.ArrayList;
 import java.util.Collection;

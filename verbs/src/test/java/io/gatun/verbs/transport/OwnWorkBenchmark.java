@@ -11,7 +11,7 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Settings;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.Routes;
+import io.gatun.core.engine.message.Routes;
 import io.gatun.verbs.SimulatedFabric;
 import io.gatun.verbs.SimulatedHost;
 import java.lang.foreign.FunctionDescriptor;

@@ -1,0 +1,118 @@
+package io.gatun.core.engine.message;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.ProcessId;
+import io.gatun.core.engine.progress.Progress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** The processes that this one has dealt with. A process that was never needed costs nothing. Owner only. */
+public final class Peers implements AutoCloseable {
+    private final Messaging messaging;
+    private final Progress progress;
+    private final Map<ProcessId, Peer> byId = new HashMap<>();
+    private @Nullable Routes routes;
+    private @Nullable Loopback loopback;
+    private int peersMade;
+    private boolean fallbackReported;
+
+    public Peers(Messaging messaging) {
+        this.messaging = messaging;
+        progress = messaging.progress;
+    }
+
+    public void useRoutes(Routes routes) {
+        this.routes = routes;
+    }
+
+    Routes routes() {
+        return Objects.requireNonNull(routes, "the engine has not started");
+    }
+
+    List<Routes.Route> routesTo(ProcessId id) {
+        if (!id.equals(messaging.self)) {
+            return routes().to(id);
+        }
+        if (loopback == null) {
+            loopback = new Loopback(messaging);
+            progress.add(loopback);
+        }
+        return List.of(new Routes.Route(loopback, loopback.address()));
+    }
+
+    public Peer get(ProcessId id) {
+        assert messaging.progress.isOwner();
+        Peer peer = byId.get(id);
+        if (peer == null) {
+            peer = new Peer(messaging, id, peersMade++);
+            byId.put(id, peer);
+        }
+        return peer;
+    }
+
+    @Nullable
+    public Peer find(ProcessId id) {
+        return byId.get(id);
+    }
+
+    public void forget(Peer peer) {
+        byId.remove(peer.id);
+        messaging.failures.forget(peer);
+        peer.starved.remove();
+    }
+
+    void reportFallback(Peer peer, List<String> failures) {
+        if (!fallbackReported) {
+            fallbackReported = true;
+            LoggerFactory.getLogger(Peers.class)
+                    .warn("{} reaches {} by a slower transport: {}", messaging.self, peer, String.join("; ", failures));
+        }
+    }
+
+    /** A copy, so that more may be added while the caller goes through it. */
+    public List<Peer> all() {
+        return List.copyOf(byId.values());
+    }
+
+    void leave() {
+        byId.values().forEach(Peer::sayLeaving);
+    }
+
+    public void failRevokedBacklogs() {
+        for (Peer peer : all()) {
+            if (peer.backlog != null) {
+                peer.backlog.failRevoked();
+            }
+        }
+    }
+
+    public boolean areDrained() {
+        for (Peer peer : byId.values()) {
+            if (!peer.isDrained()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void severAll(GatunException reason) {
+        for (Peer peer : all()) {
+            if (peer.connection == null) {
+                peer.end(reason);
+            }
+            List.copyOf(peer.links).forEach(link -> link.sever(String.valueOf(reason.getMessage())));
+        }
+    }
+
+    /** Call it once the transports are closed. */
+    @Override
+    public void close() {
+        for (Peer peer : all()) {
+            peer.end(messaging.closedError());
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.gatun.core.engine.message;
+
+import io.gatun.core.ProcessId;
+import io.gatun.core.transport.Transport;
+import java.util.List;
+
+/** Tells the engine how other processes can be reached. Any thread may call it. */
+public interface Routes {
+    /** One way to reach a process. */
+    record Route(Transport transport, String address) {}
+
+    /** The ways to reach a process, best first. */
+    List<Route> to(ProcessId process);
+
+    /** Why each transport that {@link #to} leaves out cannot be used. */
+    List<String> rejections(ProcessId process);
+
+    /** A name shared by exactly the processes that share memory with this one. */
+    String nodeOf(ProcessId process);
+}

@@ -1,0 +1,403 @@
+package io.gatun.core.engine.message;
+
+import static io.gatun.core.engine.wire.BadFrameException.require;
+
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.SendMode;
+import io.gatun.core.Sender;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.engine.util.Chain;
+import io.gatun.core.engine.wire.Frames;
+import io.gatun.core.engine.wire.Payload;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.trace.Activity;
+import io.gatun.core.transport.BulkStream;
+import io.gatun.core.transport.Link;
+import io.gatun.core.transport.RemoteMemory;
+import io.gatun.core.transport.SharedMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The sender's side of the protocol that {@link Frames} describes. */
+public final class SendOperation extends Transfer implements Sender, Outgoing {
+    /** From here on, a second core speeds a copy up by more than it takes to ask for its help. */
+    static final long LEAST_SHARED = 16 * 1024;
+
+    /** Other frames pass a long message between its pieces, such as the PULL for one in the other direction. */
+    private static final long BULK_PIECE = 1024 * 1024;
+
+    private static final long SMALLEST_FRAGMENT = 4 * 1024;
+    private static final long FRAGMENTS_WANTED = 8;
+
+    /** An eager message ends in the first. Any other goes through the rendezvous, and then as its receiver has asked. */
+    private enum Phase {
+        UNSENT,
+        READY_TO_SEND,
+        FRAGMENTS,
+        BULK,
+        /** It copies all into the receiver's buffer. */
+        WRITING,
+        /** Both ends copy. */
+        SHARING,
+        /** The receiver is done, and a copy or the link still has the buffer. */
+        FINISHED
+    }
+
+    final Endpoint channel;
+    private final Chain.Node<Outgoing> queued = new Chain.Node<>(this);
+    private @Nullable Peer peer;
+    private Backlog.@Nullable Entry held;
+    private boolean synchronous;
+    private long claimWord = DirectCopy.ALONE;
+
+    private Phase phase = Phase.UNSENT;
+
+    /** Whether a link is reading the buffer. */
+    private boolean draining;
+
+    private long head;
+    private int receiveSlot;
+    private long wanted;
+    private long streamed;
+
+    public SendOperation(Endpoint channel) {
+        super(channel.messaging);
+        this.channel = channel;
+    }
+
+    @Override
+    public void start(MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
+        refuseIfActive();
+        long bytes = channel.checkSend(data, offset, count, type, to, tag);
+        if (mode == SendMode.STANDARD && EagerPath.send(channel, data, offset, type, bytes, to, tag)) {
+            forgetOutcome();
+        } else {
+            start(data, offset, type, bytes, to, tag, mode, false);
+        }
+    }
+
+    /** Takes arguments that have been checked. */
+    void start(
+            MemorySegment data,
+            long offset,
+            Datatype type,
+            long bytes,
+            int to,
+            int tag,
+            SendMode mode,
+            boolean blocks) {
+        Payload.checkUsable(data, bytes, false);
+        payload.set(data, offset, type, bytes);
+        rank = to;
+        this.tag = tag;
+        synchronous = mode == SendMode.SYNCHRONOUS;
+        phase = Phase.UNSENT;
+        draining = false;
+        submit(blocks, true);
+    }
+
+    @Override
+    public void begin() {
+        GatunException refusal = channel.refusal();
+        if (refusal != null) {
+            fail(refusal);
+        } else if (rank == Channel.NO_RANK) {
+            end();
+        } else {
+            Peer to = channel.remote.peer(rank);
+            peer = to;
+
+            to.watch();
+            to.lookForCredit(payload.bytes);
+            if (to.absence != null) {
+                fail(to.absence);
+            } else {
+                trace(Activity.SEND, to, tag, payload.bytes);
+                to.outbox.add(queued);
+            }
+        }
+    }
+
+    @Override
+    public Peer peer() {
+        return Objects.requireNonNull(peer);
+    }
+
+    @Override
+    public boolean emit(Link link) {
+        if (phase != Phase.UNSENT) {
+            return !draining && (phase == Phase.BULK ? emitBulk(link) : emitFragment(link));
+        }
+        if (peer().backlog == null && peer().hasCredit()) {
+            return emitEnvelope(link, 0);
+        }
+        queued.remove();
+        held = peer().backlog().add(this);
+        GatunException refusal = channel.context.refusal;
+        if (refusal != null && channel.context.revocation != null) {
+            fail(refusal);
+        }
+        return true;
+    }
+
+    boolean hasSentEnvelope() {
+        return phase != Phase.UNSENT;
+    }
+
+    /** Takes the flag of the want that it answers, or 0 if it has credit. Returns false if the link has no room. */
+    boolean emitEnvelope(Link link, int asked) {
+        if (hasSentEnvelope()) {
+            return Outbox.writeControl(link, Frames.IN_TURN, slot, asked, 0, channel.context.id) && leaveBacklog();
+        }
+        if (asked != 0 || synchronous || !peer().takesEager(payload.data, payload.offset, payload.bytes)) {
+            return emitReadyToSend(link, asked) && (asked == Frames.EARLY || leaveBacklog());
+        }
+        try {
+            long context = channel.context.id;
+            if (!peer().writeEager(link, context, tag, payload.data, payload.offset, payload.type, payload.bytes)) {
+                return false;
+            }
+        } catch (IllegalStateException gone) {
+            // This fails at both ends, so that the receiver does not wait in vain.
+            return emitReadyToSend(link, 0) && leaveBacklog();
+        }
+        end();
+        return true;
+    }
+
+    private boolean leaveBacklog() {
+        if (held != null) {
+            held.remove();
+            held = null;
+        }
+        return true;
+    }
+
+    private boolean emitReadyToSend(Link link, int asked) {
+        long key = Frames.UNREACHABLE;
+        long address = Frames.UNREACHABLE;
+        SharedMemory shared = link.sharedMemory();
+        RemoteMemory remote = link.remoteMemory();
+        if (shared != null) {
+            address = payload.shareWith(shared);
+            key = address != Frames.UNREACHABLE && payload.bytes >= LEAST_SHARED ? shareClaimWord(shared) : key;
+        } else if (remote != null) {
+            Chunk chunk = payload.pinForAdapter();
+            key = chunk == null ? RemoteMemory.NO_KEY : remote.expose(chunk);
+            address = key == RemoteMemory.NO_KEY ? address : payload.address();
+        }
+        long frame = link.claim(Frames.READY_LENGTH);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        BulkStream stream = link.bulkStream();
+        boolean hasHead = stream != null
+                && asked == 0
+                && peer().takesHeads
+                && payload.bytes > link.maxFrameBytes()
+                && allowsBulk();
+        head = hasHead ? Math.min(payload.bytes, Frames.HEAD_BYTES) : 0;
+        slot = peer().sends.add(this);
+        phase = Phase.READY_TO_SEND;
+        Frames.putInt(frame, Frames.READY_TO_SEND);
+        Frames.putLong(frame + Frames.CONTEXT, channel.context.id);
+        Frames.putInt(frame + Frames.READY_TAG, tag);
+        Frames.putInt(frame + Frames.READY_SEND, slot);
+        Frames.putInt(
+                frame + Frames.READY_FLAGS,
+                (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0) | asked);
+        if (asked == 0) {
+            peer().payForEnvelope();
+        }
+        Frames.putLong(frame + Frames.READY_BYTES, payload.bytes);
+        Frames.putLong(frame + Frames.READY_KEY, key);
+        Frames.putLong(frame + Frames.READY_ADDRESS, address);
+        queued.remove();
+        if (stream != null && hasHead) {
+            draining = true;
+            stream.commitWith(payload.data, payload.offset, head, this);
+        } else {
+            link.commit();
+        }
+        return true;
+    }
+
+    private long shareClaimWord(SharedMemory shared) {
+        if (claimWord == DirectCopy.ALONE) {
+            claimWord = messaging.claimWords.take();
+        }
+        Chunk chunk = messaging.heap.chunkAt(claimWord);
+        return chunk != null && shared.share(chunk) ? chunk.handleOf(claimWord) : Frames.UNREACHABLE;
+    }
+
+    void onAccepted(Connection connection, int kind, int receiveSlot, long bytes, long handle) {
+        require(phase == Phase.READY_TO_SEND && bytes > 0 && bytes <= payload.bytes, "it asked for data out of turn");
+        require(kind != Frames.SHARE || claimWord != DirectCopy.ALONE, "it asked to share a copy that has no word");
+        phase = kind == Frames.SHARE ? Phase.SHARING : Phase.WRITING;
+        this.receiveSlot = receiveSlot;
+        wanted = bytes;
+        long target = kind == Frames.PULL ? Frames.UNREACHABLE : connection.resolve(handle, bytes);
+        if (target != Frames.UNREACHABLE) {
+            startCopy(peer(), target, bytes, kind == Frames.SHARE ? claimWord : DirectCopy.ALONE);
+        } else if (kind != Frames.SHARE) {
+            peer().takesHeads = kind == Frames.PULL && handle == Frames.TAKES_HEAD;
+            boolean bulk = kind == Frames.PULL && (handle == Frames.TAKES_BULK || peer().takesHeads) && allowsBulk();
+            phase = bulk ? Phase.BULK : Phase.FRAGMENTS;
+            streamed = peer().takesHeads ? Math.min(head, bytes) : 0;
+            if (streamed < wanted) {
+                peer().outbox.addStream(queued);
+            } else if (!draining) {
+                end();
+            }
+        }
+    }
+
+    void onFinish(boolean refused) {
+        require(phase == Phase.READY_TO_SEND || phase == Phase.SHARING, "it finished a transfer out of turn");
+        phase = Phase.FINISHED;
+        if (refused) {
+            GatunException refusal = channel.context.refusal != null ? channel.context.refusal : channel.remote.death();
+            noteFailure(
+                    refusal != null
+                            ? refusal
+                            : new GatunException(Kind.PEER, peer() + " closed without receiving the message"));
+        }
+        if (!isCopying() && !draining) {
+            end();
+        }
+    }
+
+    @Override
+    public void copy(long position, long peerAddress, long length) {
+        if (!payload.read(position, peerAddress, length)) {
+            noteFailure(Payload.closedInFlight());
+        }
+    }
+
+    @Override
+    public void copyEnded(long bytes) {
+        if (bytes > 0) {
+            peer().control(Frames.COPIED, receiveSlot, hasFailed() ? Frames.FAILED : 0, bytes, 0);
+        }
+        if (phase == Phase.FINISHED || phase == Phase.WRITING) {
+            end();
+        }
+    }
+
+    private boolean emitFragment(Link link) {
+        long most = (long) link.maxFrameBytes() - Frames.PAYLOAD;
+        if (link.sharedMemory() != null && most > SMALLEST_FRAGMENT) {
+            // The receiver copies one fragment out while the next one is copied in.
+            long share = Math.max(SMALLEST_FRAGMENT, wanted / FRAGMENTS_WANTED + BitUtil.CACHE_LINE_LENGTH - 1);
+            most = Math.min(most, share) & -BitUtil.CACHE_LINE_LENGTH;
+        }
+        int length = (int) Math.min(most, wanted - streamed);
+        long frame = link.claim(Frames.PAYLOAD + length);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        if (!payload.read(streamed, frame + Frames.PAYLOAD, length)) {
+            queued.remove();
+            noteFailure(Payload.closedInFlight());
+            copyEnded(wanted - streamed);
+            end();
+            return true;
+        }
+        writeDataHeader(frame, Frames.DATA);
+        link.commit();
+        streamed += length;
+        if (streamed == wanted) {
+            end();
+        }
+        return true;
+    }
+
+    private boolean emitBulk(Link link) {
+        BulkStream stream = link.bulkStream();
+        if (stream == null) {
+            phase = Phase.FRAGMENTS;
+            return emitFragment(link);
+        }
+        long frame = link.claim(Frames.PAYLOAD);
+        if (frame == Link.NO_FRAME) {
+            return false;
+        }
+        writeDataHeader(frame, Frames.BULK);
+        long position = streamed;
+        long length = Math.min(BULK_PIECE, wanted - position);
+        Frames.putInt(frame + Frames.DETAIL, (int) length);
+        streamed += length;
+        if (streamed == wanted) {
+            queued.remove();
+        }
+        draining = true;
+        stream.commitWith(payload.data, payload.offset + position, length, this);
+        return true;
+    }
+
+    private void writeDataHeader(long frame, int kind) {
+        Frames.putInt(frame, kind);
+        Frames.putInt(frame + Frames.ID, receiveSlot);
+    }
+
+    @Override
+    public void transferred(@Nullable String failure) {
+        noteBulkFailure(failure);
+        draining = false;
+        if (phase == Phase.FINISHED || ((phase == Phase.BULK || phase == Phase.FRAGMENTS) && streamed == wanted)) {
+            end();
+        }
+    }
+
+    @Override
+    public void undeliverable(GatunException reason) {
+        fail(reason);
+    }
+
+    @Override
+    public void abandon(GatunException reason) {
+        payload.revokeLoan();
+        withdraw(reason);
+    }
+
+    /** Fails soon, unless a receive has matched it. */
+    void withdraw(GatunException reason) {
+        if (hasEnded()) {
+            return;
+        }
+        if (phase == Phase.UNSENT) {
+            fail(reason);
+        } else if (phase == Phase.READY_TO_SEND) {
+            peer().control(Frames.WITHDRAW, slot, 0, 0, channel.context.id);
+        }
+    }
+
+    @Override
+    public void release() {
+        super.release();
+        queued.remove();
+        leaveBacklog();
+        if (slot != NO_SLOT) {
+            peer().sends.remove(slot);
+            slot = NO_SLOT;
+        }
+        if (claimWord != DirectCopy.ALONE) {
+            messaging.claimWords.give(claimWord);
+            claimWord = DirectCopy.ALONE;
+        }
+    }
+
+    @Override
+    public String awaited() {
+        return "send to " + channel.describe(rank, tag);
+    }
+
+    @Override
+    public String toString() {
+        return "send to " + describe(rank, tag);
+    }
+}

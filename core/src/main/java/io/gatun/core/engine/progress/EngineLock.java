@@ -1,0 +1,176 @@
+package io.gatun.core.engine.progress;
+
+import io.gatun.bindings.linux.Scheduler;
+import io.gatun.core.engine.util.Fields;
+import io.gatun.core.support.LibraryThread;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says which thread owns the engine. Reentrant. Nobody blocks while owning it, so waiting for it only yields.
+ *
+ * <p>An atomic update waits for every earlier store, which after a send means a cache line from another core. So a
+ * thread that has long been the only caller gets the lock biased to it, and enters with a plain store and a plain load. Any
+ * other thread first revokes the bias: it stores, has the kernel run a fence on every thread of the process, and
+ * loads.
+ */
+public final class EngineLock {
+    private static final long NOBODY = 0;
+    private static final int ENTRIES_FOR_BIAS = 256;
+    private static final VarHandle OWNER = Fields.find(MethodHandles.lookup(), "owner", long.class);
+    private static final Bias NO_BIAS = new Bias(null);
+
+    /** One object for each biased thread, because a former one may still write its depth. */
+    private static final class Bias {
+        static final VarHandle DEPTH = Fields.find(MethodHandles.lookup(), "depth", int.class);
+
+        final @Nullable Thread thread;
+        int depth;
+        volatile boolean revoked;
+
+        Bias(@Nullable Thread thread) {
+            this.thread = thread;
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Threads have no value.
+        boolean isCallers() {
+            return thread == Thread.currentThread();
+        }
+    }
+
+    public final Thread firstCaller = Thread.currentThread();
+
+    /** Whether another thread of the program's has ever tried to enter. */
+    public volatile boolean hasSecondCaller;
+
+    private Bias bias = NO_BIAS;
+    private volatile boolean biasAllowed;
+    private boolean fenceRegistered;
+
+    @SuppressWarnings("UnusedVariable") // Used through OWNER.
+    private long owner;
+
+    // Guarded by owner.
+    private int depth;
+    private long lastOwner;
+    private Thread holder = firstCaller;
+    private int entriesInARow;
+    private Bias lastBias = NO_BIAS;
+
+    boolean tryEnter() {
+        Bias mine = bias;
+        if (mine.isCallers()) {
+            int entered = mine.depth;
+            Bias.DEPTH.setOpaque(mine, entered + 1);
+            if (entered != 0 || !mine.revoked) {
+                return true;
+            }
+            Bias.DEPTH.setRelease(mine, 0);
+        }
+        return tryEnterAtomically();
+    }
+
+    private boolean tryEnterAtomically() {
+        long me = Thread.currentThread().threadId();
+        if (me != firstCaller.threadId() && !hasSecondCaller && !(Thread.currentThread() instanceof LibraryThread)) {
+            hasSecondCaller = true;
+        }
+        long current = (long) OWNER.getOpaque(this);
+        if (current == me) {
+            depth++;
+            return true;
+        }
+        if (current != NOBODY || !OWNER.compareAndSet(this, NOBODY, me)) {
+            return false;
+        }
+        if (bias.thread != null && !revokeBias()) {
+            OWNER.setRelease(this, NOBODY);
+            return false;
+        }
+        holder = Thread.currentThread();
+        entriesInARow = lastOwner == me ? entriesInARow + 1 : 0;
+        lastOwner = me;
+        return true;
+    }
+
+    /** Returns false while the biased thread is still inside. */
+    private boolean revokeBias() {
+        if (!bias.revoked) {
+            bias.revoked = true;
+            Scheduler.membarrier();
+        }
+        if ((int) Bias.DEPTH.getAcquire(bias) != 0) {
+            return false;
+        }
+        bias = NO_BIAS;
+        return true;
+    }
+
+    void enter() {
+        while (!tryEnter()) {
+            Backoff.yieldToOwner();
+        }
+    }
+
+    void exit() {
+        Bias mine = bias;
+        if (mine.isCallers()) {
+            Bias.DEPTH.setRelease(mine, mine.depth - 1);
+        } else {
+            exitAtomically();
+        }
+    }
+
+    private void exitAtomically() {
+        if (depth != 0) {
+            depth--;
+            return;
+        }
+        if (entriesInARow >= ENTRIES_FOR_BIAS && biasAllowed) {
+            entriesInARow = 0;
+            lastBias = lastBias.isCallers() ? lastBias : new Bias(Thread.currentThread());
+            lastBias.revoked = false;
+            bias = lastBias;
+        }
+        OWNER.setRelease(this, NOBODY);
+    }
+
+    /** The thread that entered last. It is a hint, unless that thread has long been still. */
+    Thread holder() {
+        Thread biased = bias.thread;
+        return biased != null ? biased : holder;
+    }
+
+    /** Lets go for the {@link #holder()}, which is known to be outside the engine. */
+    void releaseAll() {
+        Bias current = bias;
+        if (current.thread != null && current.depth != 0) {
+            Bias.DEPTH.setRelease(current, 0);
+        } else {
+            depth = 0;
+            OWNER.compareAndSet(this, holder.threadId(), NOBODY);
+        }
+    }
+
+    /** Allows a bias, if the kernel can revoke it. The first call takes milliseconds. One thread only. */
+    void allowBias() {
+        if (!fenceRegistered) {
+            fenceRegistered = true;
+            biasAllowed = Scheduler.registerMembarrier();
+        }
+    }
+
+    /** Whether the calling thread is the owner. */
+    public boolean isHeld() {
+        Bias mine = bias;
+        return mine.isCallers()
+                ? mine.depth != 0
+                : (long) OWNER.getOpaque(this) == Thread.currentThread().threadId();
+    }
+
+    /** Whether the owner entered from inside the engine, as steps do. Owner only. */
+    public boolean isNested() {
+        return bias.isCallers() ? bias.depth > 1 : depth != 0;
+    }
+}

@@ -1,0 +1,256 @@
+package io.gatun.core.engine.progress;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.PendingFailureException;
+import io.gatun.core.Request;
+import io.gatun.core.Status;
+import io.gatun.core.engine.util.Chain;
+import io.gatun.core.engine.util.Fields;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of every request: its caller fills it in, the engine's owner begins and ends it, and its caller collects it.
+ * Once it has ended the engine must not touch it, because its caller may be filling it in again.
+ */
+public abstract class Operation implements Request {
+    private static final VarHandle ACTIVE = Fields.find(MethodHandles.lookup(), "active", boolean.class);
+
+    public final Progress progress;
+
+    /** The thread that is parked for this operation. */
+    @Nullable
+    Thread sleeper;
+
+    private Chain.@Nullable Node<Operation> asChild;
+    private @Nullable Runnable beginning;
+    private @Nullable GatunException failure;
+
+    @SuppressWarnings("UnusedVariable") // Read through ACTIVE.
+    private boolean active;
+
+    private boolean uncollected;
+
+    /** Whether there may be a {@link #pendingFailure()}. */
+    private boolean mayHaveFailed;
+
+    public Operation(Progress progress) {
+        this.progress = progress;
+    }
+
+    /** Starts the work. Owner only. */
+    public abstract void begin();
+
+    /** Ends as soon as that is safe, and no longer touches memory that was only lent. Owner only. */
+    public abstract void abandon(GatunException reason);
+
+    /** Lets a waiting thread move the operation on, and returns whether its wait is over. Owner only. */
+    public boolean drive() {
+        assert progress.isOwner();
+        return hasEnded() || mayHaveFailed;
+    }
+
+    /** A failure to report without ending. Owner only. */
+    @Nullable
+    public GatunException pendingFailure() {
+        assert progress.isOwner();
+        return null;
+    }
+
+    /** Ends the current wait, so that its thread asks for the {@link #pendingFailure()}. Owner only. */
+    public final void notePendingFailure() {
+        assert progress.isOwner();
+        mayHaveFailed = true;
+        LockSupport.unpark(sleeper);
+    }
+
+    private void throwPendingFailure() {
+        GatunException reason = progress.callOwned(() -> {
+            GatunException pending = pendingFailure();
+            mayHaveFailed = pending != null;
+            return pending;
+        });
+        if (reason != null) {
+            throw new PendingFailureException(this + ": " + reason.getMessage());
+        }
+    }
+
+    /** Whether only the waiting thread can notice the end. */
+    public boolean isDrivenByWaiter() {
+        return false;
+    }
+
+    /** Whether it may use memory that is safe only while the thread that started it stays blocked. */
+    public boolean borrowsFromCaller() {
+        return false;
+    }
+
+    /** Called a few times a second while a thread waits in vain. Owner only. */
+    public void stalled(long waitedNanos) {}
+
+    /** Runs once on the thread that learns of the end. */
+    public void collect() {}
+
+    /** Takes an operation that its steps have started. Only tasks have steps. Owner only. */
+    public void adopt(Chain.Node<Operation> child) {}
+
+    /** What a hang report says that it waits for, or nothing if the name of the call says all. Owner only. */
+    public String awaited() {
+        assert progress.isOwner();
+        return toString();
+    }
+
+    /** Whether its end depends on code of the program's, and so on anything. */
+    public boolean asksProgram() {
+        return false;
+    }
+
+    public final void refuseIfActive() {
+        if (!hasEnded()) {
+            throw new GatunException(Kind.STATE, "cannot start a request again while it is still " + this);
+        }
+    }
+
+    public final void activate() {
+        failure = null;
+        mayHaveFailed = false;
+        active = true;
+        uncollected = true;
+    }
+
+    /** Begins as a part of the running task, if there is one. Owner only. */
+    public final void beginOwned() {
+        assert progress.isOwner();
+        Operation parent = progress.runningTask;
+        if (parent != null) {
+            if (asChild == null) {
+                asChild = new Chain.Node<>(this);
+            }
+            parent.adopt(asChild);
+        }
+        try {
+            begin();
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            progress.fault = e;
+            throw e;
+        }
+    }
+
+    /** What to hand over so that the engine's owner begins this operation. */
+    public final Runnable asBeginning() {
+        if (beginning == null) {
+            beginning = this::begin;
+        }
+        return beginning;
+    }
+
+    public final boolean hasParent() {
+        return asChild != null && asChild.chain() != null;
+    }
+
+    /** Records the first failure without ending. */
+    public final void noteFailure(GatunException reason) {
+        if (failure == null) {
+            failure = reason;
+        }
+    }
+
+    /** Counts as a success without having been active. */
+    public final void forgetOutcome() {
+        failure = null;
+        mayHaveFailed = false;
+        uncollected = false;
+    }
+
+    public final @Nullable GatunException failure() {
+        return failure;
+    }
+
+    public final boolean hasFailed() {
+        return failure != null;
+    }
+
+    public final void fail(GatunException reason) {
+        noteFailure(reason);
+        end();
+    }
+
+    /** Lets go of what the operation held in the engine. Owner only. */
+    public void release() {}
+
+    public final void end() {
+        assert progress.isOwner();
+        release();
+        if (asChild != null) {
+            asChild.remove();
+        }
+        Thread parked = sleeper;
+        assert progress.passes(PausePoint.ENDING);
+        ACTIVE.setRelease(this, false);
+        if (parked != null) {
+            LockSupport.unpark(parked);
+        }
+    }
+
+    public final boolean hasEnded() {
+        return !(boolean) ACTIVE.getAcquire(this);
+    }
+
+    /** Collects an operation that has ended, and throws its failure with the caller's stack. */
+    public final void conclude() {
+        if (uncollected) {
+            uncollected = false;
+            collect();
+        }
+        GatunException reason = failure;
+        if (reason != null) {
+            throw new GatunException(reason.kind(), this + ": " + reason.getMessage(), reason.getCause());
+        }
+    }
+
+    @Override
+    public final void await() {
+        while (!isDone()) {
+            if (!progress.waiter.await(this, true)) {
+                throw interrupted();
+            }
+        }
+    }
+
+    public final GatunException interrupted() {
+        return new GatunException(Kind.INTERRUPTED, "interrupted in " + this);
+    }
+
+    @Override
+    public final boolean test() {
+        if (!hasEnded()) {
+            progress.waiter.pollOnce(this);
+        }
+        return isDone();
+    }
+
+    @Override
+    public final boolean isDone() {
+        boolean ended = hasEnded();
+        if (mayHaveFailed) {
+            throwPendingFailure();
+        }
+        if (ended) {
+            conclude();
+        }
+        return ended;
+    }
+
+    @Override
+    public boolean cancel() {
+        return false;
+    }
+
+    @Override
+    public Status status(Status status) {
+        return Finished.NO_MESSAGE.status(status);
+    }
+}

@@ -1,0 +1,309 @@
+package io.gatun.core.engine.progress;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.transport.Link;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.agrona.concurrent.IdleStrategy;
+import org.jspecify.annotations.Nullable;
+
+/** How a caller waits: it drives the engine while it spins, then while it yields, and then parks. */
+public final class Waiter {
+    /** About 20 microseconds. */
+    private static final int SPINS = 1000;
+
+    /** With several waiters: about a round trip, so that two threads that answer each other keep their CPUs. */
+    private static final int SHARED_SPINS = 64;
+
+    private static final long HOUSEKEEPING_NANOS = 50_000;
+    private static final long YIELD_NANOS = 10_000_000;
+    private static final long CROWDED_YIELD_NANOS = 2_000_000;
+
+    /** For how many waits in a row one thread must be the only waiter before it may spin again. */
+    private static final int SHARED_WAITS = 100;
+
+    /** The operation that the engine's owner waits for. Reading frames beyond it would only delay its caller. */
+    @Nullable
+    public Operation awaited;
+
+    private final Progress progress;
+    private final List<Operation> sleepers = new ArrayList<>();
+    private volatile boolean hasSleepers;
+    private @Nullable IdleStrategy idle;
+
+    // Hints that waiters update without ordering; a lost update costs a little time at most.
+    private long lastThread;
+    private int sharedWaits;
+    private boolean everShared;
+    private long lastHousekeeping;
+
+    public Waiter(Progress progress) {
+        this.progress = progress;
+    }
+
+    public void idleWith(IdleStrategy strategy) {
+        idle = strategy;
+    }
+
+    /** How often the calling thread should look before it gives up its CPU. */
+    public int spins() {
+        long thread = Thread.currentThread().threadId();
+        if (thread != lastThread) {
+            everShared |= lastThread != 0;
+            sharedWaits = everShared ? SHARED_WAITS : 0;
+            lastThread = thread;
+        }
+        if (progress.isCrowded() || idle != null) {
+            return 1;
+        }
+        if (sharedWaits > 0) {
+            sharedWaits--;
+            return SHARED_SPINS;
+        }
+        return SPINS;
+    }
+
+    /** Whether more than one thread has ever waited. */
+    public boolean isShared() {
+        return everShared;
+    }
+
+    public void awaitUntil(BooleanSupplier condition) {
+        new Condition(progress, condition).await();
+    }
+
+    /** Returns true once the operation has ended, or false at an interrupt if {@code interruptible}. */
+    public boolean await(Operation operation, boolean interruptible) {
+        return progress.recorder == null
+                ? awaitUntraced(operation, interruptible)
+                : awaitTraced(operation, interruptible);
+    }
+
+    private boolean awaitTraced(Operation operation, boolean interruptible) {
+        return WaitSpan.around(operation, () -> awaitUntraced(operation, interruptible));
+    }
+
+    private boolean awaitUntraced(Operation operation, boolean interruptible) {
+        int spins = spins();
+        return spin(operation, spins) || awaitLong(operation, interruptible, spins);
+    }
+
+    private boolean spin(Operation operation, int spins) {
+        if (operation.hasEnded()) {
+            return true;
+        }
+        refuseInsideSteps();
+        if (!progress.tryEnter()) {
+            return operation.hasEnded();
+        }
+        try {
+            return spinOwned(operation, spins);
+        } finally {
+            progress.exit();
+        }
+    }
+
+    /** One look, for callers that poll in a loop of their own. Returns whether the operation has ended. */
+    boolean pollOnce(Operation operation) {
+        boolean insideSteps = progress.isReentered();
+        if (progress.tryEnter()) {
+            try {
+                if (insideSteps ? operation.drive() : spinOwned(operation, 1)) {
+                    return true;
+                }
+            } finally {
+                progress.exit();
+            }
+        } else if (idle == null) {
+            Backoff.yieldToOwner();
+            return operation.hasEnded();
+        }
+        if (!insideSteps && idle != null) {
+            pause(false, 0, 0);
+        } else if (!insideSteps && spins() < SPINS) {
+            Thread.yield();
+        }
+        return operation.hasEnded();
+    }
+
+    public void refuseInsideSteps() {
+        if (progress.isReentered()) {
+            throw insideSteps();
+        }
+    }
+
+    private static GatunException insideSteps() {
+        return new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
+    }
+
+    /** How often to look at one thing alone: not at all if the engine has others to do. Owner only. */
+    public int briefSpins() {
+        assert progress.isOwner();
+        return progress.isIdle() ? spins() / 16 : 0;
+    }
+
+    /** Spins briefly on one link. Owner only. */
+    public long awaitFrame(Link link) {
+        assert progress.isOwner();
+        long frame = link.peek();
+        if (frame == Link.NO_FRAME) {
+            for (int spin = briefSpins(); spin > 0 && frame == Link.NO_FRAME; spin--) {
+                Thread.onSpinWait();
+                frame = link.peek();
+            }
+        }
+        return frame;
+    }
+
+    /** Owner only. */
+    public boolean spinOwned(Operation operation, int spins) {
+        assert progress.isOwner();
+        awaited = operation;
+        try {
+            for (int spin = 1; !operation.drive(); spin++) {
+                if (progress.poll() == 0 && spin < spins) {
+                    Thread.onSpinWait();
+                } else if (spin >= spins) {
+                    return operation.drive();
+                }
+            }
+            return true;
+        } finally {
+            awaited = null;
+        }
+    }
+
+    public boolean awaitLong(Operation operation, boolean interruptible, int spins) {
+        long start = progress.nanoTime();
+        long quietSince = start;
+        long lastStall = start;
+        int eventsSeen = progress.events;
+        boolean interrupted = false;
+        Stall stall = null;
+        try {
+            while (true) {
+                if (Thread.interrupted()) {
+                    interrupted = true;
+                    if (interruptible) {
+                        return false;
+                    }
+                }
+                long now = progress.nanoTime();
+                boolean busy = progress.events != eventsSeen;
+                if (busy) {
+                    eventsSeen = progress.events;
+                    quietSince = now;
+                }
+                if (now - lastStall >= Stall.PERIOD_NANOS) {
+                    lastStall = now;
+                    stall = stall != null ? stall : new Stall(operation);
+                    stall.look(now - start);
+                }
+                if (idle == null && now - quietSince >= (spins < SPINS ? CROWDED_YIELD_NANOS : YIELD_NANOS)) {
+                    if (park(operation)) {
+                        return true;
+                    }
+                    continue;
+                }
+                pause(busy && spins == SPINS, now, start);
+                if (spin(operation, busy ? spins : Math.min(spins, SPINS / 10))) {
+                    return true;
+                }
+            }
+        } finally {
+            if (stall != null) {
+                stall.close();
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void pause(boolean keepCpu, long now, long start) {
+        if (idle != null) {
+            progress.requestHousekeeping();
+            idle.idle();
+            return;
+        }
+        if (now - start >= HOUSEKEEPING_NANOS && now - lastHousekeeping >= HOUSEKEEPING_NANOS) {
+            lastHousekeeping = now;
+            progress.requestHousekeeping();
+        }
+        if (!keepCpu) {
+            Thread.yield();
+        }
+    }
+
+    /** Sleeps until the engine shows life or it is time to report a stall. Returns whether the operation has ended. */
+    private boolean park(Operation operation) {
+        int eventsSeen = progress.events;
+        long deadline = progress.nanoTime() + Stall.PERIOD_NANOS;
+        try {
+            if (look(operation, Thread.currentThread())) {
+                return true;
+            }
+            setSleeping(operation, true);
+            progress.requestWatch();
+            boolean ended;
+            do {
+                assert progress.passes(PausePoint.PARKING);
+                LockSupport.parkNanos(operation, Stall.PERIOD_NANOS);
+                ended = look(operation, Thread.currentThread());
+            } while (!ended
+                    && progress.events == eventsSeen
+                    && progress.nanoTime() - deadline < 0
+                    && !Thread.currentThread().isInterrupted());
+            return ended;
+        } finally {
+            setSleeping(operation, false);
+            operation.sleeper = null;
+        }
+    }
+
+    /** Drives the operation without counting as a caller, so that the service thread stays armed. */
+    private boolean look(Operation operation, Thread sleeper) {
+        assert progress.passes(PausePoint.LOOKING);
+        while (!progress.tryEnterUnattended()) {
+            Backoff.yieldToOwner();
+        }
+        try {
+            operation.sleeper = sleeper;
+            return operation.drive();
+        } finally {
+            progress.exitUnattended();
+        }
+    }
+
+    private void setSleeping(Operation operation, boolean sleeping) {
+        synchronized (sleepers) {
+            if (sleeping) {
+                sleepers.add(operation);
+            } else {
+                sleepers.remove(operation);
+            }
+            hasSleepers = !sleepers.isEmpty();
+        }
+    }
+
+    boolean hasSleepers() {
+        return hasSleepers;
+    }
+
+    /** Wakes the threads that must look for themselves, and one more to drive the engine. Any thread. */
+    void wakeDrivers() {
+        if (hasSleepers) {
+            synchronized (sleepers) {
+                for (int i = 0; i < sleepers.size(); i++) {
+                    Operation operation = sleepers.get(i);
+                    if (i == 0 || operation.isDrivenByWaiter()) {
+                        LockSupport.unpark(operation.sleeper);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,430 @@
+package io.gatun.core.engine.share;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.NodeRegion;
+import io.gatun.core.Request;
+import io.gatun.core.SendMode;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.engine.message.Context;
+import io.gatun.core.engine.message.Endpoint;
+import io.gatun.core.engine.message.Messaging;
+import io.gatun.core.engine.message.Peer;
+import io.gatun.core.engine.progress.Progress;
+import io.gatun.core.engine.task.TaskOperation;
+import io.gatun.core.memory.Chunk;
+import io.gatun.core.memory.RegionBudget;
+import io.gatun.core.transport.SharedMemory;
+import io.gatun.core.transport.SharedMemory.Answer;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A region is a memory file of its own, which is never reused, so each rank may drop it when it likes. Rank 0 makes it,
+ * sends its id to the others, hears whether each could map it, and tells them the outcome: all ranks have it, or none.
+ */
+public final class SharedRegion implements NodeRegion {
+    private static final VarHandle FLAG = ValueLayout.JAVA_LONG.varHandle();
+    private static final int LEADER = 0;
+    private static final int NO_FILE = 0;
+    private static final int NOBODY = -1;
+    private static final long LINE_PAIR = 2L * BitUtil.CACHE_LINE_LENGTH;
+    private static final long LARGEST = OFFSET_MASK;
+
+    private final Messaging messaging;
+    private final Progress progress;
+    private final Endpoint channel;
+    private final Endpoint setUp;
+    private final long bytes;
+    private final Mapping mapping;
+    private final int[] chunkId = {NO_FILE};
+
+    /** For each rank, its own number if it has no memory. The leader's entry is the outcome: any such rank. */
+    private final int[] refusers;
+
+    private final List<Request> exchanges = new ArrayList<>();
+    private Peer[] others = {};
+    private MemorySegment memory = MemorySegment.NULL;
+
+    /** A word behind the memory that is not 0 if a rank may be asleep over a flag. */
+    private MemorySegment sleepers = MemorySegment.NULL;
+
+    private Phase phase = Phase.START;
+
+    /** Why this rank has no memory. */
+    private @Nullable String shortage;
+
+    /** The last chunk that all ranks were seen to have mapped. */
+    private @Nullable Chunk shared;
+
+    private enum Phase {
+        START,
+        OFFERED,
+        ANSWERED,
+        DECIDED
+    }
+
+    private static final class Mapping implements AutoCloseable {
+        final Arena arena = Arena.ofShared();
+        final Context context;
+        final RegionBudget budget;
+
+        /** What it has taken from the budget. */
+        long share;
+
+        @Nullable
+        Chunk file;
+
+        Mapping(Context context, RegionBudget budget) {
+            this.budget = budget;
+            this.context = context;
+        }
+
+        @Override
+        public void close() {
+            if (context.resources.remove(this)) {
+                if (share != 0) {
+                    budget.give(share);
+                }
+                arena.close();
+                if (file != null) {
+                    file.close();
+                }
+            }
+        }
+    }
+
+    public SharedRegion(Endpoint channel, long bytes) {
+        if (bytes <= 0 || bytes > LARGEST) {
+            throw new GatunException(Kind.ARGUMENT, "a region has 1 to " + LARGEST + " bytes, not " + bytes);
+        }
+        for (int rank = 0; rank < channel.size(); rank++) {
+            if (channel.nodeOf(rank) != channel.nodeOf(LEADER)) {
+                throw new GatunException(Kind.RANK, "rank " + rank + " shares no memory with rank " + LEADER);
+            }
+        }
+        this.channel = channel;
+        this.bytes = bytes;
+        messaging = channel.messaging;
+        progress = channel.progress;
+        setUp = channel.duplicate();
+        mapping = new Mapping(channel.context, messaging.heap.regions());
+        refusers = new int[channel.size()];
+        Arrays.fill(refusers, NOBODY);
+        progress.runOwned(() -> channel.context.resources.add(mapping));
+    }
+
+    @Override
+    public boolean isReady() {
+        if (phase != Phase.DECIDED) {
+            runningTask();
+            if (!isConnected() || !(channel.rank() == LEADER ? lead() : follow())) {
+                return false;
+            }
+            phase = Phase.DECIDED;
+            setUp.close();
+        }
+        if (isRefused()) {
+            mapping.close();
+            throw new GatunException(
+                    Kind.RESOURCE,
+                    shortage != null
+                            ? "cannot have a region of " + bytes + " bytes: " + shortage
+                            : "rank " + refusers[LEADER] + " cannot have a region of " + bytes + " bytes");
+        }
+        return true;
+    }
+
+    @Override
+    public boolean isRefused() {
+        return phase == Phase.DECIDED && refusers[LEADER] != NOBODY;
+    }
+
+    private TaskOperation runningTask() {
+        TaskOperation task = (TaskOperation) progress.runningTask;
+        if (task == null || !progress.lock.isHeld()) {
+            throw new GatunException(Kind.STATE, "a node region can be used only inside the steps of a task");
+        }
+        return task;
+    }
+
+    private boolean isConnected() {
+        if (others.length != channel.size() - 1) {
+            others = new Peer[channel.size() - 1];
+            for (int i = 0; i < others.length; i++) {
+                others[i] = channel.local.peer(i < channel.rank() ? i : i + 1);
+                others[i].watch();
+            }
+        }
+        for (Peer peer : others) {
+            if (peer.connection == null) {
+                throwIfAbsent(peer);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static void throwIfAbsent(Peer peer) {
+        if (peer.absence != null) {
+            throw new GatunException(Kind.PEER, String.valueOf(peer.absence.getMessage()));
+        }
+    }
+
+    private boolean lead() {
+        if (phase == Phase.START) {
+            if (mapping.file == null && shortage == null && admit()) {
+                create();
+            }
+            if (mapping.file != null && !shareWithAll(mapping.file)) {
+                return false;
+            }
+            for (int rank = LEADER + 1; rank < channel.size(); rank++) {
+                send(chunkId, 0, rank);
+                receive(refusers, rank, rank);
+            }
+            phase = Phase.OFFERED;
+        }
+        if (phase == Phase.OFFERED && areExchangesDone()) {
+            stopSharing();
+            for (int rank = LEADER + 1; rank < channel.size() && refusers[LEADER] == NOBODY; rank++) {
+                refusers[LEADER] = refusers[rank];
+            }
+            for (int rank = LEADER + 1; rank < channel.size(); rank++) {
+                send(refusers, LEADER, rank);
+            }
+            phase = Phase.ANSWERED;
+        }
+        return phase == Phase.ANSWERED && areExchangesDone();
+    }
+
+    private boolean follow() {
+        if (phase == Phase.START) {
+            receive(chunkId, 0, LEADER);
+            phase = Phase.OFFERED;
+        }
+        if (phase == Phase.OFFERED && areExchangesDone()) {
+            if (chunkId[0] != NO_FILE) {
+                adopt();
+            }
+            send(refusers, channel.rank(), LEADER);
+            receive(refusers, LEADER, LEADER);
+            phase = Phase.ANSWERED;
+        }
+        return phase == Phase.ANSWERED && areExchangesDone();
+    }
+
+    private void send(int[] words, int index, int to) {
+        long offset = (long) index * Integer.BYTES;
+        exchanges.add(setUp.startSend(MemorySegment.ofArray(words), offset, 1, Datatype.INT, to, 0, SendMode.STANDARD));
+    }
+
+    private void receive(int[] words, int index, int from) {
+        long offset = (long) index * Integer.BYTES;
+        exchanges.add(setUp.startReceive(MemorySegment.ofArray(words), offset, 1, Datatype.INT, from, 0));
+    }
+
+    private boolean admit() {
+        for (Peer peer : others) {
+            if (!peer.isGone() && peer.sharedMemory() == null) {
+                refuse("its link to " + peer + " is not in shared memory");
+                return false;
+            }
+        }
+        long share = Math.ceilDiv(bytes, channel.size());
+        if (!mapping.budget.take(share)) {
+            refuse("too many are open");
+            return false;
+        }
+        mapping.share = share;
+        return true;
+    }
+
+    private void refuse(String reason) {
+        shortage = reason;
+        refusers[channel.rank()] = channel.rank();
+    }
+
+    private void create() {
+        try {
+            Chunk file = messaging.heap.newFile(fileBytes());
+            mapping.file = file;
+            chunkId[0] = file.id();
+            use(file.memory());
+        } catch (GatunException e) {
+            refuse(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void adopt() {
+        SharedMemory leader = others[LEADER].sharedMemory();
+        MemorySegment file = leader == null ? null : leader.adopt(chunkId[0], mapping.arena);
+        if (file == null || file.byteSize() < fileBytes()) {
+            refuse("this rank is out of descriptors, address space or mappings");
+        } else if (admit()) {
+            use(file);
+        }
+    }
+
+    private void stopSharing() {
+        Chunk file = mapping.file;
+        if (file != null) {
+            file.stopSharing();
+            for (Peer peer : others) {
+                SharedMemory link = peer.sharedMemory();
+                if (link != null) {
+                    link.forget(file);
+                }
+            }
+        }
+    }
+
+    private long fileBytes() {
+        return BitUtil.align(bytes, LINE_PAIR) + LINE_PAIR;
+    }
+
+    private void use(MemorySegment file) {
+        memory = file.asSlice(0, bytes);
+        sleepers = file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES);
+    }
+
+    private boolean areExchangesDone() {
+        while (!exchanges.isEmpty() && exchanges.getLast().isDone()) {
+            exchanges.removeLast();
+        }
+        return exchanges.isEmpty();
+    }
+
+    private static SharedMemory sharedMemoryOf(Peer peer) {
+        SharedMemory link = peer.sharedMemory();
+        if (link == null) {
+            throwIfAbsent(peer);
+            throw new GatunException(Kind.RESOURCE, peer + " is on this node, but could not be attached to");
+        }
+        return link;
+    }
+
+    private boolean shareWithAll(Chunk chunk) {
+        boolean all = true;
+        for (Peer peer : others) {
+            all &= peer.isGone() || sharedMemoryOf(peer).share(chunk);
+        }
+        return all;
+    }
+
+    @Override
+    public MemorySegment memory() {
+        return memory;
+    }
+
+    @Override
+    public void signal(long offset, long value) {
+        FLAG.setRelease(memory, offset, value);
+        progress.moves++;
+        if ((long) FLAG.getAcquire(sleepers, 0L) != 0) {
+            wakeAll();
+        }
+    }
+
+    private void wakeAll() {
+        runningTask();
+        FLAG.setVolatile(sleepers, 0L, 0L);
+        for (Peer peer : others) {
+            SharedMemory link = peer.sharedMemory();
+            if (link != null) {
+                link.wakePeer();
+            }
+        }
+    }
+
+    @Override
+    public boolean reached(int writer, long offset, long value) {
+        // The engine learns of absence only between steps, so the flag that is read here is the writer's last word.
+        if ((long) FLAG.getAcquire(memory, offset) >= value) {
+            return true;
+        }
+        return comesSoon(offset, value) || isReachedAfterAll(writer, offset, value);
+    }
+
+    private boolean comesSoon(long offset, long value) {
+        TaskOperation task = (TaskOperation) progress.runningTask;
+        if (task == null || !task.lingers) {
+            return false;
+        }
+        for (int spin = progress.waiter.briefSpins(); spin > 0; spin--) {
+            Thread.onSpinWait();
+            if ((long) FLAG.getAcquire(memory, offset) >= value) {
+                return true;
+            }
+        }
+        task.lingers = false;
+        return false;
+    }
+
+    private boolean isReachedAfterAll(int writer, long offset, long value) {
+        if (progress.isUnattended()) {
+            FLAG.setVolatile(sleepers, 0L, 1L);
+            if ((long) FLAG.getVolatile(memory, offset) >= value) {
+                return true;
+            }
+        }
+        if (writer != channel.rank()) {
+            throwIfAbsent(others[writer < channel.rank() ? writer : writer - 1]);
+        }
+        return false;
+    }
+
+    @Override
+    public boolean prepareToLend(MemorySegment buffer, long offset) {
+        Chunk chunk = messaging.heap.chunkOf(buffer, offset);
+        return chunk == null || offerToAll(chunk) != Answer.PENDING;
+    }
+
+    @Override
+    public long lend(MemorySegment buffer, long offset, long length) {
+        Objects.checkFromIndexSize(offset, length, buffer.byteSize());
+        Chunk chunk = runningTask().pin(buffer, offset, length);
+        return chunk == null || offerToAll(chunk) == Answer.REFUSED
+                ? NOT_SHARED
+                : chunk.handleOf(buffer.address() + offset);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Chunks have no value.
+    private Answer offerToAll(Chunk chunk) {
+        Answer all = Answer.MAPPED;
+        if (chunk != shared) {
+            runningTask();
+            for (Peer peer : others) {
+                all = peer.isGone() ? all : all.and(sharedMemoryOf(peer).offer(chunk));
+            }
+            shared = all == Answer.MAPPED ? chunk : shared;
+        }
+        return all;
+    }
+
+    @Override
+    public MemorySegment resolve(int owner, long handle) {
+        runningTask();
+        int id = Chunk.idOf(handle);
+        MemorySegment chunk = owner == channel.rank()
+                ? messaging.heap.memoryOf(id)
+                : sharedMemoryOf(channel.local.peer(owner)).attach(id);
+        if (chunk == null) {
+            throw new GatunException(Kind.RESOURCE, "cannot map the buffer that rank " + owner + " lent");
+        }
+        return chunk;
+    }
+
+    @Override
+    public void close() {
+        progress.runOwned(mapping::close);
+    }
+}
