@@ -53,10 +53,7 @@ public final class DirectBuffers {
     private record Release(BufferBlock block) implements Runnable {
         @Override
         public void run() {
-            synchronized (DirectBuffers.class) {
-                BLOCKS.remove(block.address, block);
-                mappedBytes -= block.bytes;
-            }
+            forget(block);
             block.lease.free().run();
         }
     }
@@ -134,6 +131,11 @@ public final class DirectBuffers {
         BLOCKS.put(block.address, block);
         mappedBytes += bytes;
         return new Root(buffer, block, heap);
+    }
+
+    private static synchronized void forget(BufferBlock block) {
+        BLOCKS.remove(block.address, block);
+        mappedBytes -= block.bytes;
     }
 
     /** A direct buffer's segment as library memory if it is that, and else unchanged. */

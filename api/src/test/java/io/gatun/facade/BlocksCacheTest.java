@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.collectives.Blocks;
 import io.gatun.core.data.Datatype;
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +14,7 @@ class BlocksCacheTest {
         WeakReference<Datatype> used = useOnce(cache);
         System.gc();
         assertThat(used.refersTo(null)).isTrue();
-        Reference.reachabilityFence(cache);
+        assertThat(cache.of(new int[] {1}, null, Datatype.INT)).isNotNull();
     }
 
     private static WeakReference<Datatype> useOnce(BlocksCache cache) {

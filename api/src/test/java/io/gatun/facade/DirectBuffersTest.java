@@ -7,7 +7,6 @@ import io.gatun.Gatun;
 import io.gatun.core.Channel;
 import io.gatun.core.engine.Heaps;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -67,7 +66,7 @@ class DirectBuffersTest {
                     assertThat(whole.byteSize()).isEqualTo(bytes);
                     assertThat(whole.get(JAVA_BYTE, 0)).isEqualTo((byte) 3);
                 }
-                Reference.reachabilityFence(next);
+                assertThat(next.get(0)).isZero();
             }
         });
     }
