@@ -24,5 +24,37 @@
       <artifactId>gatun-core</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-shm</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-shm</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- Fixtures for the tests of other modules. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <excludes>
+                <exclude>**/*Test.class</exclude>
+                <exclude>**/*Test$*.class</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -4,10 +4,12 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gatun.collectives.AlgorithmSuite;
 import io.gatun.collectives.Blocks;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
+import io.gatun.collectives.Trial;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
@@ -60,7 +62,7 @@ class CommunicatorTest {
             assertThat(half.isPresent()).isEqualTo(rank != 5);
             half.ifPresent(part -> {
                 assertThat(ranksOf(part.group())).isEqualTo(rank % 2 == 0 ? List.of(2, 4, 0) : List.of(1, 3));
-                AlgorithmSuite.sample(part, 1, 11, 300);
+                AlgorithmSuite.sample(part, part.channel(), 1, 11, 300);
                 part.close();
             });
             try (Communicator node = world.splitByNode()) {
@@ -94,7 +96,7 @@ class CommunicatorTest {
                     if (few == (trial % 2 == 0)) {
                         root = inter.rank() == root ? Collectives.ROOT : Communicator.NO_RANK;
                     }
-                    new Trial(inter, kind, root, trial * trial * 9, random.nextLong()).run();
+                    new Trial(inter, inter.channel(), kind, root, trial * trial * 9, random.nextLong()).run();
                 }
             }
             assertThat(ranksOf(inter.merge(!few).group())).containsExactly(1, 3, 0, 2, 4);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.gatun.bindings.linux.CFunction;
 import io.gatun.bindings.linux.Errno;
+import io.gatun.collectives.AlgorithmSuite;
 import io.gatun.core.GatunException;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.data.Datatype;
@@ -46,7 +47,8 @@ class NoSharedMemoryTest {
             Communicator world = new Communicator(rank.channel());
             world.barrier();
             shortage.await();
-            AlgorithmSuite.sample(hasRegion ? world : world.duplicate(), ranks, 150, 100_000 / ranks);
+            Communicator used = hasRegion ? world : world.duplicate();
+            AlgorithmSuite.sample(used, used.channel(), ranks, 150, 100_000 / ranks);
         });
     }
 
@@ -54,7 +56,7 @@ class NoSharedMemoryTest {
     void aJobThatStartsWithoutItUsesTcp() {
         CFunction.inject((name, _) -> name.equals("ftruncate") ? Errno.ENOMEM : 0);
         new ThreadJob(2, Map.of("interfaces", "lo")).run(rank -> {
-            AlgorithmSuite.sample(new Communicator(rank.channel()), 1, 20, 50_000);
+            AlgorithmSuite.sample(new Communicator(rank.channel()), rank.channel(), 1, 20, 50_000);
             assertThat(rank.transportTo(1 - rank.channel().rank())).isEqualTo("tcp");
         });
     }
@@ -64,7 +66,7 @@ class NoSharedMemoryTest {
         CyclicBarrier shortage = failing("ftruncate", 3);
         new ThreadJob(3, Map.of("transports", "shm,tcp", "interfaces", "lo")).run(rank -> {
             shortage.await();
-            AlgorithmSuite.sample(new Communicator(rank.channel()), 2, 40, 30_000);
+            AlgorithmSuite.sample(new Communicator(rank.channel()), rank.channel(), 2, 40, 30_000);
             assertThat(rank.transportTo((rank.channel().rank() + 1) % 3)).isEqualTo("tcp");
         });
     }

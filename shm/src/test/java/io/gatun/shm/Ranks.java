@@ -15,10 +15,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /** Engines in this JVM, joined by the real shared-memory transport. */
-final class Ranks implements AutoCloseable {
+public final class Ranks implements AutoCloseable {
     static final Map<String, String> TINY = Map.of("shm.ring.bytes", "512", "unexpected.bytes", "8192");
 
-    interface Body {
+    public interface Body {
         void run(Channel world) throws Exception;
     }
 
@@ -26,11 +26,11 @@ final class Ranks implements AutoCloseable {
     private final List<ShmTransport> transports = new ArrayList<>();
     private final List<Channel> worlds = new ArrayList<>();
 
-    Ranks(int size) {
+    public Ranks(int size) {
         this(size, Map.of());
     }
 
-    Ranks(int size, Map<String, String> settings) {
+    public Ranks(int size, Map<String, String> settings) {
         Group group = Group.ofJob(42, size);
         for (ProcessId id : group.members()) {
             Engine engine = new Engine(id, size, new Settings(settings, Map.of()), System::nanoTime);
@@ -75,7 +75,7 @@ final class Ranks implements AutoCloseable {
     }
 
     /** Runs the body on every rank at once, and throws the first failure. */
-    void each(Body body) throws InterruptedException {
+    public void each(Body body) throws InterruptedException {
         var threads =
                 Executors.newThreadPerTaskExecutor(Thread.ofPlatform().daemon().factory());
         var results = new ExecutorCompletionService<Void>(threads);

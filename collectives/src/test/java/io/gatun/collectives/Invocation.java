@@ -1,9 +1,6 @@
-package io.gatun;
+package io.gatun.collectives;
 
-import io.gatun.collectives.Blocks;
-import io.gatun.collectives.Collective;
-import io.gatun.collectives.Collectives;
-import io.gatun.collectives.Neighbors;
+import io.gatun.core.Channel;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import java.lang.foreign.MemorySegment;
@@ -14,7 +11,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** A good call of any collective, whose arguments a test then changes. A broadcast uses the receive buffer. */
-final class Invocation implements Function<Collectives<?>, Object> {
+public final class Invocation implements Function<Collectives<?>, Object> {
     /** The kinds that have typed buffers. */
     static final List<Collective> TYPED = Arrays.stream(Collective.values())
             .filter(kind -> kind != Collective.BARRIER && kind != Collective.SPARSE_ALL_TO_ALL)
@@ -35,14 +32,14 @@ final class Invocation implements Function<Collectives<?>, Object> {
     int destination;
     Map<Integer, MemorySegment> incoming = new HashMap<>();
 
-    Invocation(Communicator world, Collective kind, long count) {
+    public Invocation(Channel channel, Collective kind, long count) {
         this.kind = kind;
         this.count = count;
-        int size = world.remoteGroup().size();
+        int size = channel.remoteGroup().size();
         blocks = kind.isAmongNeighbors() ? 1 : size;
         send = MemorySegment.ofArray(new byte[(int) count * size * Long.BYTES]);
         receive = MemorySegment.ofArray(new byte[(int) count * size * Long.BYTES]);
-        neighbors = Neighbors.of(new int[] {(world.rank() + size - 1) % size}, new int[] {(world.rank() + 1) % size});
+        neighbors = Neighbors.of(new int[] {(channel.rank() + size - 1) % size}, new int[] {(channel.rank() + 1) % size});
     }
 
     static boolean hasUnequalForm(Collective kind) {

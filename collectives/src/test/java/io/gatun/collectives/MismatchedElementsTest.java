@@ -1,4 +1,4 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static io.gatun.core.data.Datatype.BYTE;
 import static io.gatun.core.data.Datatype.DOUBLE;
@@ -7,10 +7,10 @@ import static io.gatun.core.data.Datatype.LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gatun.collectives.Blocks;
-import io.gatun.collectives.Collective;
+import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
@@ -32,20 +32,20 @@ class MismatchedElementsTest {
     private static final Datatype MIXED =
             Datatype.struct(new long[] {1, 1}, new long[] {0, 4}, new Datatype[] {INT, Datatype.FLOAT});
 
-    private static void run(int perNode, Consumer<Communicator> body) {
+    private static void run(int perNode, Consumer<World> body) {
         Simulation.run(Conditions.calm(RANKS).withRanksPerNode(perNode), channel -> {
-            body.accept(new Communicator(channel));
+            body.accept(new World(channel));
         });
     }
 
-    private static void forEachAlgorithm(int perNode, BiConsumer<Communicator, Invocation> body) {
+    private static void forEachAlgorithm(int perNode, BiConsumer<World, Invocation> body) {
         run(perNode, world -> {
             for (Collective kind : Invocation.TYPED) {
                 for (String algorithm : world.algorithms().names(kind)) {
                     for (int form = 0; form < (Invocation.hasUnequalForm(kind) ? 4 : 2); form++) {
-                        try (Communicator own = world.duplicate()) {
+                        try (World own = world.duplicate()) {
                             own.algorithms().force(kind, algorithm);
-                            Invocation call = new Invocation(own, kind, form % 2 == 0 ? 3 : 2100);
+                            Invocation call = new Invocation(own.channel(), kind, form % 2 == 0 ? 3 : 2100);
                             call.unequal = form >= 2;
                             Manner.BLOCKING.run(own, call);
                             world.barrier();
@@ -58,7 +58,7 @@ class MismatchedElementsTest {
         });
     }
 
-    private static void assertMismatch(Communicator world, Object what, ThrowingCallable call) {
+    private static void assertMismatch(World world, Object what, ThrowingCallable call) {
         assertThatThrownBy(
                         () -> {
                             call.call();
@@ -120,7 +120,7 @@ class MismatchedElementsTest {
             }
             MemorySegment data = MemorySegment.ofArray(new byte[32]);
             Runnable exchange =
-                    () -> world.allToAll(Communicator.IN_PLACE, 0, null, data, 0, Blocks.of(counts, offsets, types));
+                    () -> world.allToAll(Collectives.IN_PLACE, 0, null, data, 0, Blocks.of(counts, offsets, types));
             exchange.run();
             world.duplicate().barrier();
             types[0] = world.rank() == LAST ? LONG : types[0];
@@ -133,15 +133,16 @@ class MismatchedElementsTest {
     void betweenTwoGroupsEachDirectionHasItsOwnElements(int perNode) {
         run(perNode, world -> {
             int side = world.rank() / 2;
-            Communicator half = world.split(side, 0).orElseThrow();
+            Group near = world.channel().group().include(2 * side, 2 * side + 1);
+            Group far = world.channel().group().difference(near);
             for (Collective kind : List.of(Collective.BROADCAST, Collective.ALL_GATHER, Collective.ALL_REDUCE)) {
-                Communicator inter = half.createInter(0, world, 2 - 2 * side, 0);
-                Invocation legal = new Invocation(inter, Collective.ALL_TO_ALL, 3);
+                World inter = new World(world.channel().open(world.channel().deriveContext(kind.ordinal()), near, far));
+                Invocation legal = new Invocation(inter.channel(), Collective.ALL_TO_ALL, 3);
                 legal.sendType = side == 0 ? LONG : DOUBLE;
                 legal.receiveType = side == 0 ? DOUBLE : LONG;
                 Manner.BLOCKING.run(inter, legal);
-                Invocation call = new Invocation(inter, kind, 3).typed(world.rank() == LAST ? DOUBLE : LONG);
-                call.root = side == 1 ? 0 : inter.rank() == 0 ? Communicator.ROOT : Communicator.NO_RANK;
+                Invocation call = new Invocation(inter.channel(), kind, 3).typed(world.rank() == LAST ? DOUBLE : LONG);
+                call.root = side == 1 ? 0 : inter.rank() == 0 ? Collectives.ROOT : Channel.NO_RANK;
                 inter.barrier();
                 world.barrier();
                 assertMismatch(inter, call, () -> Manner.BLOCKING.run(inter, call));

@@ -1,18 +1,13 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.sun.management.ThreadMXBean;
-import io.gatun.collectives.Blocks;
-import io.gatun.collectives.Collective;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
 import io.gatun.core.simulation.Simulation;
 import java.lang.foreign.MemorySegment;
-import java.lang.management.ManagementFactory;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -27,9 +22,9 @@ class CollectiveCostTest {
     @Test
     void aThousandRanksTakeLogarithmicStepsAndConnections() {
         try (Simulation simulation = new Simulation(Conditions.calm(RANKS))) {
-            Communicator[] worlds = IntStream.range(0, RANKS)
-                    .mapToObj(rank -> new Communicator(simulation.world(rank)))
-                    .toArray(Communicator[]::new);
+            World[] worlds = IntStream.range(0, RANKS)
+                    .mapToObj(rank -> new World(simulation.world(rank)))
+                    .toArray(World[]::new);
             Runnable barrier = () -> simulation.await(IntStream.range(0, RANKS)
                     .mapToObj(rank -> worlds[rank].nonblocking().barrier())
                     .toList());
@@ -68,7 +63,7 @@ class CollectiveCostTest {
                 .orElseThrow();
     }
 
-    private static void allReduce(Simulation simulation, Communicator[] worlds, int count) {
+    private static void allReduce(Simulation simulation, World[] worlds, int count) {
         long[][] data = new long[RANKS][count];
         simulation.await(IntStream.range(0, RANKS)
                 .mapToObj(rank -> {
@@ -88,7 +83,7 @@ class CollectiveCostTest {
     void sendersWaitForASleepingRoot(String algorithm) {
         int gathers = 200_000;
         AtomicLong sent = new AtomicLong();
-        Gatun.runLocal(4, world -> {
+        World.onThreads(4, world -> {
             world.algorithms().force(Collective.GATHER, algorithm);
             MemorySegment block = MemorySegment.ofArray(new long[128]);
             MemorySegment all = MemorySegment.ofArray(new long[4 * 128]);
@@ -107,32 +102,6 @@ class CollectiveCostTest {
                     throw new AssertionError("gather " + i + " got another's data");
                 }
             }
-        });
-    }
-
-    /** The JIT must have had its turn, so this repeats until a batch allocates nothing, and fails if none ever does. */
-    @ParameterizedTest
-    @ValueSource(strings = {"", "allreduce=rabenseifner,broadcast=binomial,alltoall=pairwise,barrier=dissemination"})
-    void steadyBlockingCallsAllocateNothing(String algorithms) {
-        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        Gatun.runLocal(2, Map.of("algorithms", algorithms, "crowded", "true"), world -> {
-            MemorySegment in = world.channel().allocate(1024);
-            MemorySegment out = world.channel().allocate(1024);
-            Blocks blocks = Blocks.of(new long[] {3, 3}, Datatype.LONG);
-            long allocated = 1;
-            for (int batch = 0; batch < 2000 && allocated != 0; batch++) {
-                long before = threads.getCurrentThreadAllocatedBytes();
-                for (int i = 0; i < 50; i++) {
-                    world.barrier();
-                    world.allReduce(1.0, Op.SUM);
-                    world.allReduce(in, out, Datatype.INT, Op.MAX);
-                    world.broadcast(in, i % 2);
-                    world.allToAll(in, 0, blocks, out, 0, blocks);
-                    world.sendReceive(in, 1 - world.rank(), out, 1 - world.rank(), 0);
-                }
-                allocated = world.allReduce(threads.getCurrentThreadAllocatedBytes() - before, Op.MAX);
-            }
-            assertThat(allocated).isZero();
         });
     }
 }

@@ -1,11 +1,10 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static io.gatun.collectives.Collectives.IN_PLACE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.gatun.collectives.Blocks;
-import io.gatun.collectives.Collective;
-import io.gatun.collectives.Collectives;
+import io.gatun.core.Channel;
+import io.gatun.core.Group;
 import io.gatun.core.Task;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
@@ -19,7 +18,7 @@ import java.util.function.IntUnaryOperator;
  * One collective call, checked against a sequential reference. The seed picks what all ranks share: the manner, in place
  * or not, equal blocks or not, and the operation. Each rank picks its own memory and layouts.
  */
-final class Trial {
+public final class Trial {
     /** Composes maps x -> ax + b, with a and b in the halves of a long. No two orders give the same result. */
     private static final Op COMPOSE = Op.ordered((left, right, count, type) -> {
         for (long at = 0; at < count * type.extent(); at += type.extent()) {
@@ -31,7 +30,8 @@ final class Trial {
         Datatype.LONG, Datatype.LONG, Datatype.LONG, Datatype.LONG.resized(0, 24), Datatype.LONG.byteSwapped()
     };
 
-    private final Communicator world;
+    private final BlockingCollectives world;
+    private final Channel channel;
     private final Collective kind;
     private final int root;
     private final int count;
@@ -44,23 +44,26 @@ final class Trial {
     private final SplittableRandom own;
     private final int rank;
     private final int peers;
+    private final boolean inter;
     private final boolean isRoot;
     private int round;
 
-    Trial(Communicator world, Collective kind, int root, int count, long seed) {
+    public Trial(BlockingCollectives world, Channel channel, Collective kind, int root, int count, long seed) {
         this.world = world;
+        this.channel = channel;
         this.kind = kind;
         this.root = root;
         this.count = count;
         this.seed = seed;
-        rank = world.rank();
-        peers = world.remoteGroup().size();
-        isRoot = root == (world.isInter() ? Collectives.ROOT : rank);
+        rank = channel.rank();
+        peers = channel.remoteGroup().size();
+        inter = channel.remoteGroup().rankOf(channel.self()) == Group.ABSENT;
+        isRoot = root == (inter ? Collectives.ROOT : rank);
         SplittableRandom shared = new SplittableRandom(seed);
         manner = shared.nextInt(4);
         ordered = shared.nextInt(3) == 0;
-        unequal = shared.nextInt(3) == 0 && (kind.gathers() || kind.scatters()) && !(kind.reduces() && world.isInter());
-        inPlace = shared.nextInt(3) == 0 && !world.isInter() && (isRoot || !kind.hasRoot());
+        unequal = shared.nextInt(3) == 0 && (kind.gathers() || kind.scatters()) && !(kind.reduces() && inter);
+        inPlace = shared.nextInt(3) == 0 && !inter && (isRoot || !kind.hasRoot());
         plain = shared.nextInt(3) == 0;
         own = new SplittableRandom(seed + 1L + id(rank));
     }
@@ -72,11 +75,11 @@ final class Trial {
     }
 
     private int id(int localRank) {
-        return world.group().member(localRank).rank();
+        return channel.group().member(localRank).rank();
     }
 
     private int peerId(int peer) {
-        return world.remoteGroup().member(peer).rank();
+        return channel.remoteGroup().member(peer).rank();
     }
 
     private long value(int from, int block, int index) {
@@ -113,7 +116,7 @@ final class Trial {
             data = switch (plain ? 2 : own.nextInt(3)) {
                 case 0 -> MemorySegment.ofArray(new long[longs]);
                 case 1 -> confined.allocate(JAVA_LONG, longs);
-                default -> world.channel().allocate(8L * longs);
+                default -> channel.allocate(8L * longs);
             };
             expected = MemorySegment.ofArray(new long[longs]);
             data.fill((byte) 0x5a);
@@ -138,13 +141,13 @@ final class Trial {
         return values;
     }
 
-    void run() {
+    public void run() {
         try (Arena confined = Arena.ofConfined()) {
             int me = id(rank);
             int rootId = root >= 0 && kind.hasRoot() ? peerId(root) : me;
             boolean vector = kind == Collective.REDUCE_SCATTER;
             // Between groups, both vectors of a reduce-scatter are equally long.
-            int scale = vector && world.isInter() ? peers : 1;
+            int scale = vector && inter ? peers : 1;
             IntUnaryOperator sent = block -> switch (kind) {
                 case GATHER -> countBetween(me, rootId);
                 case SCATTER, ALL_TO_ALL -> countBetween(me, peerId(block));
@@ -157,7 +160,7 @@ final class Trial {
                 case ALL_GATHER -> countBetween(peerId(block), 0);
                 default -> sent.applyAsInt(rank);
             };
-            Memory in = new Memory(confined, vector ? world.size() : kind.scatters() ? peers : 1, sent);
+            Memory in = new Memory(confined, vector ? channel.size() : kind.scatters() ? peers : 1, sent);
             boolean oneBuffer = kind == Collective.BROADCAST || (inPlace && !kind.gathers());
             Memory out = oneBuffer ? in : new Memory(confined, kind.gathers() ? peers : 1, received);
             Task task = manner == 3 ? call(world.persistent(), in, out) : null;
@@ -188,7 +191,7 @@ final class Trial {
                                     kind,
                                     world.algorithms().lastUsed(),
                                     rank,
-                                    world.size(),
+                                    channel.size(),
                                     root,
                                     count,
                                     seed,

@@ -1,13 +1,10 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static io.gatun.core.data.Datatype.INT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gatun.collectives.Blocks;
-import io.gatun.collectives.Collective;
-import io.gatun.collectives.Neighbors;
 import io.gatun.core.GatunException;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
@@ -25,9 +22,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Small collectives on a node keep their plans, which must never show. */
 class RepeatedCallTest {
-    private static void onOneNode(int ranks, Consumer<Communicator> body) {
+    private static void onOneNode(int ranks, Consumer<World> body) {
         Simulation.run(Conditions.calm(ranks).withRanksPerNode(ranks), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             world.barrier();
             body.accept(world);
         });
@@ -41,7 +38,7 @@ class RepeatedCallTest {
             List<Collective> kinds = List.copyOf(AlgorithmSuite.KINDS);
             for (int call = 0; call < 4000 / ranks; call++) {
                 Collective kind = kinds.get(call / 40 % kinds.size());
-                new Trial(world, kind, random.nextInt(2), 1 + 20 * random.nextInt(2), random.nextLong()).run();
+                new Trial(world, world.channel(), kind, random.nextInt(2), 1 + 20 * random.nextInt(2), random.nextLong()).run();
             }
         });
     }

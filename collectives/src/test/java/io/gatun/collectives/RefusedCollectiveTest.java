@@ -1,11 +1,9 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gatun.collectives.Collective;
-import io.gatun.collectives.Neighbors;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
@@ -42,7 +40,7 @@ class RefusedCollectiveTest {
             new Fault("read-only", Kind.BUFFER, TYPED.and(kind -> kind != Collective.BROADCAST), call -> {
                 call.receive = call.receive.asReadOnly();
             }),
-            new Fault("in place", Kind.BUFFER, TYPED, call -> call.send = call.receive = Communicator.IN_PLACE),
+            new Fault("in place", Kind.BUFFER, TYPED, call -> call.send = call.receive = Collectives.IN_PLACE),
             new Fault(
                     "array", Kind.TYPE, TYPED, call -> call.send = call.receive = MemorySegment.ofArray(new float[99])),
             new Fault("bytes of an array", Kind.TYPE, Collective::reduces, call -> {
@@ -74,14 +72,14 @@ class RefusedCollectiveTest {
                         GatunException.class, e -> assertThat(e.kind()).as(what).isEqualTo(kind));
     }
 
-    private static Invocation good(Communicator world, Collective kind, boolean unequal) {
-        Invocation call = new Invocation(world, kind, 2);
+    private static Invocation good(World world, Collective kind, boolean unequal) {
+        Invocation call = new Invocation(world.channel(), kind, 2);
         call.root = 1;
         call.unequal = unequal && Invocation.hasUnequalForm(kind);
         return call;
     }
 
-    private static void goOn(Communicator world, Manner manner, Invocation call) {
+    private static void goOn(World world, Manner manner, Invocation call) {
         manner.run(world, call);
         assertThat(world.allReduce(world.rank() + 1, Op.SUM)).isEqualTo(6);
     }
@@ -90,7 +88,7 @@ class RefusedCollectiveTest {
     @ValueSource(ints = {1, 3})
     void afterEachBadArgument(int perNode) {
         Simulation.run(Conditions.calm(3).withRanksPerNode(perNode), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             for (Fault fault : FAULTS) {
                 for (Collective kind : Collective.values()) {
                     for (int form = 0; form < 8 && fault.applies.test(kind); form++) {
@@ -111,7 +109,7 @@ class RefusedCollectiveTest {
     @ValueSource(ints = {1, 3})
     void afterABlockingCallInsideSteps(int perNode) {
         Simulation.run(Conditions.calm(3).withRanksPerNode(perNode), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             for (Collective kind : Collective.values()) {
                 Invocation call = good(world, kind, false);
                 Task prepared = (Task) call.apply(world.persistent());
@@ -134,7 +132,7 @@ class RefusedCollectiveTest {
     @Test
     void afterASecondStart() {
         Simulation.run(Conditions.calm(3), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             List<Task> barriers =
                     List.of(world.persistent().barrier(), world.persistent().barrier());
             barriers.forEach(Task::start);
@@ -149,7 +147,7 @@ class RefusedCollectiveTest {
     @Test
     void aKeptPlanChecksEachCallsArray() {
         Simulation.run(Conditions.calm(3).withRanksPerNode(3), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             MemorySegment bytes = MemorySegment.ofArray(new byte[16]);
             MemorySegment longs = MemorySegment.ofArray(new long[3]);
             for (int round = 0; round < 3; round++) {
@@ -165,7 +163,7 @@ class RefusedCollectiveTest {
 
     @Test
     void aResultThatAnotherThreadCannotTakeStaysForTheOwner() {
-        Gatun.runLocal(2, world -> {
+        World.onThreads(2, world -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment value = arena.allocateFrom(JAVA_LONG, 21);
                 Request sum = world.nonblocking().allReduce(value, value, Datatype.LONG, Op.SUM);
@@ -179,7 +177,7 @@ class RefusedCollectiveTest {
     @Test
     void aRefusedScalarLeavesTheRunningOneAlone() {
         Simulation.run(Conditions.calm(3), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             world.algorithms().register(Collective.ALL_REDUCE, "meddling", (call, schedule) -> {
                 assertRefused(Kind.STATE, "a second call", () -> world.allReduce(1000L, Op.SUM));
                 schedule.reduce(call.team(), call.send(), call.receive(), 0);

@@ -1,10 +1,8 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gatun.collectives.Collective;
-import io.gatun.collectives.ExactSum;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.simulation.Conditions;
@@ -41,7 +39,7 @@ class ReproducibilityTest {
             Simulation.forSeeds(
                     3,
                     seed -> Simulation.run(Conditions.random(seed, nodes.length).withNodes(nodes), channel -> {
-                        Communicator world = new Communicator(channel);
+                        World world = new World(channel);
                         SplittableRandom own = new SplittableRandom(seed + world.rank());
                         for (String algorithm : world.algorithms().names(Collective.ALL_REDUCE)) {
                             world.algorithms().force(Collective.ALL_REDUCE, algorithm);
@@ -71,7 +69,7 @@ class ReproducibilityTest {
                 for (int i = channel.rank(); i < terms.length; i += ranks) {
                     part.add(terms[i]);
                 }
-                assertThat(new Communicator(channel).allReduce(part)).isEqualTo(expected);
+                assertThat(new World(channel).allReduce(part)).isEqualTo(expected);
             });
         }
     }

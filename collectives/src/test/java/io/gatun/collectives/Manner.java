@@ -1,13 +1,12 @@
-package io.gatun;
+package io.gatun.collectives;
 
-import io.gatun.collectives.Collectives;
 import io.gatun.core.Request;
 import io.gatun.core.Task;
 import java.util.List;
 import java.util.function.Function;
 
 /** The ways to make a collective call and wait for its end. */
-enum Manner {
+public enum Manner {
     BLOCKING,
     NONBLOCKING,
     PERSISTENT_STARTED,
@@ -16,7 +15,7 @@ enum Manner {
     static final List<Manner> ALL = List.of(values());
 
     /** Makes the call, and returns its request without waiting if the manner allows that. Otherwise returns null. */
-    Request begin(Communicator world, Function<Collectives<?>, Object> call) {
+    public Request begin(BlockingCollectives world, Function<Collectives<?>, Object> call) {
         if (this == BLOCKING || this == NONBLOCKING) {
             return (Request) call.apply(this == BLOCKING ? world : world.nonblocking());
         }
@@ -29,7 +28,7 @@ enum Manner {
         return task;
     }
 
-    void run(Communicator world, Function<Collectives<?>, Object> call) {
+    public void run(BlockingCollectives world, Function<Collectives<?>, Object> call) {
         Request request = begin(world, call);
         if (request != null) {
             request.await();

@@ -1,4 +1,4 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -46,7 +46,7 @@ class CollectiveBacklogTest {
         }
     }
 
-    private static Request startSum(Communicator world, long[] value) {
+    private static Request startSum(World world, long[] value) {
         MemorySegment memory = MemorySegment.ofArray(value);
         return world.nonblocking().allReduce(memory, memory, Datatype.LONG, Op.SUM);
     }
@@ -60,7 +60,7 @@ class CollectiveBacklogTest {
             long[][] values = new long[2 * calls][];
             List<Request> requests = new ArrayList<>();
             for (int rank = 0; rank < 2; rank++) {
-                Communicator world = new Communicator(counter.wrap(simulation.world(rank)));
+                World world = new World(counter.wrap(simulation.world(rank)));
                 for (int i = 0; i < calls; i++) {
                     values[requests.size()] = new long[] {i};
                     requests.add(startSum(world, values[requests.size()]));
@@ -81,7 +81,7 @@ class CollectiveBacklogTest {
 
     @Test
     void theyEndWithNobodyWaitingAndInAnyOrderOfWaits() {
-        Gatun.runLocal(3, world -> {
+        World.onThreads(3, world -> {
             SplittableRandom random = new SplittableRandom(world.rank());
             Task again = world.persistent().barrier();
             for (int round = 0; round < 60; round++) {
@@ -113,7 +113,7 @@ class CollectiveBacklogTest {
     @Test
     void closingLetsThemEnd() {
         Simulation.run(Conditions.calm(3), channel -> {
-            Communicator world = new Communicator(channel.duplicate());
+            World world = new World(channel.duplicate());
             long[] last = {1};
             Request[] requests = {
                 world.nonblocking().barrier(), world.nonblocking().barrier(), startSum(world, last)
@@ -129,8 +129,8 @@ class CollectiveBacklogTest {
     @ValueSource(strings = {"revoke", "revoke of the bare channel", "death"})
     void aFailureReachesThemAll(String failure) {
         try (Simulation simulation = new Simulation(Conditions.calm(2))) {
-            Communicator world = new Communicator(simulation.world(0));
-            Communicator other = new Communicator(simulation.world(1));
+            World world = new World(simulation.world(0));
+            World other = new World(simulation.world(1));
             List<Request> requests = new ArrayList<>();
             for (int i = 0; i < 9; i++) {
                 requests.add(world.nonblocking().barrier());

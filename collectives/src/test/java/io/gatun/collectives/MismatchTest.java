@@ -1,12 +1,10 @@
-package io.gatun;
+package io.gatun.collectives;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.gatun.collectives.Blocks;
-import io.gatun.collectives.Collective;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Task;
@@ -18,7 +16,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,8 +25,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Ranks whose calls do not agree all get an exception that says how. */
 class MismatchTest {
     /** The body's second argument tells the last rank, which differs, from the others. */
-    record Fault(String name, BiConsumer<Communicator, Boolean> body, List<String> words) {
-        Fault(String name, BiConsumer<Communicator, Boolean> body, String... words) {
+    record Fault(String name, BiConsumer<World, Boolean> body, List<String> words) {
+        Fault(String name, BiConsumer<World, Boolean> body, String... words) {
             this(name, body, List.of(words));
         }
 
@@ -119,7 +116,7 @@ class MismatchTest {
             for (int perNode : new int[] {1, 2, 5}) {
                 for (boolean firstCall : new boolean[] {true, false}) {
                     Simulation.run(Conditions.calm(ranks).withRanksPerNode(perNode), channel -> {
-                        Communicator world = new Communicator(channel);
+                        World world = new World(channel);
                         GatunException failure = catchThrowableOfType(GatunException.class, () -> {
                             if (!firstCall) {
                                 world.barrier();
@@ -143,7 +140,7 @@ class MismatchTest {
     @Test
     void countsMayDifferIfSizesDoNot() {
         Simulation.run(Conditions.calm(3).withRanksPerNode(2), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             long[] data = {1, 2, 3, 4};
             MemorySegment memory = MemorySegment.ofArray(data);
             Datatype type = Datatype.LONG.contiguous(1L << world.rank());
@@ -152,37 +149,12 @@ class MismatchTest {
         });
     }
 
-    @Test
-    void aRankThatOnlySentAnswersFromAnotherWait() {
-        Gatun.runLocal(2, world -> {
-            world.barrier();
-            if (world.rank() == 0) {
-                world.broadcast(1L, 0);
-                world.receive(longs(0), 1, 0);
-            } else {
-                assertThatThrownBy(world::barrier)
-                        .hasMessageContaining("rank 0 called broadcast, but rank 1 called barrier");
-                world.send(longs(0), 0, 0);
-            }
-        });
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"direct", "linear"})
-    void aRootThatHasLeftIsStillFoundOut(String algorithm) {
-        assertThatThrownBy(() -> Gatun.runLocal(2, world -> {
-                    world.algorithms().force(Collective.BROADCAST, algorithm);
-                    world.broadcast(longs(10 + world.rank()), 0);
-                }))
-                .hasMessageContainingAll("80 bytes", "88 bytes");
-    }
-
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 5})
     void aShortBroadcastOfAnySizeNamesTheSettingThatAcceptsIt(int perNode) {
         for (int[] counts : new int[][] {{0, 1}, {10, 100}, {10, 200}, {10, 100_000}, {99_999, 100_000}}) {
             Simulation.run(Conditions.calm(5).withRanksPerNode(perNode), channel -> {
-                Communicator world = new Communicator(channel);
+                World world = new World(channel);
                 world.barrier();
                 assertThatThrownBy(() -> {
                             world.broadcast(longs(counts[world.rank() == 2 ? 0 : 1]), 2);
@@ -197,7 +169,7 @@ class MismatchTest {
     @ValueSource(ints = {1, 2, 5})
     void aLenientBroadcastLeavesTheRestOfEachBufferAlone(int perNode) {
         Simulation.run(Conditions.calm(5).withRanksPerNode(perNode).withSetting("lenient", "true"), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             int[] counts = {0, 3, 3, 1000, 70_000};
             for (Manner manner : Manner.values()) {
                 for (int turn = 0; turn < world.size(); turn++) {
@@ -216,19 +188,11 @@ class MismatchTest {
     }
 
     @Test
-    void aBroadcastThatIsTooLongIsStillAMismatch() {
-        assertThatThrownBy(() -> Gatun.runLocal(
-                        2, Map.of("lenient", "true"), world -> world.broadcast(longs(world.rank() == 0 ? 9 : 8), 0)))
-                .hasMessageContainingAll("72 bytes", "64 bytes")
-                .hasMessageNotContaining("GATUN_LENIENT");
-    }
-
-    @Test
     void aHealthyJobSendsNothingMoreAndASlowRankIsNoMismatch() {
         try (Simulation simulation = new Simulation(Conditions.calm(4))) {
-            Communicator[] worlds = new Communicator[4];
+            World[] worlds = new World[4];
             simulation.each(channel -> {
-                worlds[channel.rank()] = new Communicator(channel);
+                worlds[channel.rank()] = new World(channel);
                 worlds[channel.rank()].barrier();
             });
             long before = simulation.traffic(0).frames();
@@ -239,7 +203,7 @@ class MismatchTest {
             });
             assertThat(simulation.traffic(0).frames() - before).isEqualTo(10 * 2);
         }
-        Gatun.runLocal(3, world -> {
+        World.onThreads(3, world -> {
             Thread.sleep(world.rank() == 1 ? 1600 : 0);
             assertThat(world.allReduce(1L, Op.SUM)).isEqualTo(3);
             assertThat(world.broadcast(world.rank(), 2)).isEqualTo(2);
@@ -249,7 +213,7 @@ class MismatchTest {
     @Test
     void anOperationThatThrowsFailsEveryRank() {
         Simulation.run(Conditions.calm(3), channel -> {
-            Communicator world = new Communicator(channel);
+            World world = new World(channel);
             Op op = Op.commutative((_, _, _, _) -> {
                 if (channel.rank() == 1) {
                     throw new ArithmeticException("too big");
