@@ -1,5 +1,6 @@
 package io.gatun.shm;
 
+import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.bindings.linux.RawMemory.ALL;
 
 import java.lang.foreign.ValueLayout;
@@ -64,11 +65,14 @@ record PairLayout(long address, int ringBytes) {
     }
 
     static int getAcquire(long address) {
-        return (int) INT.getAcquire(ALL, address);
+        int value = RawMemory.getInt(address);
+ VarHandle.acquireFence();
+ return value;
     }
 
     static void setRelease(long address, int value) {
-        INT.setRelease(ALL, address, value);
+        VarHandle.releaseFence();
+ RawMemory.putInt(address, value);
     }
 
     static int getAndSet(long address, int value) {

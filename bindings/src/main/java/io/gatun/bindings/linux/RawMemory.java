@@ -1,5 +1,8 @@
 package io.gatun.bindings.linux;
 
+import java.util.Arrays;
+import java.nio.ByteOrder;
+import java.nio.ByteBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
@@ -9,7 +12,53 @@ public final class RawMemory {
     /** The whole address space, always alive, so that an offset is an address. */
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
+    private static final int WINDOW_BITS = 30;
+    private static final int IN_WINDOW = (1 << WINDOW_BITS) - 1;
+
+    /**
+     * Buffers over the gibibytes in use, by the low bits of their numbers. Words go through them because a segment's access
+     * takes five times as long to interpret, and as long to compile. Races are harmless.
+     */
+    private static final Window[] WINDOWS = new Window[256];
+
+    private record Window(long number, ByteBuffer bytes) {}
+
+    static {
+        Arrays.fill(WINDOWS, new Window(-1, ByteBuffer.allocate(0)));
+    }
+
     private RawMemory() {}
+
+    private static ByteBuffer windowAt(long address) {
+        long number = address >>> WINDOW_BITS;
+        Window window = WINDOWS[(int) number & 255];
+        return window.number == number ? window.bytes : openWindow(number);
+    }
+
+    private static ByteBuffer openWindow(long number) {
+        ByteBuffer bytes = ALL.asSlice(number << WINDOW_BITS, IN_WINDOW + Long.BYTES)
+                .asByteBuffer()
+                .order(ByteOrder.nativeOrder());
+        WINDOWS[(int) number & 255] = new Window(number, bytes);
+        return bytes;
+    }
+
+    /** A plain load, which is atomic if it is aligned. Order it with fences. So are its three kin. */
+    public static int getInt(long address) {
+        return windowAt(address).getInt((int) address & IN_WINDOW);
+    }
+
+    public static long getLong(long address) {
+        return windowAt(address).getLong((int) address & IN_WINDOW);
+    }
+
+    public static void putInt(long address, int value) {
+        windowAt(address).putInt((int) address & IN_WINDOW, value);
+    }
+
+    public static void putLong(long address, long value) {
+        windowAt(address).putLong((int) address & IN_WINDOW, value);
+    }
 
     /** Whether offsets in the segment are addresses, as in {@link #ALL}. */
     public static boolean isAll(MemorySegment segment) {

@@ -119,9 +119,9 @@ public final class Connection implements LinkListener {
     /** Returns whether it is worth looking for another frame now. */
     private boolean dispatch(long frame, int length) {
         require(length >= Frames.PAYLOAD, "a frame is shorter than any header");
-        int tagOrKind = Frames.getInt(frame);
+        int tagOrKind = RawMemory.getInt(frame);
         if (tagOrKind >= 0) {
-            Context context = messaging.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
+            Context context = messaging.contexts.get(RawMemory.getLong(frame + Frames.CONTEXT));
             onEager(context, tagOrKind, frame + Frames.PAYLOAD, length - Frames.PAYLOAD);
             return context.matcher.hasReceives() || !isCallerServed();
         }
@@ -131,7 +131,7 @@ public final class Connection implements LinkListener {
                 receiveNamedBy(frame).onData(frame + Frames.PAYLOAD, length - Frames.PAYLOAD);
                 link.release();
             }
-            case Frames.BULK -> receiveNamedBy(frame).onBulk(link, Frames.getInt(frame + Frames.DETAIL));
+            case Frames.BULK -> receiveNamedBy(frame).onBulk(link, RawMemory.getInt(frame + Frames.DETAIL));
             default -> {
                 Protocol protocol = messaging.protocolOf(tagOrKind);
                 if (protocol == null) {
@@ -150,7 +150,7 @@ public final class Connection implements LinkListener {
     }
 
     private ReceiveOperation receiveNamedBy(long frame) {
-        return peer.receives.get(Frames.getInt(frame + Frames.ID));
+        return peer.receives.get(RawMemory.getInt(frame + Frames.ID));
     }
 
     private void onEager(Context context, int tag, long payload, int bytes) {
@@ -170,9 +170,9 @@ public final class Connection implements LinkListener {
     private void onReadyToSend(long frame, int length) {
         require(length == Frames.READY_LENGTH, "a ready-to-send has the wrong length");
         envelope.read(frame);
-        Context context = messaging.contexts.get(Frames.getLong(frame + Frames.CONTEXT));
+        Context context = messaging.contexts.get(RawMemory.getLong(frame + Frames.CONTEXT));
         int tag = envelope.tag;
-        int flags = Frames.getInt(frame + Frames.READY_FLAGS);
+        int flags = RawMemory.getInt(frame + Frames.READY_FLAGS);
         boolean early = (flags & Frames.EARLY) != 0;
         ReceiveOperation receive = early ? null : context.matcher.matchReceive(peer.index, tag);
         UnexpectedMessage kept =
@@ -222,10 +222,10 @@ public final class Connection implements LinkListener {
     /** Consumes a control frame, which is about a message unless it is a protocol's. */
     public void readControl(@Nullable Protocol protocol, int kind, long frame, int length) {
         require(length == Frames.CONTROL_LENGTH, "a control frame has the wrong length");
-        int id = Frames.getInt(frame + Frames.ID);
-        int detail = Frames.getInt(frame + Frames.DETAIL);
-        long bytes = Frames.getLong(frame + Frames.BYTES);
-        long handle = Frames.getLong(frame + Frames.HANDLE);
+        int id = RawMemory.getInt(frame + Frames.ID);
+        int detail = RawMemory.getInt(frame + Frames.DETAIL);
+        long bytes = RawMemory.getLong(frame + Frames.BYTES);
+        long handle = RawMemory.getLong(frame + Frames.HANDLE);
         link.release();
         require(bytes >= 0, "a length is negative");
         if (protocol != null) {

@@ -75,7 +75,7 @@ final class EagerPath {
             }
             type.unpack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
             if (status != null) {
-                status.set(from, Frames.getInt(frame), bytes, false);
+                status.set(from, RawMemory.getInt(frame), bytes, false);
             }
             try {
                 link.release();
@@ -106,8 +106,8 @@ final class EagerPath {
     }
 
     private static boolean fits(long frame, Context context, int tag) {
-        int sent = Frames.getInt(frame);
+        int sent = RawMemory.getInt(frame);
         return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
-                && Frames.getLong(frame + Frames.CONTEXT) == context.id;
+                && RawMemory.getLong(frame + Frames.CONTEXT) == context.id;
     }
 }

@@ -1,8 +1,8 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.ProcessId;
 import io.gatun.core.engine.progress.Progress;
-import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.Link;
 import io.gatun.core.transport.LinkListener;
@@ -96,7 +96,7 @@ final class Loopback implements Transport, Link, SharedMemory {
     @Override
     public void commit() {
         framesSent++;
-        Frames.putInt(frames.address() + tail, claimed);
+        RawMemory.putInt(frames.address() + tail, claimed);
         tail += stride(claimed);
         progress.pollSoon();
     }
@@ -108,7 +108,7 @@ final class Loopback implements Transport, Link, SharedMemory {
 
     @Override
     public int frameBytes() {
-        return Frames.getInt(frames.address() + head);
+        return RawMemory.getInt(frames.address() + head);
     }
 
     @Override

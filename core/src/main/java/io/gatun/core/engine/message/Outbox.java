@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.engine.progress.Progress;
 import io.gatun.core.engine.progress.Work;
@@ -103,11 +104,11 @@ public final class Outbox implements Work {
         if (frame == Link.NO_FRAME) {
             return false;
         }
-        Frames.putInt(frame, kind);
-        Frames.putInt(frame + Frames.ID, id);
-        Frames.putInt(frame + Frames.DETAIL, detail);
-        Frames.putLong(frame + Frames.BYTES, bytes);
-        Frames.putLong(frame + Frames.HANDLE, handle);
+        RawMemory.putInt(frame, kind);
+        RawMemory.putInt(frame + Frames.ID, id);
+        RawMemory.putInt(frame + Frames.DETAIL, detail);
+        RawMemory.putLong(frame + Frames.BYTES, bytes);
+        RawMemory.putLong(frame + Frames.HANDLE, handle);
         link.commit();
         return true;
     }

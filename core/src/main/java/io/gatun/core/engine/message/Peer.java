@@ -261,8 +261,8 @@ public final class Peer {
             return false;
         }
         type.pack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
-        Frames.putInt(frame, tag);
-        Frames.putLong(frame + Frames.CONTEXT, context);
+        RawMemory.putInt(frame, tag);
+        RawMemory.putLong(frame + Frames.CONTEXT, context);
         try {
             link.commit();
         } catch (StackOverflowError | OutOfMemoryError e) {

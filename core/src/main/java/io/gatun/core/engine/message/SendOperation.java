@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
 import io.gatun.core.Channel;
@@ -203,19 +204,19 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         head = hasHead ? Math.min(payload.bytes, Frames.HEAD_BYTES) : 0;
         slot = peer().sends.add(this);
         phase = Phase.READY_TO_SEND;
-        Frames.putInt(frame, Frames.READY_TO_SEND);
-        Frames.putLong(frame + Frames.CONTEXT, channel.context.id);
-        Frames.putInt(frame + Frames.READY_TAG, tag);
-        Frames.putInt(frame + Frames.READY_SEND, slot);
-        Frames.putInt(
+        RawMemory.putInt(frame, Frames.READY_TO_SEND);
+        RawMemory.putLong(frame + Frames.CONTEXT, channel.context.id);
+        RawMemory.putInt(frame + Frames.READY_TAG, tag);
+        RawMemory.putInt(frame + Frames.READY_SEND, slot);
+        RawMemory.putInt(
                 frame + Frames.READY_FLAGS,
                 (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0) | asked);
         if (asked == 0) {
             peer().payForEnvelope();
         }
-        Frames.putLong(frame + Frames.READY_BYTES, payload.bytes);
-        Frames.putLong(frame + Frames.READY_KEY, key);
-        Frames.putLong(frame + Frames.READY_ADDRESS, address);
+        RawMemory.putLong(frame + Frames.READY_BYTES, payload.bytes);
+        RawMemory.putLong(frame + Frames.READY_KEY, key);
+        RawMemory.putLong(frame + Frames.READY_ADDRESS, address);
         queued.remove();
         if (stream != null && hasHead) {
             draining = true;
@@ -329,7 +330,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         writeDataHeader(frame, Frames.BULK);
         long position = streamed;
         long length = Math.min(BULK_PIECE, wanted - position);
-        Frames.putInt(frame + Frames.DETAIL, (int) length);
+        RawMemory.putInt(frame + Frames.DETAIL, (int) length);
         streamed += length;
         if (streamed == wanted) {
             queued.remove();
@@ -340,8 +341,8 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
     }
 
     private void writeDataHeader(long frame, int kind) {
-        Frames.putInt(frame, kind);
-        Frames.putInt(frame + Frames.ID, receiveSlot);
+        RawMemory.putInt(frame, kind);
+        RawMemory.putInt(frame + Frames.ID, receiveSlot);
     }
 
     @Override

@@ -21,9 +21,9 @@ public record TextFrame(int kind, long subject, int number, String text) {
         BadFrameException.require(length >= TEXT, "a revocation or a failure notice is too short");
         byte[] text = RawMemory.ALL.asSlice(frame + TEXT, length - TEXT).toArray(JAVA_BYTE);
         TextFrame read = new TextFrame(
-                Frames.getInt(frame),
-                Frames.getLong(frame + Frames.CONTEXT),
-                Frames.getInt(frame + NUMBER),
+                RawMemory.getInt(frame),
+                RawMemory.getLong(frame + Frames.CONTEXT),
+                RawMemory.getInt(frame + NUMBER),
                 new String(text, UTF_8));
         link.release();
         return read;
@@ -57,9 +57,9 @@ public record TextFrame(int kind, long subject, int number, String text) {
         if (frame == Link.NO_FRAME) {
             return false;
         }
-        Frames.putInt(frame, kind);
-        Frames.putLong(frame + Frames.CONTEXT, subject);
-        Frames.putInt(frame + NUMBER, number);
+        RawMemory.putInt(frame, kind);
+        RawMemory.putLong(frame + Frames.CONTEXT, subject);
+        RawMemory.putInt(frame + NUMBER, number);
         MemorySegment.copy(bytes, 0, RawMemory.ALL, JAVA_BYTE, frame + TEXT, length);
         link.commit();
         return true;

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.onesided;
 
+import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
 import io.gatun.core.GatunException;
@@ -92,7 +93,7 @@ public final class Exposures implements Protocol {
             return Protocol.super.onFrame(from, kind, frame, length);
         }
         require(length >= AccessFrames.HEADER, "an access is shorter than its header");
-        long id = Frames.getLong(frame + AccessFrames.EXPOSURE);
+        long id = RawMemory.getLong(frame + AccessFrames.EXPOSURE);
         int verb = AccessFrames.getByte(frame + AccessFrames.VERB);
         ExposureState exposure = byId.get(id);
         if (verb < AccessFrames.DESCRIPTION) {

@@ -10,7 +10,6 @@ import io.gatun.core.data.DatatypeCodec;
 import io.gatun.core.engine.onesided.Target.Outcome;
 import io.gatun.core.engine.util.Chain;
 import io.gatun.core.engine.wire.BadFrameException;
-import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.engine.wire.Payload;
 import io.gatun.core.transport.BulkStream;
 import io.gatun.core.transport.Link;
@@ -155,9 +154,9 @@ final class FrameLane {
     }
 
     private static void writePlace(long frame, long at, long bytes, long position) {
-        Frames.putLong(frame + AccessFrames.AT, at);
-        Frames.putLong(frame + AccessFrames.BYTES, bytes);
-        Frames.putLong(frame + AccessFrames.POSITION, position);
+        RawMemory.putLong(frame + AccessFrames.AT, at);
+        RawMemory.putLong(frame + AccessFrames.BYTES, bytes);
+        RawMemory.putLong(frame + AccessFrames.POSITION, position);
     }
 
     private void noteSent(RmaAccess access, long length) {

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.onesided;
 
+import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.core.engine.onesided.AccessFrames.PAYLOAD;
 import static io.gatun.core.engine.onesided.AccessFrames.has;
 import static io.gatun.core.engine.wire.BadFrameException.require;
@@ -117,9 +118,9 @@ final class OriginProxy extends RmaEndpoint {
         usesAdapter = usesAdapter || (remote != null && place != Frames.UNREACHABLE && region.admit(remote));
         int withoutAdapter = region.allowsCpu() ? AccessFrames.CPU : AccessFrames.ASK_FIRST;
         AccessFrames.putByte(frame + AccessFrames.DETAIL, usesAdapter ? AccessFrames.ADAPTER : withoutAdapter);
-        Frames.putLong(frame + AccessFrames.SIZE, region.memory.byteSize());
-        Frames.putLong(frame + AccessFrames.PLACE, place);
-        Frames.putLong(frame + AccessFrames.KEY, key);
+        RawMemory.putLong(frame + AccessFrames.SIZE, region.memory.byteSize());
+        RawMemory.putLong(frame + AccessFrames.PLACE, place);
+        RawMemory.putLong(frame + AccessFrames.KEY, key);
         commit();
         return true;
     }

@@ -31,9 +31,9 @@ record RegionDescriptor(
         long key) {
 
     static RegionDescriptor read(Connection from, long frame) {
-        long size = Frames.getLong(frame + AccessFrames.SIZE);
-        long place = Frames.getLong(frame + AccessFrames.PLACE);
-        long key = Frames.getLong(frame + AccessFrames.KEY);
+        long size = RawMemory.getLong(frame + AccessFrames.SIZE);
+        long place = RawMemory.getLong(frame + AccessFrames.PLACE);
+        long key = RawMemory.getLong(frame + AccessFrames.KEY);
         boolean dynamic = has(frame, AccessFrames.DYNAMIC);
         boolean takesBulk = has(frame, AccessFrames.BULK);
         require(size >= 0 && (!dynamic || place == Frames.UNREACHABLE), "it described impossible memory");

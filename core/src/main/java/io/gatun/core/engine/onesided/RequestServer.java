@@ -1,5 +1,6 @@
 package io.gatun.core.engine.onesided;
 
+import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.bindings.linux.RawMemory.ALL;
 import static io.gatun.core.engine.onesided.AccessFrames.ACCEPTED;
 import static io.gatun.core.engine.onesided.AccessFrames.PAYLOAD;
@@ -11,7 +12,6 @@ import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.data.DatatypeCodec;
 import io.gatun.core.engine.wire.BadFrameException;
-import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.engine.wire.Payload;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.reduce.Update;
@@ -72,9 +72,9 @@ final class RequestServer implements Completion {
     /** Releases the frame, or returns false because another rank holds the memory's lock. */
     boolean serve(Link link, int verb, long frame, int length) {
         require(length >= PAYLOAD, "a request is too short");
-        long at = Frames.getLong(frame + AccessFrames.AT);
-        long bytes = Frames.getLong(frame + AccessFrames.BYTES);
-        long position = Frames.getLong(frame + AccessFrames.POSITION);
+        long at = RawMemory.getLong(frame + AccessFrames.AT);
+        long bytes = RawMemory.getLong(frame + AccessFrames.BYTES);
+        long position = RawMemory.getLong(frame + AccessFrames.POSITION);
         int payloadBytes = length - PAYLOAD;
         int piece = verb == AccessFrames.COMPARE ? payloadBytes / 2 : payloadBytes;
         require(position >= 0 && position <= bytes && piece <= bytes - position, "a piece lies outside its access");
@@ -162,7 +162,7 @@ final class RequestServer implements Completion {
         require(basic < BASICS.length, "a kind of value is unknown");
         try {
             Datatype type = has(frame, AccessFrames.TYPED) ? layout : Datatype.of(BASICS[basic]);
-            type.checkArray(array, at, Frames.getLong(frame + AccessFrames.BYTES));
+            type.checkArray(array, at, RawMemory.getLong(frame + AccessFrames.BYTES));
             return true;
         } catch (GatunException disagrees) {
             return false;
@@ -290,7 +290,7 @@ final class RequestServer implements Completion {
         if (frame == Link.NO_FRAME) {
             return false;
         }
-        Frames.putLong(frame + AccessFrames.WRITES, writes);
+        RawMemory.putLong(frame + AccessFrames.WRITES, writes);
         proxy.commit();
         return true;
     }

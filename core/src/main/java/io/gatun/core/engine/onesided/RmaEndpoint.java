@@ -1,11 +1,11 @@
 package io.gatun.core.engine.onesided;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.engine.message.Messaging;
 import io.gatun.core.engine.message.Peer;
 import io.gatun.core.engine.progress.Progress;
 import io.gatun.core.engine.progress.Work;
 import io.gatun.core.engine.util.Chain;
-import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.transport.Link;
 import java.util.Objects;
 
@@ -77,9 +77,9 @@ abstract class RmaEndpoint implements Work {
         assert progress.isOwner();
         long frame = canWrite() ? link().claim(length) : Link.NO_FRAME;
         if (frame != Link.NO_FRAME) {
-            Frames.putInt(frame, Exposures.ACCESS);
-            Frames.putLong(frame + AccessFrames.EXPOSURE, exposure);
-            Frames.putInt(frame + AccessFrames.VERB, verb | detail << 8 | flags << 24);
+            RawMemory.putInt(frame, Exposures.ACCESS);
+            RawMemory.putLong(frame + AccessFrames.EXPOSURE, exposure);
+            RawMemory.putInt(frame + AccessFrames.VERB, verb | detail << 8 | flags << 24);
         }
         return frame;
     }

@@ -353,7 +353,7 @@ final class Target extends RmaEndpoint {
     private void onClosed(long frame, int length) {
         require(length == AccessFrames.HEADER + Long.BYTES, "a withdrawal has the wrong length");
         frames.noteRefusal(frame);
-        if (!frames.allWritesAre(Frames.getLong(frame + AccessFrames.WRITES))) {
+        if (!frames.allWritesAre(RawMemory.getLong(frame + AccessFrames.WRITES))) {
             noteFailure(withdrawn());
         }
         end(withdrawn());

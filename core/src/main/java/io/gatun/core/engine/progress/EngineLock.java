@@ -1,7 +1,8 @@
 package io.gatun.core.engine.progress;
 
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicInteger;
 import io.gatun.bindings.linux.Scheduler;
-import io.gatun.core.engine.util.Fields;
 import io.gatun.core.support.LibraryThread;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -18,16 +19,14 @@ import org.jspecify.annotations.Nullable;
 public final class EngineLock {
     private static final long NOBODY = 0;
     private static final int ENTRIES_FOR_BIAS = 256;
-    private static final VarHandle OWNER = Fields.find(MethodHandles.lookup(), "owner", long.class);
     private static final Bias NO_BIAS = new Bias(null);
 
     /** One object for each biased thread, because a former one may still write its depth. */
     private static final class Bias {
-        static final VarHandle DEPTH = Fields.find(MethodHandles.lookup(), "depth", int.class);
 
         final @Nullable Thread thread;
-        int depth;
-        volatile boolean revoked;
+        final AtomicInteger depth = new AtomicInteger();
+ volatile boolean revoked;
 
         Bias(@Nullable Thread thread) {
             this.thread = thread;
@@ -48,8 +47,7 @@ public final class EngineLock {
     private volatile boolean biasAllowed;
     private boolean fenceRegistered;
 
-    @SuppressWarnings("UnusedVariable") // Used through OWNER.
-    private long owner;
+    private final AtomicLong owner = new AtomicLong(NOBODY);
 
     // Guarded by owner.
     private int depth;
@@ -61,12 +59,12 @@ public final class EngineLock {
     boolean tryEnter() {
         Bias mine = bias;
         if (mine.isCallers()) {
-            int entered = mine.depth;
-            Bias.DEPTH.setOpaque(mine, entered + 1);
+            int entered = mine.depth.get();
+            mine.depth.setOpaque(entered + 1);
             if (entered != 0 || !mine.revoked) {
                 return true;
             }
-            Bias.DEPTH.setRelease(mine, 0);
+            mine.depth.lazySet(0);
         }
         return tryEnterAtomically();
     }
@@ -76,16 +74,16 @@ public final class EngineLock {
         if (me != firstCaller.threadId() && !hasSecondCaller && !(Thread.currentThread() instanceof LibraryThread)) {
             hasSecondCaller = true;
         }
-        long current = (long) OWNER.getOpaque(this);
+        long current = owner.get();
         if (current == me) {
             depth++;
             return true;
         }
-        if (current != NOBODY || !OWNER.compareAndSet(this, NOBODY, me)) {
+        if (current != NOBODY || !owner.compareAndSet(NOBODY, me)) {
             return false;
         }
         if (bias.thread != null && !revokeBias()) {
-            OWNER.setRelease(this, NOBODY);
+            owner.lazySet(NOBODY);
             return false;
         }
         holder = Thread.currentThread();
@@ -100,7 +98,7 @@ public final class EngineLock {
             bias.revoked = true;
             Scheduler.membarrier();
         }
-        if ((int) Bias.DEPTH.getAcquire(bias) != 0) {
+        if (bias.depth.get() != 0) {
             return false;
         }
         bias = NO_BIAS;
@@ -116,7 +114,7 @@ public final class EngineLock {
     void exit() {
         Bias mine = bias;
         if (mine.isCallers()) {
-            Bias.DEPTH.setRelease(mine, mine.depth - 1);
+            mine.depth.lazySet(mine.depth.get() - 1);
         } else {
             exitAtomically();
         }
@@ -133,7 +131,7 @@ public final class EngineLock {
             lastBias.revoked = false;
             bias = lastBias;
         }
-        OWNER.setRelease(this, NOBODY);
+        owner.lazySet(NOBODY);
     }
 
     /** The thread that entered last. It is a hint, unless that thread has long been still. */
@@ -145,11 +143,11 @@ public final class EngineLock {
     /** Lets go for the {@link #holder()}, which is known to be outside the engine. */
     void releaseAll() {
         Bias current = bias;
-        if (current.thread != null && current.depth != 0) {
-            Bias.DEPTH.setRelease(current, 0);
+        if (current.thread != null && current.depth.get() != 0) {
+            current.depth.lazySet(0);
         } else {
             depth = 0;
-            OWNER.compareAndSet(this, holder.threadId(), NOBODY);
+            owner.compareAndSet(holder.threadId(), NOBODY);
         }
     }
 
@@ -165,12 +163,12 @@ public final class EngineLock {
     public boolean isHeld() {
         Bias mine = bias;
         return mine.isCallers()
-                ? mine.depth != 0
-                : (long) OWNER.getOpaque(this) == Thread.currentThread().threadId();
+                ? mine.depth.get() != 0
+                : owner.get() == Thread.currentThread().threadId();
     }
 
     /** Whether the owner entered from inside the engine, as steps do. Owner only. */
     public boolean isNested() {
-        return bias.isCallers() ? bias.depth > 1 : depth != 0;
+        return bias.isCallers() ? bias.depth.get() > 1 : depth != 0;
     }
 }

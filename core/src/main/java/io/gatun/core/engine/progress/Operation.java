@@ -6,7 +6,6 @@ import io.gatun.core.PendingFailureException;
 import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.engine.util.Chain;
-import io.gatun.core.engine.util.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
@@ -17,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * Once it has ended the engine must not touch it, because its caller may be filling it in again.
  */
 public abstract class Operation implements Request {
-    private static final VarHandle ACTIVE = Fields.find(MethodHandles.lookup(), "active", boolean.class);
 
     public final Progress progress;
 
@@ -29,7 +27,7 @@ public abstract class Operation implements Request {
     private @Nullable Runnable beginning;
     private @Nullable GatunException failure;
 
-    @SuppressWarnings("UnusedVariable") // Read through ACTIVE.
+    /** Ordered by fences, which cost a fresh JVM less than a handle does. */
     private boolean active;
 
     private boolean uncollected;
@@ -189,14 +187,17 @@ public abstract class Operation implements Request {
         }
         Thread parked = sleeper;
         assert progress.passes(PausePoint.ENDING);
-        ACTIVE.setRelease(this, false);
+        VarHandle.releaseFence();
+ active = false;
         if (parked != null) {
             LockSupport.unpark(parked);
         }
     }
 
     public final boolean hasEnded() {
-        return !(boolean) ACTIVE.getAcquire(this);
+        boolean ended = !active;
+ VarHandle.acquireFence();
+ return ended;
     }
 
     /** Collects an operation that has ended, and throws its failure with the caller's stack. */

@@ -112,19 +112,7 @@ public final class Frames {
 
     private Frames() {}
 
-    public static int getInt(long address) {
-        return ALL.get(JAVA_INT_UNALIGNED, address);
-    }
 
-    public static long getLong(long address) {
-        return ALL.get(JAVA_LONG_UNALIGNED, address);
-    }
 
-    public static void putInt(long address, int value) {
-        ALL.set(JAVA_INT_UNALIGNED, address, value);
-    }
 
-    public static void putLong(long address, long value) {
-        ALL.set(JAVA_LONG_UNALIGNED, address, value);
-    }
 }

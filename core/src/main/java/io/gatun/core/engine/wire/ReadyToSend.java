@@ -1,5 +1,6 @@
 package io.gatun.core.engine.wire;
 
+import io.gatun.bindings.linux.RawMemory;
 /** The envelope of a message whose payload is still with its sender. Reusable. */
 public final class ReadyToSend {
     public int tag;
@@ -14,12 +15,12 @@ public final class ReadyToSend {
     public long address;
 
     public void read(long frame) {
-        tag = Frames.getInt(frame + Frames.READY_TAG);
-        sendSlot = Frames.getInt(frame + Frames.READY_SEND);
-        synchronous = (Frames.getInt(frame + Frames.READY_FLAGS) & Frames.SYNCHRONOUS) != 0;
-        bytes = Frames.getLong(frame + Frames.READY_BYTES);
-        key = Frames.getLong(frame + Frames.READY_KEY);
-        address = Frames.getLong(frame + Frames.READY_ADDRESS);
+        tag = RawMemory.getInt(frame + Frames.READY_TAG);
+        sendSlot = RawMemory.getInt(frame + Frames.READY_SEND);
+        synchronous = (RawMemory.getInt(frame + Frames.READY_FLAGS) & Frames.SYNCHRONOUS) != 0;
+        bytes = RawMemory.getLong(frame + Frames.READY_BYTES);
+        key = RawMemory.getLong(frame + Frames.READY_KEY);
+        address = RawMemory.getLong(frame + Frames.READY_ADDRESS);
         BadFrameException.require(tag >= 0 && bytes >= 0, "a ready-to-send has a negative tag or length");
     }
 
