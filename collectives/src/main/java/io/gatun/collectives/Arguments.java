@@ -147,7 +147,7 @@ final class Arguments {
     private Arguments send(MemorySegment data, long offset, long count, Object layout) {
         call.uniform &= !(layout instanceof Blocks);
         if (takesSend(data)) {
-            set(call.send, data, offset, count, layout, sendBlocks());
+            set(call.send, data, offset, count, layout, sendBlocks(), false);
         }
         return this;
     }
@@ -155,7 +155,7 @@ final class Arguments {
     private Arguments receive(MemorySegment data, long offset, long count, Object layout) {
         call.uniform &= !(layout instanceof Blocks);
         if (takesReceive(data)) {
-            set(call.receive, data, offset, count, layout, receiveBlocks());
+            set(call.receive, data, offset, count, layout, receiveBlocks(), true);
         }
         return this;
     }
@@ -167,8 +167,6 @@ final class Arguments {
         sendInPlace = Collectives.isInPlace(data);
         if (sendInPlace) {
             checkInPlace(!call.kind.isFromRoot() && receives());
-        } else {
-            checkUsable(data, false);
         }
         return !sendInPlace;
     }
@@ -181,7 +179,6 @@ final class Arguments {
             checkInPlace(call.kind == Collective.SCATTER && call.isRoot());
             return false;
         }
-        checkUsable(data, true);
         return true;
     }
 
@@ -193,14 +190,30 @@ final class Arguments {
     }
 
     static void checkUsable(MemorySegment data, boolean written) {
-        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written && data.isReadOnly())) {
-            String fault = !data.scope().isAlive()
-                    ? "is closed"
-                    : written && data.isReadOnly() ? "is read-only" : "belongs to another thread";
-            throw new GatunException(
-                    Kind.BUFFER,
-                    "the %s buffer of %d bytes %s".formatted(written ? "receive" : "send", data.byteSize(), fault));
+        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written & data.isReadOnly())) {
+            throw unusable(data, written);
         }
+    }
+
+    private static GatunException unusable(MemorySegment data, boolean written) {
+        String fault = !data.scope().isAlive()
+                ? "is closed"
+                : written && data.isReadOnly() ? "is read-only" : "belongs to another thread";
+        return new GatunException(
+                Kind.BUFFER,
+                "the %s buffer of %d bytes %s".formatted(written ? "receive" : "send", data.byteSize(), fault));
+    }
+
+    /** Checks a buffer of equal blocks, and returns the packed size of one. */
+    static long check(MemorySegment data, long offset, long count, Datatype type, int blocks, boolean written) {
+        checkUsable(data, written);
+        // Each block must be whole elements of an array, and its count may be negative or overflow below.
+        long bytes = blocks == 1 || count >>> 31 != 0 ? type.checkFits(data, offset, count) : count * type.size();
+        if (blocks != 1) {
+            type.checkFits(data, offset, Math.multiplyExact(count, blocks));
+            type.checkArray(data, offset, blocks == 0 ? 0 : bytes);
+        }
+        return bytes;
     }
 
     static GatunException bufferGone(Throwable cause) {
@@ -208,18 +221,16 @@ final class Arguments {
                 Kind.BUFFER, "a buffer was closed, or its mapped file cut short, while in use", cause);
     }
 
-    private static void set(Buffer buffer, MemorySegment data, long offset, long count, Object layout, int blocks) {
+    private static void set(
+            Buffer buffer, MemorySegment data, long offset, long count, Object layout, int blocks, boolean written) {
         if (layout instanceof Blocks unequal) {
+            checkUsable(data, written);
             unequal.checkFits(data, offset, blocks);
             buffer.set(data, offset, unequal);
-            return;
+        } else {
+            check(data, offset, count, (Datatype) layout, blocks, written);
+            buffer.set(data, offset, count, (Datatype) layout, blocks);
         }
-        Datatype type = (Datatype) layout;
-        if (count >>> 31 != 0) { // Negative, or so large that it may overflow below.
-            type.checkFits(data, offset, count);
-        }
-        long _ = Math.multiplyExact(count, blocks);
-        buffer.set(data, offset, count, type, blocks).checkFits();
     }
 
     /** Completes a call that moves data without combining it. */
@@ -292,7 +303,7 @@ final class Arguments {
                     inPlace ? receiveType : sendType);
             return receive(receive, receiveOffset, count, receiveType).scatteredWith(op, inPlace);
         }
-        if (call.kind == Collective.SCAN || call.kind == Collective.EXCLUSIVE_SCAN) {
+        if (call.kind.scans()) {
             requireOneGroup();
         }
         send(send, sendOffset, count, sendType);

@@ -1,16 +1,13 @@
 package io.gatun.collectives;
 
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.gatun.core.Channel;
 import io.gatun.core.Request;
 import io.gatun.core.Task;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,19 +15,19 @@ import org.jspecify.annotations.Nullable;
  * {@link #nonblocking()} and {@link #persistent()} have the other two manners. One thread at a time starts them.
  */
 public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> implements AutoCloseable {
-    private static final long RESULT = Long.BYTES;
+    private static final int RESULT = Long.BYTES;
 
     private final Sequencer sequencer;
     private final Execution execution;
     private final Task task;
-    private final MemorySegment scalars = Arena.ofAuto().allocate(JAVA_LONG, 2);
-    private final Shortcuts shortcuts;
+    private final ByteBuffer scalars = ByteBuffer.allocateDirect(2 * Long.BYTES).order(ByteOrder.nativeOrder());
+    private final MemorySegment scalarMemory = MemorySegment.ofBuffer(scalars);
+    private @Nullable DirectCalls direct;
 
     /** Sends nothing. Make one for a channel; it has a tag space of its own, and the channel stays the caller's. */
     public BlockingCollectives(Channel channel) {
         sequencer = new Sequencer(channel);
         execution = new Execution(sequencer);
-        shortcuts = new Shortcuts(sequencer);
         task = sequencer.channel.newTask(execution);
     }
 
@@ -47,67 +44,51 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
         } finally {
             arguments.call.release();
         }
+        if (direct == null) {
+            direct = DirectCalls.of(sequencer, arguments.call.team);
+        }
         return null;
     }
 
     @Override
-    final @Nullable Void call(
+    public final @Nullable Void barrier() {
+        return direct != null && direct.barrier() ? null : super.barrier();
+    }
+
+    @Override
+    final @Nullable Void move(
             Collective kind,
             int root,
-            @Nullable Object detail,
             MemorySegment send,
             long sendOffset,
             long sendCount,
-            Object sendLayout,
+            Datatype sendType,
             MemorySegment receive,
             long receiveOffset,
             long receiveCount,
-            Object receiveLayout) {
-        Shortcut known = sequencer.isOpenToShortcuts(kind) ? shortcuts.newest(kind, root) : null;
-        while (known != null
-                && !known.serves(root, detail, send, sendCount, sendLayout, receive, receiveCount, receiveLayout)) {
-            known = known.older;
+            Datatype receiveType) {
+        if (direct != null && direct.move(kind, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType)) {
+            return null;
         }
-        if (known == null) {
-            Arguments arguments = begin(kind);
-            try {
-                arguments.describe(
-                        root,
-                        detail,
-                        send,
-                        sendOffset,
-                        sendCount,
-                        sendLayout,
-                        receive,
-                        receiveOffset,
-                        receiveCount,
-                        receiveLayout);
-                known = sequencer.isOpenToShortcuts(kind)
-                                && Shortcut.mayKeep(detail)
-                                && Shortcut.mayKeep(sendLayout)
-                                && Shortcut.mayKeep(receiveLayout)
-                        ? shortcuts.add(arguments.call)
-                        : null;
-                if (known == null) {
-                    execution.run(task);
-                    return null;
-                }
-            } finally {
-                arguments.call.release();
-            }
-            known.remember(
-                    detail,
-                    send,
-                    sendOffset,
-                    sendCount,
-                    sendLayout,
-                    receive,
-                    receiveOffset,
-                    receiveCount,
-                    receiveLayout);
+        return super.move(kind, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+    }
+
+    @Override
+    final @Nullable Void combine(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        if (direct != null && direct.combine(kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op)) {
+            return null;
         }
-        known.run(send, sendOffset, receive, receiveOffset);
-        return null;
+        return super.combine(kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);
     }
 
     /** The same collectives, which return at once. A confined buffer is copied now and when the request is waited for. */
@@ -126,18 +107,18 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     }
 
     public final double allReduce(double value, Op op) {
-        scalars().set(JAVA_DOUBLE, 0, value);
-        return reduceScalar(Collective.ALL_REDUCE, Datatype.DOUBLE, op).get(JAVA_DOUBLE, RESULT);
+        scalars().putDouble(0, value);
+        return reduceScalar(Collective.ALL_REDUCE, Datatype.DOUBLE, op).getDouble(RESULT);
     }
 
     public final long allReduce(long value, Op op) {
-        scalars().set(JAVA_LONG, 0, value);
-        return reduceScalar(Collective.ALL_REDUCE, Datatype.LONG, op).get(JAVA_LONG, RESULT);
+        scalars().putLong(0, value);
+        return reduceScalar(Collective.ALL_REDUCE, Datatype.LONG, op).getLong(RESULT);
     }
 
     public final int allReduce(int value, Op op) {
-        scalars().set(JAVA_INT, 0, value);
-        return reduceScalar(Collective.ALL_REDUCE, Datatype.INT, op).get(JAVA_INT, RESULT);
+        scalars().putInt(0, value);
+        return reduceScalar(Collective.ALL_REDUCE, Datatype.INT, op).getInt(RESULT);
     }
 
     /** Combines truth values with {@link Op#AND}, {@link Op#OR} or {@link Op#XOR}. */
@@ -155,38 +136,38 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
 
     /** The combination of the values of ranks 0 to this one. */
     public final long scan(long value, Op op) {
-        scalars().set(JAVA_LONG, 0, value);
-        return reduceScalar(Collective.SCAN, Datatype.LONG, op).get(JAVA_LONG, RESULT);
+        scalars().putLong(0, value);
+        return reduceScalar(Collective.SCAN, Datatype.LONG, op).getLong(RESULT);
     }
 
     public final double scan(double value, Op op) {
-        scalars().set(JAVA_DOUBLE, 0, value);
-        return reduceScalar(Collective.SCAN, Datatype.DOUBLE, op).get(JAVA_DOUBLE, RESULT);
+        scalars().putDouble(0, value);
+        return reduceScalar(Collective.SCAN, Datatype.DOUBLE, op).getDouble(RESULT);
     }
 
     /** The combination of the values of the ranks below this one, or 0 at rank 0. */
     public final long exclusiveScan(long value, Op op) {
-        scalars().set(JAVA_LONG, 0, value);
-        scalars.set(JAVA_LONG, RESULT, 0);
-        return reduceScalar(Collective.EXCLUSIVE_SCAN, Datatype.LONG, op).get(JAVA_LONG, RESULT);
+        scalars().putLong(0, value);
+        scalars.putLong(RESULT, 0);
+        return reduceScalar(Collective.EXCLUSIVE_SCAN, Datatype.LONG, op).getLong(RESULT);
     }
 
     /** A call that is going to be refused must not touch the value of the one that runs. */
-    private MemorySegment scalars() {
+    private ByteBuffer scalars() {
         sequencer.checkIdle();
         return scalars;
     }
 
-    private MemorySegment reduceScalar(Collective kind, Datatype type, Op op) {
-        call(kind, 0, op, scalars, 0, 1, type, scalars, RESULT, 1, type);
+    private ByteBuffer reduceScalar(Collective kind, Datatype type, Op op) {
+        combine(kind, 0, scalarMemory, 0, type, scalarMemory, RESULT, type, 1, op);
         return scalars;
     }
 
     /** The root's value. */
     public final long broadcast(long value, int root) {
-        scalars().set(JAVA_LONG, 0, value);
-        broadcast(scalars, 0, 1, Datatype.LONG, root);
-        return scalars.get(JAVA_LONG, 0);
+        scalars().putLong(0, value);
+        broadcast(scalarMemory, 0, 1, Datatype.LONG, root);
+        return scalars.getLong(0);
     }
 
     public final int broadcast(int value, int root) {
@@ -194,9 +175,9 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     }
 
     public final double broadcast(double value, int root) {
-        scalars().set(JAVA_DOUBLE, 0, value);
-        broadcast(scalars, 0, 1, Datatype.DOUBLE, root);
-        return scalars.get(JAVA_DOUBLE, 0);
+        scalars().putDouble(0, value);
+        broadcast(scalarMemory, 0, 1, Datatype.DOUBLE, root);
+        return scalars.getDouble(0);
     }
 
     /** Makes the running collective and all later ones fail, on every rank. Any thread may call it. */

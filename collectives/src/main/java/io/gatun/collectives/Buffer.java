@@ -76,21 +76,10 @@ public final class Buffer {
         return this;
     }
 
-    void moveTo(MemorySegment data, long offset) {
+    /** Only names the memory, for {@link #isAlive()}. */
+    void setTo(MemorySegment data) {
         this.data = data;
-        this.offset = offset;
-    }
-
-    /** Checks that the blocks suit their memory and lie inside it. */
-    void checkFits() {
-        if (blocks != null) {
-            blocks.checkFits(data, offset, blockCount);
-        } else {
-            type.checkFits(data, offset, count * blockCount);
-            if (blockCount > 1) { // Each block must be whole elements of the array.
-                type.checkArray(data, offset, count * type.size());
-            }
-        }
+        blockCount = 1;
     }
 
     /** The {@link Elements} of all blocks together. */

@@ -96,12 +96,6 @@ public final class Call {
         }
     }
 
-    /** Lets go of the user's memory, and keeps the shape. */
-    void forget() {
-        send.moveTo(MemorySegment.NULL, 0);
-        receive.moveTo(MemorySegment.NULL, 0);
-    }
-
     /** Lets go of all that is the user's. */
     void release() {
         op = Op.SUM;

@@ -13,8 +13,8 @@ public enum Collective {
     REDUCE(Traits.REDUCES | Traits.TO_ROOT),
     ALL_REDUCE(Traits.REDUCES),
     REDUCE_SCATTER(Traits.REDUCES | Traits.SCATTERS),
-    SCAN(Traits.REDUCES),
-    EXCLUSIVE_SCAN(Traits.REDUCES),
+    SCAN(Traits.REDUCES | Traits.SCANS),
+    EXCLUSIVE_SCAN(Traits.REDUCES | Traits.SCANS),
     NEIGHBOR_ALL_GATHER(Traits.NEIGHBORS | Traits.GATHERS),
     NEIGHBOR_ALL_TO_ALL(Traits.NEIGHBORS | Traits.SCATTERS | Traits.GATHERS),
     SPARSE_ALL_TO_ALL(0);
@@ -26,6 +26,7 @@ public enum Collective {
         static final int GATHERS = 8;
         static final int REDUCES = 16;
         static final int NEIGHBORS = 32;
+        static final int SCANS = 64;
     }
 
     static final int COUNT = values().length;
@@ -34,42 +35,60 @@ public enum Collective {
     @SuppressWarnings("EnumOrdinal") // All ranks run the same version.
     final int index = ordinal();
 
-    private final int traits;
+    // Fields, because the JIT treats a plain getter as part of its caller.
+    private final boolean fromRoot;
+    private final boolean toRoot;
+    private final boolean scatters;
+    private final boolean gathers;
+    private final boolean reduces;
+    private final boolean scans;
+    private final boolean amongNeighbors;
 
     Collective(int traits) {
-        this.traits = traits;
+        fromRoot = (traits & Traits.FROM_ROOT) != 0;
+        toRoot = (traits & Traits.TO_ROOT) != 0;
+        scatters = (traits & Traits.SCATTERS) != 0;
+        gathers = (traits & Traits.GATHERS) != 0;
+        reduces = (traits & Traits.REDUCES) != 0;
+        scans = (traits & Traits.SCANS) != 0;
+        amongNeighbors = (traits & Traits.NEIGHBORS) != 0;
     }
 
     /** Whether only the root sends. */
     public boolean isFromRoot() {
-        return (traits & Traits.FROM_ROOT) != 0;
+        return fromRoot;
     }
 
     /** Whether only the root receives. */
     public boolean isToRoot() {
-        return (traits & Traits.TO_ROOT) != 0;
+        return toRoot;
     }
 
     public boolean hasRoot() {
-        return (traits & (Traits.FROM_ROOT | Traits.TO_ROOT)) != 0;
+        return fromRoot || toRoot;
     }
 
     /** Whether the send buffer has a block for each destination. */
     public boolean scatters() {
-        return (traits & Traits.SCATTERS) != 0;
+        return scatters;
     }
 
     /** Whether the receive buffer has a block for each source. */
     public boolean gathers() {
-        return (traits & Traits.GATHERS) != 0;
+        return gathers;
     }
 
     public boolean reduces() {
-        return (traits & Traits.REDUCES) != 0;
+        return reduces;
+    }
+
+    /** Whether a rank's result leaves out the ranks above it. */
+    public boolean scans() {
+        return scans;
     }
 
     public boolean isAmongNeighbors() {
-        return (traits & Traits.NEIGHBORS) != 0;
+        return amongNeighbors;
     }
 
     /** The name in settings and errors, such as {@code allreduce}. */

@@ -77,7 +77,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
     abstract R submit(Arguments arguments);
 
     /** Ends when every rank has started it. */
-    public final R barrier() {
+    public R barrier() {
         return call(BARRIER, 0, null, MemorySegment.NULL, 0, 0, BYTE, MemorySegment.NULL, 0, 0, BYTE);
     }
 
@@ -87,7 +87,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
 
     /** Copies the root's data to every rank. */
     public final R broadcast(MemorySegment data, long offset, long count, Datatype type, int root) {
-        return call(BROADCAST, root, null, data, offset, count, type, data, offset, count, type);
+        return move(BROADCAST, root, data, offset, count, type, data, offset, count, type);
     }
 
     public final R gather(MemorySegment send, MemorySegment receive, int root) {
@@ -105,18 +105,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return call(
-                GATHER,
-                root,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return move(GATHER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     public final R gather(
@@ -157,18 +146,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return call(
-                SCATTER,
-                root,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return move(SCATTER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     public final R scatter(
@@ -208,18 +186,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return call(
-                ALL_GATHER,
-                0,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return move(ALL_GATHER, 0, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     public final R allGather(
@@ -258,18 +225,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return call(
-                ALL_TO_ALL,
-                0,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return move(ALL_TO_ALL, 0, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     public final R allToAll(
@@ -525,7 +481,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
      * @param detail the {@link Op} of a reduction, the {@link Neighbors} of a neighbourhood collective, or else null
      * @param sendLayout the {@link Datatype} of equal blocks, or else {@link Blocks}; likewise {@code receiveLayout}
      */
-    R call(
+    private R call(
             Collective kind,
             int root,
             @Nullable Object detail,
@@ -537,21 +493,32 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Object receiveLayout) {
-        return submit(begin(kind)
-                .describe(
-                        root,
-                        detail,
-                        send,
-                        sendOffset,
-                        sendCount,
-                        sendLayout,
-                        receive,
-                        receiveOffset,
-                        receiveCount,
-                        receiveLayout));
+        Arguments arguments = begin(kind);
+        try {
+            arguments.describe(root, detail, send, sendOffset, sendCount, sendLayout, receive, receiveOffset, receiveCount, receiveLayout);
+        } catch (RuntimeException refused) {
+            arguments.call.release();
+            throw refused;
+        }
+        return submit(arguments);
     }
 
-    private R combine(
+    /** The collectives that move equal blocks among all ranks. */
+    R move(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        return call(kind, root, null, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+    }
+
+    R combine(
             Collective kind,
             int root,
             MemorySegment send,
@@ -569,7 +536,9 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
         long sendCount = arguments.sends() ? countIn(send, BYTE, arguments.sendBlocks()) : 0;
         long receiveCount = arguments.receives() ? countIn(receive, BYTE, arguments.receiveBlocks()) : 0;
         Call call = arguments.call;
-        return call(call.kind, call.root, call.neighbors, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE);
+        return call.neighbors == null
+                ? move(call.kind, call.root, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE)
+                : call(call.kind, 0, call.neighbors, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE);
     }
 
     private R whole(Collective kind, int root, MemorySegment send, MemorySegment receive, Datatype type, Op op) {

@@ -15,16 +15,26 @@ final class Elements {
     /** Data that came from ranks whose elements differ. */
     static final int SEVERAL = (1 << BITS) - 1;
 
+    /** By {@link Basic}. */
+    private static final int[] CODES = new int[Basic.values().length];
+
+    static {
+        for (Basic basic : Basic.values()) {
+            Basic value = valueOf(basic);
+            CODES[basic.ordinal()] = value == null ? ANY : value.ordinal();
+        }
+    }
+
     private Elements() {}
 
     static int of(Datatype type) {
-        Basic value = valueOf(type.basic());
-        return value == null ? ANY : value.ordinal();
+        Basic basic = type.basic();
+        return basic == null ? ANY : CODES[basic.ordinal()];
     }
 
     /** Two equal values match the same two sent singly. */
-    private static @Nullable Basic valueOf(@Nullable Basic basic) {
-        if (basic == null || basic.ordinal() <= Basic.DOUBLE.ordinal()) {
+    private static @Nullable Basic valueOf(Basic basic) {
+        if (basic.ordinal() <= Basic.DOUBLE.ordinal()) {
             return basic == Basic.BYTE || basic == Basic.UNSIGNED_BYTE ? null : basic;
         }
         if (basic == Basic.INT_INT) {

@@ -222,6 +222,11 @@ public final class Schedule {
         return signatures.label(Elements.ANY);
     }
 
+    /** Whether a {@link #label()} is of this call, whatever its elements. */
+    public boolean hasStamp(int label) {
+        return signatures.hasStamp(label);
+    }
+
     /** Whether data with this {@link #label()} belongs to the call. Throws if it does, and has the wrong elements. */
     public boolean accept(Call call, int rank, int label) {
         if (label == label()) {
@@ -317,16 +322,16 @@ public final class Schedule {
     /** Forgets the steps, and with them all that is the user's. */
     void clear() {
         while (size > 0) {
-            steps[--size].stage = null;
+            Step step = steps[--size];
+            if (step.stage != null) {
+                step.stage.end();
+                step.stage = null;
+            }
         }
         next = 0;
         begun = false;
         background = null;
         reducer.release();
-    }
-
-    boolean areTransfersDone() {
-        return transfers.areDone();
     }
 
     /** The rank of the main channel that the schedule waits for, if it knows. */

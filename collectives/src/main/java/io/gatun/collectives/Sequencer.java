@@ -26,8 +26,8 @@ final class Sequencer {
     final Algorithms algorithms;
     private final Channels channels;
     private final Team team;
-    private final Schedule schedule;
-    private final Signatures signatures;
+    final Schedule schedule;
+    final Signatures signatures;
 
     /** Null unless {@link Collectives#LENIENT} is set. */
     private final @Nullable ShortBroadcast shortBroadcast;
@@ -35,7 +35,7 @@ final class Sequencer {
     // These belong to the thread that starts collectives.
     long issued;
     int persistentCalls;
-    private boolean blocked;
+    boolean blocked;
     private boolean closed;
     private @Nullable Backlog backlog;
 
@@ -88,7 +88,7 @@ final class Sequencer {
     }
 
     /** Whether a call may skip the queue. Taking the engine then shows all that the last one did. */
-    boolean isOpenToShortcuts(Collective kind) {
+    boolean mayBypass(Collective kind) {
         Algorithms.Named forced = algorithms.forced(kind);
         return issued == turn
                 && !blocked
@@ -122,11 +122,6 @@ final class Sequencer {
         return entry;
     }
 
-    void enter(Call call, Algorithms.Chosen chosen, long signature) {
-        algorithms.use(chosen);
-        signatures.enter(call, signature);
-    }
-
     boolean hasTurnCome(long ticket) {
         return ticket <= turn;
     }
@@ -143,7 +138,10 @@ final class Sequencer {
 
     private void plan(Call call, Execution execution, int identity) {
         Algorithms.Chosen chosen = algorithms.choose(call, execution.forced);
-        enter(call, chosen, Signature.of(call, chosen.hash() + identity));
+        algorithms.use(chosen);
+        long bytes = call.team.hasRemote() ? 0 : call.bytes;
+        signatures.enter(
+                Signature.of(call, chosen.hash() + identity), bytes, call.pooled, call.sentElement, call.expectedElement);
         schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
     }
 
@@ -174,15 +172,6 @@ final class Sequencer {
         schedule.clear();
         workspace.reset();
         running.release();
-    }
-
-    /** Ends a collective that ran with no schedule, once the messages that it started have. */
-    boolean settle() {
-        if (!schedule.areTransfersDone()) {
-            return false;
-        }
-        workspace.reset();
-        return true;
     }
 
     int awaited() {

@@ -1,7 +1,9 @@
 package io.gatun.collectives;
 
 import io.gatun.core.data.Basic;
+import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the ranks of a call must agree on besides its size, in one long. Its low 16 bits also fit into a message's tag.
@@ -26,16 +28,21 @@ final class Signature {
 
     /** The variant tells algorithms and persistent calls apart. */
     static long of(Call call, int variant) {
-        long word = call.kind.index;
         if (call.team.hasRemote()) { // The root's own group knows neither root nor operation.
-            return word;
+            return call.kind.index;
         }
-        if (call.kind.reduces()) {
-            Basic element = call.op.isBuiltIn() ? call.type.basic() : null;
-            word |= (long) call.op.code().ordinal() << OPERATION;
-            word |= element == null || call.bytes == 0 ? 0 : (element.ordinal() + 1L) << ELEMENT;
-        }
-        return word | (long) call.root << ROOT | (call.uniform ? 0 : 1L << UNEQUAL) | (long) variant << VARIANT;
+        long word = of(call.kind, call.root, variant) | (call.uniform ? 0 : 1L << UNEQUAL);
+        return call.kind.reduces() ? word | of(call.op, call.bytes == 0 ? null : call.type) : word;
+    }
+
+    static long of(Collective kind, int root, int variant) {
+        return kind.index | (long) root << ROOT | (long) variant << VARIANT;
+    }
+
+    /** What a reduction adds. One of no data has no type. */
+    static long of(Op op, @Nullable Datatype type) {
+        Basic element = type != null && op.isBuiltIn() ? type.basic() : null;
+        return (long) op.code().ordinal() << OPERATION | (element == null ? 0 : (element.ordinal() + 1L) << ELEMENT);
     }
 
     private static int field(long word, int from, int to) {

@@ -65,11 +65,11 @@ final class Signatures {
         notes.onArrival(noteReader);
     }
 
-    void enter(Call call, long word) {
-        pooled = call.pooled;
-        carried = call.sentElement;
-        expectedElement = call.expectedElement;
-        long bytes = call.team.hasRemote() ? 0 : call.bytes;
+    /** Begins a call, and returns its {@link #label} for a pooled one. The last arguments are as in {@link Call}. */
+    int enter(long word, long bytes, boolean pooled, int sentElement, int expectedElement) {
+        this.pooled = pooled;
+        this.expectedElement = expectedElement;
+        carried = sentElement;
         long mixed = ((hash ^ word) * 0x9e37_79b9_7f4a_7c15L + bytes + 1) * 0xbf58_476d_1ce4_e5b9L;
         hash = mixed ^ mixed >>> 32;
         stamp = (int) ((mixed >>> (Long.SIZE - STAMP_BITS) & ~Signature.BRIEF_MASK) | (word & Signature.BRIEF_MASK));
@@ -77,6 +77,7 @@ final class Signatures {
         history[entry + WORD] = word;
         history[entry + BYTES] = bytes;
         history[entry + HASH] = hash;
+        return stamp | sentElement << STAMP_BITS;
     }
 
     private static int entry(long call) {

@@ -13,6 +13,9 @@ public interface Stage {
     /** Does what can be done without waiting, and returns true at the end. */
     boolean advance(Call call);
 
+    /** Runs when the collective has ended, also by a failure: the time to let go of its buffers. */
+    default void end() {}
+
     /** The rank of the call's team that it waits for, if it knows. After a long wait, the two compare their calls. */
     default int awaited() {
         return Channel.NO_RANK;

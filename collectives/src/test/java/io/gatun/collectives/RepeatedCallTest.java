@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Small collectives on a node keep their plans, which must never show. */
+/** Once a node has its board, blocking calls go straight to it, which must never show. */
 class RepeatedCallTest {
     private static void onOneNode(int ranks, Consumer<World> body) {
         Simulation.run(Conditions.calm(ranks).withRanksPerNode(ranks), channel -> {

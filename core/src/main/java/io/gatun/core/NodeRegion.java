@@ -3,8 +3,8 @@ package io.gatun.core;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Zeroed, page-aligned memory that all ranks of a one-node {@link Channel} map. Apart from {@link #close()}, use it
- * only inside {@link Steps#advance()}. A flag is an aligned long that one rank writes and that only grows. Steps take
+ * Zeroed, page-aligned memory that all ranks of a one-node {@link Channel} map. Unless a method says otherwise, use it
+ * only inside {@link Steps#advance()}, or after {@link #enter}. A flag is an aligned long that one rank writes and that only grows. Steps take
  * turns, whichever thread runs them, so it needs no lock. Its memory is valid until it or its channel closes.
  */
 public interface NodeRegion extends AutoCloseable {
@@ -26,14 +26,26 @@ public interface NodeRegion extends AutoCloseable {
 
     MemorySegment memory();
 
+    /**
+     * Lets this thread use the flags and the memory as the steps of a task would, until it calls {@link #exit()}. That saves
+     * running the task where no long wait comes. The task, from {@link Channel#newTask}, must not be running. Returns false
+     * if it would be refused or traced; then run it instead.
+     */
+    boolean enter(Task task);
+
+    void exit();
+
     /** Sets a flag, after every earlier read and write of this thread, and wakes the ranks that sleep. */
     void signal(long offset, long value);
 
     /**
      * Whether the flag that {@code writer} sets is at least {@code value}. If so, what the writer wrote before is
-     * visible. Throws if it never will be, because the writer has left. Until a blocking task has first had to wait, this may spin for a microsecond or two.
+     * visible. Throws if it never will be, because the writer has left. Until a blocking task has first had to wait, this may wait for a moment.
      */
     boolean reached(int writer, long offset, long value);
+
+    /** Whether a buffer is library memory, without which {@link #lend} gives no handle. Any thread may call at any time. */
+    boolean mayLend(MemorySegment buffer);
 
     /**
      * Asks the other ranks to map the library memory that holds a byte of a buffer, and returns true once all have

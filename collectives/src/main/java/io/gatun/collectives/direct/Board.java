@@ -1,99 +1,115 @@
 package io.gatun.collectives.direct;
 
+import static io.gatun.collectives.direct.BoardLayout.AREA_BYTES;
+import static io.gatun.collectives.direct.BoardLayout.FIRST_AREA;
 import static io.gatun.collectives.direct.BoardLayout.INLINE;
 import static io.gatun.collectives.direct.BoardLayout.INLINE_BYTES;
+import static io.gatun.collectives.direct.BoardLayout.LABEL;
 import static io.gatun.collectives.direct.BoardLayout.LENGTH;
 import static io.gatun.collectives.direct.BoardLayout.LINES;
-import static io.gatun.collectives.direct.BoardLayout.MODE_MASK;
+import static io.gatun.collectives.direct.BoardLayout.MOST_BYTES;
 import static io.gatun.collectives.direct.BoardLayout.RING;
 import static io.gatun.collectives.direct.BoardLayout.RING_BYTES;
 import static io.gatun.collectives.direct.BoardLayout.SLOTS;
-import static io.gatun.collectives.direct.BoardLayout.STAMP;
-import static io.gatun.collectives.direct.BoardLayout.area;
-import static io.gatun.collectives.direct.BoardLayout.slot;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static org.agrona.BitUtil.CACHE_LINE_LENGTH;
 
-import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Schedule;
 import io.gatun.core.Channel;
 import io.gatun.core.NodeRegion;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
-import org.agrona.BitUtil;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
- * Shared memory on which the ranks of a node post what the others read. All ranks go through the same numbered steps; in
- * each, a rank may post once, and may read any posts. A small value travels in the cache line of its flag. A rank that
- * only posts runs ahead until its slots or its data ring are full, so memory is bounded.
+ * Shared memory on which the ranks of a node post what the others read. All ranks go through the same numbered steps. In
+ * each, every rank posts once, if only an empty payload, and may read any posts. Its post also says that it has finished
+ * with the step before. A rank that reads nothing runs ahead until its slots or its data ring are full.
+ *
+ * <p>A slot's flag is twice its step. One less is an offer, which only ranks that look for one notice.
+ *
+ * <p>Sizes and roles are handled by arithmetic where a branch would do. The JIT leaves out a branch that has not been
+ * taken yet, and must compile the method again when it is.
  */
-final class Board {
-    /** The longest payload. Several fit the ring, so that writer and readers work at the same time. */
-    static final int MOST_BYTES = RING_BYTES / 4;
+public final class Board {
+    /** In place of a payload's place, or of the bytes that are left: try again later. */
+    public static final int WAIT = -1;
 
-    static final long NO_ROOM = -1;
-    static final long NOT_YET = -1;
+    /** For {@link #find}: the step of this rank's last post. */
+    static final int LAST = 0;
 
-    /** From here on, copying a block once is worth waiting for the other rank. On crowded cores that is dearer. */
-    private static final long LARGE_BYTES = 4096;
+    /** For {@link #find}: the step that this rank has yet to post in. */
+    static final int NEXT = 1;
 
-    private static final long CROWDED_LARGE_BYTES = 16 * 1024;
+    /** Short enough that readers start early, and that a piece stays in the cache between its copies. */
+    private static final int PIECE_BYTES = 32 * 1024;
 
-    /** For how many slots a rank that runs ahead or behind asks at once, so that their lines cross at the same time. */
-    private static final int BATCH = 16;
-
-    /** No writer needs the room of a batch of such posts, so readers need not tell of each. */
-    private static final long UNTOLD_BYTES = 8192;
+    private static final int LINE = 64;
 
     /** Longer copies overwrite lines without fetching them, which is quicker than claiming them ahead. */
-    private static final long MOST_CLAIMED_BYTES = 1536;
+    private static final int MOST_CLAIMED_BYTES = 1536;
 
-    final NodeRegion region;
+    /** The lowest bit of a payload's place, which is aligned. */
+    private static final int OFFERS = 1;
+
+    public final NodeRegion region;
     final int rank;
     final int size;
+
+    /** The other ranks, counted on from this one. This rank is number {@code size - 2 - i} for {@code others[i]}. */
+    final int[] others;
+
     MemorySegment memory = MemorySegment.NULL;
 
-    /** The rank whose flag was last found wanting. */
-    int awaited = Channel.NO_RANK;
-
-    /** Keeps the compiler from dropping reads that only fetch lines. */
-    long fetched;
-
-    private final Schedule schedule;
+    /** The same memory. A buffer's accessors cost a fraction of a segment's to interpret and to compile. */
+    ByteBuffer words = ByteBuffer.allocate(0);
 
     /** Rank 0's opinion, so that all ranks choose alike. */
-    private boolean crowded;
+    boolean crowded;
 
+    /** Whether this rank has posted in the step that it is in, and how many posts it has read since. */
+    boolean posted;
+
+    int taken;
+
+    private final Schedule schedule;
+    private final int area;
+    private Call call;
+    private int label;
+    private int awaited = Channel.NO_RANK;
+    private int pieceBytes;
+
+    /** The step of this rank's last post. */
     private long step;
 
-    /** The last step that every other rank is known to have finished reading. */
-    private long finishedByAll;
+    /** The last step that every other rank is known to have finished with. */
+    private long released;
 
     /** Counts all bytes ever taken from the data ring. */
     private long head;
 
-    private final long[] headAtStep = new long[SLOTS];
-    private long place;
-    private long reserved;
-    private long lastPost;
-    private long lastWait;
-    private long lastRead;
-    private long lastTold;
+    private final long[] headAfter = new long[SLOTS];
+    private int place;
+    private int reserved;
 
-    Board(Channel channel, Schedule schedule) {
+    Board(Call first, Schedule schedule) {
+        Channel channel = first.team().openChannel();
         this.schedule = schedule;
+        call = first;
         rank = channel.rank();
         size = channel.size();
         crowded = channel.isCrowded();
-        region = channel.newRegion(area(size));
+        area = FIRST_AREA + rank * AREA_BYTES;
+        region = channel.newRegion(FIRST_AREA + (long) size * AREA_BYTES);
+        others = new int[size - 1];
+        for (int i = 0; i < others.length; i++) {
+            others[i] = (rank + 1 + i) % size;
+        }
     }
 
     boolean isReady() {
         if (!region.isReady()) {
             return false;
         }
-        memory = region.memory();
         if (rank == 0) {
             region.signal(BoardLayout.CROWDING, crowded ? 2 : 1);
         }
@@ -101,213 +117,163 @@ final class Board {
         if (!region.reached(0, BoardLayout.CROWDING, 1)) {
             return false;
         }
-        crowded = getLong(BoardLayout.CROWDING) == 2;
+        memory = region.memory();
+        words = memory.asByteBuffer().order(ByteOrder.nativeOrder());
+        crowded = words.getLong(BoardLayout.CROWDING) == 2;
+        // Ranks that share CPUs all take a turn for each piece.
+        pieceBytes = crowded ? MOST_BYTES : PIECE_BYTES;
         return true;
     }
 
-    boolean isCrowded() {
-        return crowded;
-    }
-
-    /** Shorter blocks travel in posts, and one for each rank fits. It is the same on all ranks. */
-    long leastLargeBytes(Call call) {
-        long least = crowded ? CROWDED_LARGE_BYTES : LARGE_BYTES;
-        return call.kind().scatters() ? Math.min(least, MOST_BYTES / size - 2L * Long.BYTES) : least;
-    }
-
-    /** Moves on to the next step. */
-    void begin() {
-        headAtStep[(int) ++step & (SLOTS - 1)] = head;
-    }
-
-    /** Where in {@link #memory} to write this step's payload, or {@link #NO_ROOM} until the readers have caught up. */
-    long reserve(long bytes) {
-        // A writer that has had to wait goes on only with much room, or it would ask its readers at every step.
-        if (step - finishedByAll >= SLOTS - 2 * BATCH && !haveAllFinished(step - SLOTS / 2)) {
-            return NO_ROOM;
+    /** Starts a collective, whose data has this {@link Schedule#label()}. The call only names ranks in errors. */
+    @SuppressWarnings("ReferenceEquality") // Storing an unchanged reference would cost the collector's write barrier.
+    public void begin(Call call, int label) {
+        if (this.call != call) {
+            this.call = call;
         }
-        reserved = bytes;
-        if (bytes > INLINE_BYTES) {
-            return reserveInRing(BitUtil.align(bytes, (long) LINES));
+        this.label = label;
+    }
+
+    /** The rank whose flag was last found wanting. */
+    public int awaited() {
+        return awaited;
+    }
+
+    /** How much of each of so many blocks goes into one post. */
+    int pieceBytes(int blocks) {
+        return Math.min(pieceBytes, MOST_BYTES / blocks & -LINE);
+    }
+
+    /** Where in {@link #memory} to write the next post's payload, or {@link #WAIT} until the readers have caught up. */
+    int reserve(int bytes) {
+        int inRing = (INLINE_BYTES - bytes) >> 31;
+        reserved = (bytes + LINES - 1) & -LINES & inRing;
+        if (room() < 0 && !makeRoom()) {
+            return WAIT;
         }
-        place = slot(rank, step) + INLINE;
+        int inSlot = ((int) (step + 1) & (SLOTS - 1)) * LINES + INLINE;
+        place = area + (inSlot & ~inRing | (RING + ((int) head & (RING_BYTES - 1))) & inRing);
         return place;
     }
 
-    private long reserveInRing(long bytes) {
-        long start = ringStart(bytes);
-        while (!isFree(start + bytes)) {
-            if (!haveAllFinished(finishedByAll + 1)) {
-                return NO_ROOM;
-            }
-        }
-        head = start + bytes;
-        place = inRing(start);
-        return place;
+    /** Negative unless there are slots and ring for the next post, and for what that claims. */
+    private long room() {
+        long ring = RING_BYTES - MOST_CLAIMED_BYTES - (head + reserved - headAfter[(int) released & (SLOTS - 1)]);
+        return ring | (SLOTS - 2 - (step - released));
     }
 
-    private long ringStart(long bytes) {
-        return (head & (RING_BYTES - 1)) + bytes <= RING_BYTES ? head : BitUtil.align(head, (long) RING_BYTES);
-    }
-
-    private boolean isFree(long end) {
-        return end - headAtStep[(int) (finishedByAll + 1) & (SLOTS - 1)] <= RING_BYTES;
-    }
-
-    private long inRing(long position) {
-        return area(rank) + RING + (position & (RING_BYTES - 1));
-    }
-
-    /** Publishes the reserved payload, with a mode up to 7 that says what it is, and a length for readers to check. */
-    void post(int mode, long length) {
-        long slot = slot(rank, step);
-        setLong(slot + STAMP, (long) schedule.label() << Integer.SIZE | place | mode);
-        setLong(slot + LENGTH, length);
-        region.signal(slot, step);
-        claimNext();
-    }
-
-    /**
-     * Writes to the lines that the next post will probably take. Readers still hold them from the last lap, and taking
-     * them back now costs nobody a wait.
-     */
-    private void claimNext() {
-        long interval = step - lastPost;
-        lastPost = step;
-        if (step - lastRead > BATCH) {
-            claimBatch();
-        } else if (interval <= BATCH) {
-            setLong(slot(rank, step + interval) + STAMP, 0);
-            if (reserved > CACHE_LINE_LENGTH - INLINE) {
-                claimPayload(step + interval);
-            }
-        }
-    }
-
-    private void claimBatch() {
-        for (int ahead = 1; (step & (BATCH - 1)) == 0 && ahead <= BATCH; ahead++) {
-            setLong(slot(rank, step + ahead) + STAMP, 0);
-        }
-    }
-
-    private void claimPayload(long nextStep) {
-        if (reserved <= INLINE_BYTES) {
-            setLong(slot(rank, nextStep) + CACHE_LINE_LENGTH, 0);
-            return;
-        }
-        long start = ringStart(BitUtil.align(reserved, (long) LINES));
-        if (reserved <= MOST_CLAIMED_BYTES && isFree(start + reserved)) {
-            long first = inRing(start);
-            for (int line = 0; line < (int) reserved; line += CACHE_LINE_LENGTH) {
-                setLong(first + line, 0);
-            }
-        }
-    }
-
-    /** Where a rank's payload for this step lies, or {@link #NOT_YET} until it has posted this call and length. */
-    long find(Call call, int writer, long length) {
-        long slot = slot(writer, step);
-        if (!region.reached(writer, slot, step)) {
-            awaited = writer;
-            lastWait = step;
-            return NOT_YET;
-        }
-        lastRead = step;
-        if ((step & (BATCH - 1)) == 0 && step - lastWait > 2 && step - lastPost > BATCH) {
-            fetchAhead(writer);
-        }
-        long word = getLong(slot + STAMP);
-        int stamp = (int) (word >>> Integer.SIZE);
-        long posted = getLong(slot + LENGTH);
-        if (posted == length && schedule.accept(call, writer, stamp)) {
-            return (int) word & ~MODE_MASK;
-        }
-        awaited = writer;
-        schedule.disagree(call, writer, stamp, posted, length);
-        return NOT_YET;
-    }
-
-    private void fetchAhead(int writer) {
-        if (getLong(slot(writer, step + BATCH)) == step + BATCH) {
-            for (int ahead = 1; ahead < BATCH; ahead++) {
-                fetched += getLong(slot(writer, step + ahead));
-            }
-        }
-    }
-
-    int modeOf(int writer) {
-        return (int) getLong(slot(writer, step) + STAMP) & MODE_MASK;
-    }
-
-    long getLong(long offset) {
-        return memory.get(JAVA_LONG_UNALIGNED, offset);
-    }
-
-    void setLong(long offset, long value) {
-        memory.set(JAVA_LONG_UNALIGNED, offset, value);
-    }
-
-    /** Whether the other ranks have said if they reach a buffer. Wait for that before lending it. */
-    boolean prepareToLend(Buffer buffer) {
-        return !isContiguous(buffer) || region.prepareToLend(buffer.data(), 0);
-    }
-
-    /** The handle of a buffer's whole segment, if the other ranks can reach it and need not know its layout. */
-    long lend(Buffer buffer) {
-        return isContiguous(buffer)
-                ? region.lend(buffer.data(), 0, buffer.data().byteSize())
-                : NodeRegion.NOT_SHARED;
-    }
-
-    private static boolean isContiguous(Buffer buffer) {
-        for (int block = 0; block < buffer.blockCount(); block++) {
-            if (!buffer.typeOf(block).isContiguous()) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    /** Ends every step: this rank no longer needs the others' posts, nor the buffers that they lent. */
-    void finish() {
-        lastTold = step;
-        region.signal(area(rank), step);
-    }
-
-    /**
-     * Ends a step in which nothing was lent, and no post is longer than this. It tells only now and then if they are
-     * short, since a writer with no room keeps pulling that line away.
-     */
-    void finishPosts(long mostBytes) {
-        if (mostBytes > UNTOLD_BYTES || step - lastTold >= BATCH) {
-            finish();
-        }
-    }
-
-    boolean hasFinished(int reader) {
-        awaited = reader;
-        return region.reached(reader, area(reader), step);
-    }
-
-    boolean haveAllFinished() {
-        return haveAllFinished(step);
-    }
-
-    private boolean haveAllFinished(long wanted) {
-        long least = step;
-        for (int reader = 0; reader < size; reader++) {
-            if (reader == rank) {
-                continue;
-            }
-            if (!region.reached(reader, area(reader), wanted)) {
+    /** Waits for half of what is outstanding, or it would ask the readers at every step. */
+    private boolean makeRoom() {
+        do {
+            long wanted = (released + step) / 2;
+            for (int reader : others) {
                 awaited = reader;
+                if (!region.reached(reader, slot(reader, wanted + 1), 2 * (wanted + 1))) {
+                    return false;
+                }
+            }
+            released = wanted;
+        } while (room() < 0);
+        return true;
+    }
+
+    private static int slot(int rank, long step) {
+        return FIRST_AREA + rank * AREA_BYTES + ((int) step & (SLOTS - 1)) * LINES;
+    }
+
+    /** Publishes the reserved payload, with a length for readers to check. */
+    void post(long length) {
+        ByteBuffer words = this.words;
+        int slot = slot(rank, ++step);
+        words.putLong(slot + LABEL, (long) label << Integer.SIZE | place);
+        words.putLong(slot + LENGTH, length);
+        region.signal(slot, 2 * step);
+        posted = true;
+        taken = 0;
+        head += reserved;
+        headAfter[(int) step & (SLOTS - 1)] = head;
+
+        // Readers still hold the next post's lines from the last lap, and taking them back now costs nobody a wait.
+        int claimed = reserved & (reserved - MOST_CLAIMED_BYTES - 1) >> 31;
+        int line = slot(rank, step + 1) + LABEL;
+        int ring = area + RING + ((int) head & (RING_BYTES - 1));
+        for (int done = -LINE; done < claimed; done += LINE) {
+            words.putLong(line, 0);
+            line = ring + done + LINE;
+        }
+    }
+
+    /** Where a rank's payload lies, or {@link #WAIT} until it has posted this call and length. */
+    int find(int writer, int when, long length) {
+        int slot = slot(writer, step + when);
+        awaited = writer;
+        if (!region.reached(writer, slot, 2 * (step + when))) {
+            return WAIT;
+        }
+        long word = words.getLong(slot + LABEL);
+        if (((words.getLong(slot + LENGTH) ^ length) | ((int) (word >>> Integer.SIZE) ^ label)) != 0
+                && !agrees(writer, slot, length, true)) {
+            return WAIT;
+        }
+        return (int) word;
+    }
+
+    /** Throws if it can tell how a post differs from this rank's call. */
+    private boolean agrees(int writer, int slot, long length, boolean takesData) {
+        int theirs = (int) (words.getLong(slot + LABEL) >>> Integer.SIZE);
+        long sent = words.getLong(slot + LENGTH);
+        if (sent == length && (takesData ? schedule.accept(call, writer, theirs) : schedule.hasStamp(theirs))) {
+            return true;
+        }
+        schedule.disagree(call, writer, theirs, sent, length);
+        return false;
+    }
+
+    /** A step with no data, which ends once all ranks have come to it. */
+    public boolean meet() {
+        if (!posted) {
+            if (reserve(0) == WAIT) {
                 return false;
             }
-            least = Math.min(least, getLong(area(reader)));
+            post(0);
         }
-        VarHandle.acquireFence();
-        // Ranks that do not read this one may be ahead of it.
-        finishedByAll = Math.max(wanted, Math.min(least, step - 1));
+        for (; taken < others.length; taken++) {
+            if (find(others[taken], LAST, 0) == WAIT) {
+                return false;
+            }
+        }
+        posted = false;
         return true;
+    }
+
+    /** Shows the reserved payload, which must fit its slot, to ranks that {@link #findOffer}. A post may replace it. */
+    void offer(long length) {
+        int slot = slot(rank, step + 1);
+        words.putLong(slot + LABEL, (long) label << Integer.SIZE | place | OFFERS);
+        words.putLong(slot + LENGTH, length);
+        region.signal(slot, 2 * step + 1);
+    }
+
+    /** Where a rank's offer for the next step lies, or 0 if it has posted instead, or {@link #WAIT}. */
+    int findOffer(int writer, long length, boolean takesData) {
+        int slot = slot(writer, step + 1);
+        awaited = writer;
+        if (!region.reached(writer, slot, 2 * step + 1) || !agrees(writer, slot, length, takesData)) {
+            return WAIT;
+        }
+        int word = (int) words.getLong(slot + LABEL);
+        return (word & OFFERS) == 0 ? 0 : word - OFFERS;
+    }
+
+    /** Ends a step in which all ranks have offered, and leaves the offer for those that still look for it. */
+    void closeOffer() {
+        headAfter[(int) ++step & (SLOTS - 1)] = head;
+        region.signal(slot(rank, step), 2 * step);
+    }
+
+    /** Whether a rank has come to {@link #closeOffer()} too. */
+    boolean hasClosedOffer(int writer) {
+        awaited = writer;
+        return region.reached(writer, slot(writer, step), 2 * step);
     }
 }

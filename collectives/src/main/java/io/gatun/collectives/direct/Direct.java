@@ -1,10 +1,13 @@
 package io.gatun.collectives.direct;
 
 import io.gatun.collectives.Algorithm;
+import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
+import io.gatun.collectives.Collective;
 import io.gatun.collectives.Schedule;
 import io.gatun.collectives.Stage;
 import io.gatun.core.GatunException;
+import io.gatun.core.reduce.Reducer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,92 +15,136 @@ import org.jspecify.annotations.Nullable;
  * If any of them cannot map it, all use messages from then on.
  */
 public final class Direct implements Algorithm {
-    private @Nullable Dispatch dispatch;
+    private @Nullable Parts parts;
+
+    /** Whether a reduction's element fits a post, which in a reduce-scatter has one for each rank. */
+    private static boolean fits(Collective kind, long unit, int size) {
+        return unit <= BoardLayout.MOST_BYTES / (kind.scatters() ? size : 1) - Long.BYTES;
+    }
 
     @Override
     public boolean suits(Call call) {
-        boolean elementsFit = !call.kind().reduces() || call.unit() <= Board.MOST_BYTES;
-        return elementsFit && call.size() > 1 && call.team().layout().nodeCount() == 1;
+        return (!call.kind().reduces() || fits(call.kind(), call.unit(), call.size()))
+                && call.size() > 1
+                && call.team().layout().nodeCount() == 1;
     }
 
     @Override
     public void plan(Call call, Schedule schedule) {
-        if (dispatch == null) {
-            dispatch = new Dispatch(new Board(call.team().openChannel(), schedule), schedule);
+        if (parts == null) {
+            parts = new Parts(new Board(call, schedule), schedule, schedule.reducer(call));
         }
-        if (dispatch.fallback != null) {
-            dispatch.fallback.plan(call, schedule);
+        if (parts.fallback != null) {
+            parts.fallback.plan(call, schedule);
         } else {
-            schedule.run(dispatch);
+            schedule.run(parts);
         }
     }
 
-    /** Room for a plan that needs no schedule, once the board is ready. */
-    public @Nullable Posts newPosts() {
-        return dispatch == null || dispatch.way == Way.SET_UP ? null : new Posts(dispatch.board, dispatch.schedule);
+    /** Null until the board is ready. */
+    public @Nullable Parts parts() {
+        return parts != null && parts.ready ? parts : null;
     }
 
-    private enum Way {
-        SET_UP,
-        POSTS,
-        PUSH,
-        PULL,
-        SLICES
+    /** The length that ranks compare in their posts. */
+    static long longestBlock(Call call) {
+        long bytes = call.kind() == Collective.REDUCE_SCATTER ? 0 : call.bytes();
+        for (int block = 0; call.kind() == Collective.REDUCE_SCATTER && block < call.size(); block++) {
+            bytes = Math.max(bytes, call.send().bytesOf(block));
+        }
+        return bytes;
     }
 
-    /** Picks the way only once the board is ready, since that depends on whether the node is crowded. */
-    private static final class Dispatch implements Stage {
-        private final Board board;
+    static void keepOwn(Call call, Schedule schedule) {
+        if (!call.kind().reduces() && !call.send().isAbsent() && !call.receive().isAbsent()) {
+            int from = call.kind().scatters() ? call.rank() : 0;
+            schedule.copyNow(call.send(), from, call.receive(), call.kind().gathers() ? call.rank() : 0);
+        }
+    }
+
+    /** The board and what works on it. As a stage, it picks among those for a call of any kind. */
+    public static final class Parts implements Stage {
+        public final Board board;
+        public final PostedExchange exchange;
+        public final PostedReduction reduction;
         private final Schedule schedule;
-        private final Posts posts;
-        private final DirectPush push;
-        private final DirectPull pull;
-        private final SlicedReduction slices;
-        private Way way = Way.SET_UP;
+        private final UnequalExchange unequal;
+        private final Loans loans;
         private @Nullable Algorithm fallback;
+        private boolean ready;
+        private boolean lending;
+        private boolean ownIsLeft;
 
-        Dispatch(Board board, Schedule schedule) {
+        Parts(Board board, Schedule schedule, Reducer reducer) {
             this.board = board;
             this.schedule = schedule;
-            posts = new Posts(board, schedule);
-            push = new DirectPush(board, schedule);
-            pull = new DirectPull(board, schedule);
-            slices = new SlicedReduction(board, schedule);
+            exchange = new PostedExchange(board);
+            reduction = new PostedReduction(board, reducer);
+            unequal = new UnequalExchange(board, schedule);
+            loans = new Loans(board, schedule);
+        }
+
+        /** The least {@link Call#bytes()} at which library memory is lent and not posted. */
+        public long leastLent(Collective kind) {
+            return Loans.leastBytes(board, kind);
+        }
+
+        private static boolean isUnequal(Call call) {
+            return !call.isUniform() && !call.kind().reduces();
         }
 
         @Override
         public void begin(Call call) {
-            if (way != Way.SET_UP) {
-                choose(call);
+            if (!ready) {
+                return;
+            }
+            board.begin(call, schedule.label());
+            lending = board.region.mayLend((call.receive().isAbsent() ? call.send() : call.receive()).data())
+                    && call.bytes() >= leastLent(call.kind())
+                    && !isUnequal(call);
+            if (lending) {
+                loans.begin(call);
+            } else if (!isUnequal(call)) {
+                beginPosts(call);
             }
         }
 
-        private void choose(Call call) {
-            if (Posts.isLarge(board, call)) {
-                beginLarge(call);
-            } else {
-                way = Way.POSTS;
-                boolean _ = posts.plan(call); // It runs once, and the schedule has packed a reduction's buffers.
-                posts.begin(call);
+        private void beginPosts(Call call) {
+            Collective kind = call.kind();
+            Buffer send = call.send();
+            Buffer receive = call.receive();
+            ownIsLeft = false;
+            if (kind.reduces()) {
+                Reducer _ = schedule.reducer(call);
+                reduction.begin(
+                        kind, call.root(), send.data(), send.offset(), receive.data(), receive.offset(), longestBlock(call));
+                if (!call.isUniform()) {
+                    reduction.cutLike(send);
+                }
+            } else if (kind != Collective.BARRIER) {
+                boolean hasOwn = !send.isAbsent() && !receive.isAbsent();
+                // A rank that passes its own block of the result as its input has nothing to copy.
+                ownIsLeft = hasOwn && (!receive.isPacked() || send.data().equals(receive.data()));
+                exchange.bind(
+                        send.data(),
+                        send.isAbsent() ? 0 : send.offsetOf(0),
+                        strideOf(send),
+                        send.typeOf(0),
+                        receive.data(),
+                        receive.isAbsent() ? 0 : receive.offsetOf(0),
+                        strideOf(receive),
+                        receive.typeOf(0));
+                exchange.begin(kind, call.root(), call.bytes(), hasOwn && !ownIsLeft);
             }
         }
 
-        private void beginLarge(Call call) {
-            if (call.kind().reduces()) {
-                way = Way.SLICES;
-                slices.begin();
-            } else if (DirectPull.suits(board, call)) {
-                way = Way.PULL;
-                pull.begin(call);
-            } else {
-                way = Way.PUSH;
-                push.begin(call);
-            }
+        private static long strideOf(Buffer buffer) {
+            return buffer.blockCount() > 1 ? buffer.offsetOf(1) - buffer.offsetOf(0) : 0;
         }
 
         @Override
         public boolean advance(Call call) {
-            if (way == Way.SET_UP) {
+            if (!ready) {
                 if (fallback == null && !setUp()) {
                     return false;
                 }
@@ -105,22 +152,51 @@ public final class Direct implements Algorithm {
                     schedule.continueWith(call, fallback);
                     return true;
                 }
-                choose(call);
+                begin(call);
             }
-            if (way == Way.POSTS) {
-                boolean done = posts.advance(call);
-                if (!done || !posts.needsSecondStep()) {
-                    return done;
+            if (lending) {
+                boolean over = loans.advance(call);
+                if (!over || !loans.declined) {
+                    return over;
                 }
-                beginLarge(call);
+                lending = false;
+                beginPosts(call);
             }
-            return way == Way.PUSH ? push.advance(call) : way == Way.PULL ? pull.advance(call) : slices.advance(call);
+            if (isUnequal(call)) {
+                return unequal.advance(call);
+            }
+            if (!advancePosts(call.kind())) {
+                return false;
+            }
+            if (ownIsLeft) {
+                keepOwn(call, schedule);
+            }
+            return true;
+        }
+
+        /** Goes on with a barrier, or with the {@link #exchange} or {@link #reduction} that has begun. */
+        public boolean advancePosts(Collective kind) {
+            if (kind == Collective.BARRIER) {
+                return board.meet();
+            }
+            long left;
+            do {
+                left = kind.reduces() ? reduction.step() : exchange.step();
+            } while (left > 0);
+            return left == 0;
+        }
+
+        @Override
+        public void end() {
+            exchange.release();
+            reduction.release();
         }
 
         /** Returns whether the board is ready, or all ranks know that there will be none. */
         private boolean setUp() {
             try {
-                return board.isReady();
+                ready = board.isReady();
+                return ready;
             } catch (GatunException e) {
                 if (!board.region.isRefused()) {
                     throw e;
@@ -132,7 +208,7 @@ public final class Direct implements Algorithm {
 
         @Override
         public int awaited() {
-            return board.awaited;
+            return board.awaited();
         }
     }
 }

@@ -1,190 +1,228 @@
 package io.gatun.collectives.direct;
 
+import static io.gatun.collectives.direct.Board.WAIT;
+import static io.gatun.core.data.Datatype.BYTE;
+
 import io.gatun.collectives.Buffer;
-import io.gatun.collectives.Call;
 import io.gatun.collectives.Collective;
-import io.gatun.collectives.Schedule;
-import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Reducer;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Every reduction, for any memory: ranks post their input, a chunk in each step, and each folds what its own result needs.
- * Operands are always taken from rank 0 upwards, so every rank gets the same bits. A plan of one chunk serves any call
- * that differs only in where its buffers lie.
+ * Every reduction of packed buffers, for any size and memory. In each step ranks post the next piece of their input, and
+ * each folds what its own result needs. Operands are always taken from rank 0 upwards, so every rank gets the same bits.
  */
-final class PostedReduction {
-    private static final long CHUNK_BYTES = 32 * 1024;
+public final class PostedReduction {
+    /** From here on, more than two ranks share the folding. */
+    static final long LEAST_SHARED_BYTES = 8 * 1024;
 
     private final Board board;
-    private final Schedule schedule;
+    private final Reducer reducer;
 
-    /** Where each rank's operand lies in its memory. */
+    /** Where each rank's operand lies: this rank's in its input, the others' on the board. */
     private final long[] places;
 
-    // The chunk, as positions in the input.
-    private long start;
-    private long end;
+    private MemorySegment send = MemorySegment.NULL;
+    private long sendOffset;
+    private MemorySegment receive = MemorySegment.NULL;
+    private long receiveOffset;
 
-    private boolean chained;
-    private boolean posts;
-    private long firstPosted;
-    private long postedBytes;
+    /** The input of a reduce-scatter whose blocks differ. */
+    private @Nullable Buffer unequal;
+
+    /** Of the longest block of a reduce-scatter, else of the whole input. */
+    private long bytes;
+
+    private long position;
+    private int pieceBytes;
+    private int blocksSent;
     private int operands;
-    private long firstFolded;
-    private long foldedBytes;
-    private long resultPosition;
 
-    /** In a reduce-scatter the first and the last rank leave out their own block, which nobody else needs. */
-    private long firstPostedByRankZero;
+    /** 1 if a post has a block for each receiver, else 0. */
+    private int scatters;
 
-    private boolean posted;
-    private int next;
+    /** Whether each rank passes its result to the next, in a scan. */
+    private boolean chained;
 
-    PostedReduction(Board board, Schedule schedule) {
+    /** Whether each rank folds one slice of a piece, and posts it in a second step. */
+    private boolean sliced;
+
+    private boolean receives;
+    private boolean inSecondStep;
+
+    PostedReduction(Board board, Reducer reducer) {
         this.board = board;
-        this.schedule = schedule;
+        this.reducer = reducer;
         places = new long[board.size];
     }
 
-    private static boolean scans(Call call) {
-        return call.kind() == Collective.SCAN || call.kind() == Collective.EXCLUSIVE_SCAN;
-    }
-
-    /** Ranks that take turns on a CPU gain nothing by folding at once, so in a scan each passes its result to the next. */
-    static boolean isChained(Board board, Call call) {
-        return board.isCrowded() && scans(call);
-    }
-
-    /** Returns whether one step is enough. */
-    boolean plan(Call call) {
-        Collective kind = call.kind();
-        boolean scans = scans(call);
-        chained = isChained(board, call);
-        posts = board.rank != (scans ? board.size - 1 : kind.hasRoot() ? call.root() : -1);
-        operands = call.receive().isAbsent() ? 0 : !scans ? board.size : board.rank + (kind == Collective.SCAN ? 1 : 0);
-        planChunk(call, 0);
-        return end == call.bytes();
-    }
-
-    private void planChunk(Call call, long position) {
-        boolean scatters = call.kind().scatters();
-        Buffer input = call.send();
-        start = position;
-        end = call.bytes();
-        // The ranks of a reduce-scatter would take turns at short chunks, where they can work at the same time.
-        long chunk = scatters ? Board.MOST_BYTES : CHUNK_BYTES;
-        if (end - start > chunk) {
-            end = Math.min(end, start + Math.max(1, chunk / call.unit()) * call.unit());
+    /** Starts with a reducer that is set to the operation. The size is that of one block in a reduce-scatter. */
+    public void begin(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            MemorySegment receive,
+            long receiveOffset,
+            long bytes) {
+        int rank = board.rank;
+        int size = board.size;
+        this.send = send;
+        this.sendOffset = sendOffset;
+        this.receive = receive;
+        this.receiveOffset = receiveOffset;
+        this.bytes = bytes;
+        position = 0;
+        scatters = kind.scatters() ? 1 : 0;
+        blocksSent = 1 + scatters * (size - 2);
+        int unit = (int) reducer.unit();
+        pieceBytes = Math.max(board.pieceBytes(blocksSent) / unit, 1) * unit;
+        operands = size;
+        receives = !kind.isToRoot() || root == rank;
+        boolean shares = size > 2 && bytes >= LEAST_SHARED_BYTES;
+        // Ranks that take turns on a CPU gain nothing by folding at once.
+        chained = kind.scans() && (shares || board.crowded);
+        sliced = shares && (kind == Collective.ALL_REDUCE || (kind == Collective.REDUCE && !board.crowded));
+        if (kind.scans()) {
+            operands = kind == Collective.SCAN ? rank + 1 : rank;
+            blocksSent = rank == size - 1 ? 0 : 1;
+        } else if (kind.isToRoot() && !sliced) {
+            operands = receives ? size : 0;
+            blocksSent = receives ? 0 : 1;
         }
-        firstPostedByRankZero = scatters ? Math.max(start, input.positionOf(1)) : start;
-        firstPosted = board.rank == 0 ? firstPostedByRankZero : start;
-        long last = scatters && board.rank == board.size - 1 ? Math.min(end, input.positionOf(board.rank)) : end;
-        postedBytes = Math.max(0, last - firstPosted);
-        long origin = scatters ? input.positionOf(board.rank) : 0;
-        firstFolded = Math.max(start, origin);
-        foldedBytes = Math.min(end, origin + call.receive().bytes()) - firstFolded;
-        resultPosition = firstFolded - origin;
     }
 
-    void begin() {
-        board.begin();
-        posted = !posts;
-        next = 0;
+    /** After {@link #begin}, for a reduce-scatter whose blocks differ. */
+    void cutLike(Buffer input) {
+        unequal = input;
     }
 
-    boolean advance(Call call) {
-        while (chained ? passOn(call) : (posted || post(call)) && collectAndFold(call)) {
-            board.finishPosts(call.bytes());
-            if (end == call.bytes()) {
-                return true;
+    /** Lets go of all that is the user's. */
+    public void release() {
+        send = receive = MemorySegment.NULL;
+        unequal = null;
+    }
+
+    /** Goes on with the current piece. Returns the bytes that are left of a block after it, or {@link Board#WAIT}. */
+    public long step() {
+        Board board = this.board;
+        int length = (int) Math.min(pieceBytes, bytes - position);
+        int stride = (length + Long.BYTES - 1) & -Long.BYTES;
+        if (chained || inSecondStep) {
+            return (chained ? passOn(length) : shareSlices(length)) ? endPiece(length) : WAIT;
+        }
+        if (!board.posted) {
+            int place = board.reserve(blocksSent * stride);
+            if (place == WAIT) {
+                return WAIT;
             }
-            planChunk(call, end);
-            begin();
+            for (int i = 0; i < blocksSent; i++, place += stride) {
+                int block = board.others[i];
+                int part = lengthOf(block, length);
+                if (part > 0) {
+                    BYTE.pack(send, offsetOf(block), position, board.memory, place, part);
+                }
+            }
+            board.post(bytes);
         }
-        return false;
-    }
-
-    private boolean passOn(Call call) {
-        long below = board.rank == 0 ? 0 : board.find(call, board.rank - 1, call.bytes());
-        long payload = below == Board.NOT_YET ? Board.NO_ROOM : board.reserve(postedBytes);
-        if (payload == Board.NO_ROOM) {
-            return false;
-        }
-        MemorySegment input = call.send().data();
-        long inputOffset = call.send().offset() + start;
-        if (board.rank == 0) {
-            Datatype.BYTE.pack(input, inputOffset, 0, board.memory, payload, postedBytes);
-        } else {
-            schedule.reducer(call).apply(board.memory, below, input, inputOffset, board.memory, payload, postedBytes);
-        }
-        board.post(0, call.bytes());
-        if (foldedBytes > 0) {
-            long result = call.kind() == Collective.SCAN ? payload : below;
-            Datatype.BYTE.unpack(
-                    call.receive().data(), call.receive().offset(), start, board.memory, result, foldedBytes);
-        }
-        return true;
-    }
-
-    private boolean post(Call call) {
-        long payload = board.reserve(postedBytes);
-        if (payload == Board.NO_ROOM) {
-            return false;
-        }
-        if (postedBytes > 0) {
-            Datatype.BYTE.pack(
-                    call.send().data(), call.send().offset(), firstPosted, board.memory, payload, postedBytes);
-        }
-        board.post(0, call.bytes());
-        posted = true;
-        return true;
-    }
-
-    private boolean collectAndFold(Call call) {
-        for (; next < operands; next++) {
-            if (next == board.rank) {
-                places[next] = call.send().offset() + firstFolded;
+        for (; board.taken < operands; board.taken++) {
+            int source = board.taken;
+            if (source == board.rank) {
+                places[source] = offsetOf(source) + position;
                 continue;
             }
-            long payload = board.find(call, next, call.bytes());
-            if (payload == Board.NOT_YET) {
+            int place = board.find(source, Board.LAST, bytes);
+            if (place == WAIT) {
+                return WAIT;
+            }
+            int turn = board.rank - source - 1;
+            places[source] = place + (long) scatters * (turn + (board.size & turn >> 31)) * stride;
+        }
+        if (sliced) {
+            board.posted = false;
+            inSecondStep = true;
+            return bytes - position;
+        }
+        if (operands > 0) {
+            fold(operands, board.rank, 0, lengthOf(board.rank, length), receive, receiveOffset + position);
+        }
+        return endPiece(length);
+    }
+
+    private long endPiece(int length) {
+        board.posted = false;
+        inSecondStep = false;
+        position += length;
+        return bytes - position;
+    }
+
+    private long offsetOf(int block) {
+        return unequal == null ? sendOffset + scatters * block * bytes : unequal.offsetOf(block);
+    }
+
+    /** How much a block has of the current piece. */
+    private int lengthOf(int block, int length) {
+        return unequal == null ? length : Math.clamp(unequal.bytesOf(block) - position, 0, length);
+    }
+
+    /** Folds a stretch of the first operands, of which number {@code own} is this rank's. */
+    private void fold(int count, int own, int start, int length, MemorySegment out, long outOffset) {
+        int chunkBytes = (int) reducer.chunkBytes();
+        for (int done = 0; done < length; done += chunkBytes) {
+            int chunk = Math.min(chunkBytes, length - done);
+            for (int i = 0; i < count; i++) {
+                reducer.take(i == 0, i == own ? send : board.memory, places[i] + start + done, chunk);
+            }
+            reducer.store(out, outOffset + done, chunk);
+        }
+    }
+
+    private boolean shareSlices(int length) {
+        if (!board.posted) {
+            int start = sliceStart(board.rank, length);
+            int slice = sliceStart(board.rank + 1, length) - start;
+            int place = board.reserve(slice);
+            if (place == WAIT) {
                 return false;
             }
-            places[next] = payload + firstFolded - (next == 0 ? firstPostedByRankZero : start);
+            fold(operands, board.rank, start, slice, board.memory, place);
+            board.post(bytes);
         }
-        if (foldedBytes > 0) {
-            fold(call);
+        for (; receives && board.taken < board.size; board.taken++) {
+            int source = (board.rank + board.taken) % board.size;
+            int place = board.find(source, Board.LAST, bytes);
+            if (place == WAIT) {
+                return false;
+            }
+            int start = sliceStart(source, length);
+            int slice = sliceStart(source + 1, length) - start;
+            BYTE.unpack(receive, receiveOffset, position + start, board.memory, place, slice);
         }
         return true;
     }
 
-    private void fold(Call call) {
-        MemorySegment out = call.receive().data();
-        long outOffset = call.receive().offset() + resultPosition;
-        if (operands == 1) {
-            Datatype.BYTE.unpack(out, outOffset, 0, memoryOf(call, 0), places[0], foldedBytes);
-        } else if (operands == 2) {
-            schedule.reducer(call)
-                    .apply(memoryOf(call, 0), places[0], memoryOf(call, 1), places[1], out, outOffset, foldedBytes);
+    private int sliceStart(int rank, int length) {
+        return (int) Loans.sliceStart(rank, board.size, length, reducer.unit());
+    }
+
+    private boolean passOn(int length) {
+        int below = board.rank == 0 ? 0 : board.find(board.rank - 1, Board.NEXT, bytes);
+        int place = below == WAIT ? WAIT : board.reserve(length);
+        if (place == WAIT) {
+            return false;
+        }
+        if (length > 0 && board.rank == 0) {
+            BYTE.pack(send, sendOffset, position, board.memory, place, length);
         } else {
-            foldMany(call, out, outOffset);
+            places[0] = below;
+            places[1] = sendOffset + position;
+            fold(2, 1, 0, length, board.memory, place);
         }
-    }
-
-    private void foldMany(Call call, MemorySegment out, long outOffset) {
-        Reducer reducer = schedule.reducer(call);
-        for (long done = 0; done < foldedBytes; done += reducer.chunkBytes()) {
-            long piece = Math.min(reducer.chunkBytes(), foldedBytes - done);
-            reducer.load(memoryOf(call, 0), places[0] + done, piece);
-            for (int rank = 1; rank < operands; rank++) {
-                reducer.combine(memoryOf(call, rank), places[rank] + done, piece);
-            }
-            reducer.store(out, outOffset + done, piece);
+        board.post(bytes);
+        if (length > 0 && operands > 0) {
+            BYTE.unpack(receive, receiveOffset, position, board.memory, operands > board.rank ? place : below, length);
         }
-    }
-
-    private MemorySegment memoryOf(Call call, int rank) {
-        return rank == board.rank ? call.send().data() : board.memory;
+        return true;
     }
 }

@@ -1,16 +1,32 @@
 package io.gatun.core.reduce;
 
+import io.gatun.bindings.linux.MemoryCopy;
 import java.lang.foreign.MemorySegment;
 
-/** A running result of up to one chunk, into which operands are folded from the right. */
+/**
+ * A running result of up to one chunk, into which operands are folded from the right. They are copied in first, so no
+ * kernel meets a peer's memory, or the fault of a mapped file that was cut short.
+ */
 abstract class Kernel {
     static final int CHUNK_BYTES = 8192;
 
-    abstract void load(MemorySegment data, long offset, long bytes);
+    MemorySegment result = MemorySegment.NULL;
+    MemorySegment operand = MemorySegment.NULL;
 
-    abstract void combine(MemorySegment data, long offset, long bytes);
+    /** Sets the result to the first operand, or folds a later one into it. */
+    void take(boolean first, MemorySegment data, long offset, long bytes) {
+        MemoryCopy.copyToOwn(data, offset, first ? result : operand, 0, bytes);
+        if (!first) {
+            fold((int) bytes);
+        }
+    }
 
-    abstract void store(MemorySegment data, long offset, long bytes);
+    /** Sets {@code result = result op operand}. */
+    abstract void fold(int bytes);
+
+    void store(MemorySegment data, long offset, long bytes) {
+        MemoryCopy.copyToOwn(result, 0, data, offset, bytes);
+    }
 
     /** Folds operands of any length into the memory at an address, where it lies, or returns false if it cannot. */
     boolean update(long address, MemorySegment operands, long offset, long bytes) {

@@ -1,11 +1,9 @@
 package io.gatun.core.reduce;
 
 import io.gatun.bindings.linux.MappedFiles;
-import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumMap;
 import java.util.Map;
@@ -23,16 +21,11 @@ public final class Reducer {
     private final Map<Basic, VectorKernel> vectors = new EnumMap<>(Basic.class);
     private @Nullable UserKernel user;
 
-    /** Operands in a mapped file pass through here, so that no kernel meets the fault of one that was cut short. */
-    private MemorySegment staging = MemorySegment.NULL;
-
     private Op op = Op.SUM;
     private @Nullable Datatype type;
     private long unit = 1;
     private long chunkBytes;
-    private Kernel small = scalar;
-    private Kernel large = scalar;
-    private boolean loadedSmall;
+    private Kernel kernel = scalar;
 
     /** Sets what the other methods compute. Throws if the operation does not suit the type. */
     @SuppressWarnings("ReferenceEquality") // Only a cache: an equal type is merely set up again.
@@ -52,11 +45,11 @@ public final class Reducer {
         Basic basic = type.basic();
         if (combiner != null) {
             user = user == null ? new UserKernel() : user;
-            large = small = user.select(combiner, type.inNativeOrder());
+            kernel = user.select(combiner, type.inNativeOrder());
         } else if (basic != null) {
-            small = scalar.select(op.code(), basic);
+            scalar.select(op.code(), basic);
             Basic lane = VectorKernel.laneFor(op.code(), basic);
-            large = lane == null ? small : vector(lane).select(op.code());
+            kernel = lane == null ? scalar : vector(lane).select(op.code());
         }
     }
 
@@ -114,53 +107,28 @@ public final class Reducer {
 
     /** Sets {@code memory = memory op operands}. Ends any fold. */
     public void update(MemorySegment memory, long at, MemorySegment operands, long offset, long bytes) {
-        if (bytes <= SCALAR_BYTES || !RawMemory.isAll(memory) || !large.update(at, operands, offset, bytes)) {
+        if (bytes <= SCALAR_BYTES || !RawMemory.isAll(memory) || !kernel.update(at, operands, offset, bytes)) {
             apply(memory, at, operands, offset, memory, at, bytes);
         }
     }
 
     /** Starts to fold many operands: sets the running result to the first. All have the same length. */
     public void load(MemorySegment data, long offset, long bytes) {
-        loadedSmall = bytes <= SCALAR_BYTES;
-        if (MappedFiles.isMapped(data)) {
-            kernel().load(copyOf(data, offset, bytes), 0, bytes);
-        } else {
-            kernel().load(data, offset, bytes);
-        }
+        take(true, data, offset, bytes);
     }
 
     /** Sets {@code result = result op data}. */
     public void combine(MemorySegment data, long offset, long bytes) {
-        if (MappedFiles.isMapped(data)) {
-            kernel().combine(copyOf(data, offset, bytes), 0, bytes);
-        } else {
-            kernel().combine(data, offset, bytes);
-        }
+        take(false, data, offset, bytes);
+    }
+
+    /** Does {@link #load} for the first operand, and {@link #combine} for any other. */
+    public void take(boolean first, MemorySegment data, long offset, long bytes) {
+        kernel.take(first, data, offset, bytes);
     }
 
     /** Copies the running result out, and keeps it. */
     public void store(MemorySegment data, long offset, long bytes) {
-        if (MappedFiles.isMapped(data)) {
-            kernel().store(staging(bytes), 0, bytes);
-            MemoryCopy.copy(staging, 0, data, offset, bytes);
-        } else {
-            kernel().store(data, offset, bytes);
-        }
-    }
-
-    private MemorySegment copyOf(MemorySegment mapped, long offset, long bytes) {
-        MemoryCopy.copy(mapped, offset, staging(bytes), 0, bytes);
-        return staging;
-    }
-
-    private MemorySegment staging(long bytes) {
-        if (staging.byteSize() < bytes) {
-            staging = Arena.ofAuto().allocate(Math.max(bytes, Kernel.CHUNK_BYTES), Long.BYTES);
-        }
-        return staging;
-    }
-
-    private Kernel kernel() {
-        return loadedSmall ? small : large;
+        kernel.store(data, offset, bytes);
     }
 }

@@ -20,7 +20,6 @@ final class ScalarKernel extends Kernel {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
     private static final Class<?> DOUBLES = MemorySegment.ofArray(new double[0]).getClass();
 
-    private MemorySegment result = MemorySegment.NULL;
     private Code code = Code.SUM;
     private Basic basic = Basic.BYTE;
     private long width = 1;
@@ -33,21 +32,18 @@ final class ScalarKernel extends Kernel {
     }
 
     @Override
-    void load(MemorySegment data, long offset, long bytes) {
+    void take(boolean first, MemorySegment data, long offset, long bytes) {
         if (result.byteSize() == 0) {
-            result = Arena.ofAuto().allocate(CHUNK_BYTES, Long.BYTES);
+            Arena arena = Arena.ofAuto();
+            result = arena.allocate(CHUNK_BYTES, Long.BYTES);
+            operand = arena.allocate(CHUNK_BYTES, Long.BYTES);
         }
-        MemorySegment.copy(data, offset, result, 0, bytes);
+        super.take(first, data, offset, bytes);
     }
 
     @Override
-    void combine(MemorySegment data, long offset, long bytes) {
-        apply(result, 0, data, offset, result, 0, bytes);
-    }
-
-    @Override
-    void store(MemorySegment data, long offset, long bytes) {
-        MemorySegment.copy(result, 0, data, offset, bytes);
+    void fold(int bytes) {
+        apply(result, 0, operand, 0, result, 0, bytes);
     }
 
     void apply(MemorySegment left, long l, MemorySegment right, long r, MemorySegment out, long o, long bytes) {

@@ -12,8 +12,6 @@ final class UserKernel extends Kernel {
 
     private Op.@Nullable Combiner combiner;
     private Datatype type = Datatype.BYTE;
-    private MemorySegment result = MemorySegment.NULL;
-    private MemorySegment operand = MemorySegment.NULL;
     private long count;
     private long origin;
 
@@ -33,7 +31,17 @@ final class UserKernel extends Kernel {
     }
 
     @Override
-    void load(MemorySegment data, long offset, long bytes) {
+    void take(boolean first, MemorySegment data, long offset, long bytes) {
+        if (first) {
+            makeRoom(bytes);
+        }
+        type.unpack(first ? result : operand, origin, 0, data, offset, bytes);
+        if (!first) {
+            fold((int) bytes);
+        }
+    }
+
+    private void makeRoom(long bytes) {
         count = bytes / Math.max(1, type.size());
         origin = Math.max(0, -type.spanStart(count));
         // The operation may touch the padding of the last element too.
@@ -43,12 +51,10 @@ final class UserKernel extends Kernel {
             result = arena.allocate(needed, Long.BYTES);
             operand = arena.allocate(needed, Long.BYTES);
         }
-        type.unpack(result, origin, 0, data, offset, bytes);
     }
 
     @Override
-    void combine(MemorySegment data, long offset, long bytes) {
-        type.unpack(operand, origin, 0, data, offset, bytes);
+    void fold(int bytes) {
         MemorySegment right = operand;
         Objects.requireNonNull(combiner).combine(result, right, count, type);
         operand = result;

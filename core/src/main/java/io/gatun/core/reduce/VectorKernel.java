@@ -1,12 +1,5 @@
 package io.gatun.core.reduce;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
-
 import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
@@ -59,38 +52,17 @@ abstract class VectorKernel extends Kernel {
         return this;
     }
 
-    @Override
-    final void load(MemorySegment data, long offset, long bytes) {
-        read(data, offset, (int) bytes, true);
-    }
-
-    @Override
-    final void combine(MemorySegment data, long offset, long bytes) {
-        read(data, offset, (int) bytes, false);
-        fold(code, (int) bytes);
-    }
-
-    /** Copies into the result's array if {@code first}, else into the operand's. */
-    abstract void read(MemorySegment data, long offset, int bytes, boolean first);
-
-    abstract void fold(Code code, int bytes);
-
     private static final class Bytes extends VectorKernel {
         private final byte[] a = new byte[CHUNK_BYTES / Byte.BYTES];
         private final byte[] b = new byte[a.length];
 
-        @Override
-        void read(MemorySegment data, long offset, int bytes, boolean first) {
-            MemorySegment.copy(data, JAVA_BYTE, offset, first ? a : b, 0, bytes / Byte.BYTES);
+        Bytes() {
+            result = MemorySegment.ofArray(a);
+            operand = MemorySegment.ofArray(b);
         }
 
         @Override
-        void store(MemorySegment data, long offset, long bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_BYTE, offset, (int) bytes / Byte.BYTES);
-        }
-
-        @Override
-        void fold(Code code, int bytes) {
+        void fold(int bytes) {
             int n = bytes / Byte.BYTES;
             switch (code) {
                 case BIT_AND -> {
@@ -122,18 +94,13 @@ abstract class VectorKernel extends Kernel {
         private final short[] a = new short[CHUNK_BYTES / Short.BYTES];
         private final short[] b = new short[a.length];
 
-        @Override
-        void read(MemorySegment data, long offset, int bytes, boolean first) {
-            MemorySegment.copy(data, JAVA_SHORT_UNALIGNED, offset, first ? a : b, 0, bytes / Short.BYTES);
+        Shorts() {
+            result = MemorySegment.ofArray(a);
+            operand = MemorySegment.ofArray(b);
         }
 
         @Override
-        void store(MemorySegment data, long offset, long bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_SHORT_UNALIGNED, offset, (int) bytes / Short.BYTES);
-        }
-
-        @Override
-        void fold(Code code, int bytes) {
+        void fold(int bytes) {
             int n = bytes / Short.BYTES;
             switch (code) {
                 case SUM -> {
@@ -156,18 +123,13 @@ abstract class VectorKernel extends Kernel {
         private final int[] a = new int[CHUNK_BYTES / Integer.BYTES];
         private final int[] b = new int[a.length];
 
-        @Override
-        void read(MemorySegment data, long offset, int bytes, boolean first) {
-            MemorySegment.copy(data, JAVA_INT_UNALIGNED, offset, first ? a : b, 0, bytes / Integer.BYTES);
+        Ints() {
+            result = MemorySegment.ofArray(a);
+            operand = MemorySegment.ofArray(b);
         }
 
         @Override
-        void store(MemorySegment data, long offset, long bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_INT_UNALIGNED, offset, (int) bytes / Integer.BYTES);
-        }
-
-        @Override
-        void fold(Code code, int bytes) {
+        void fold(int bytes) {
             int n = bytes / Integer.BYTES;
             switch (code) {
                 case SUM -> {
@@ -190,18 +152,13 @@ abstract class VectorKernel extends Kernel {
         private final long[] a = new long[CHUNK_BYTES / Long.BYTES];
         private final long[] b = new long[a.length];
 
-        @Override
-        void read(MemorySegment data, long offset, int bytes, boolean first) {
-            MemorySegment.copy(data, JAVA_LONG_UNALIGNED, offset, first ? a : b, 0, bytes / Long.BYTES);
+        Longs() {
+            result = MemorySegment.ofArray(a);
+            operand = MemorySegment.ofArray(b);
         }
 
         @Override
-        void store(MemorySegment data, long offset, long bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_LONG_UNALIGNED, offset, (int) bytes / Long.BYTES);
-        }
-
-        @Override
-        void fold(Code code, int bytes) {
+        void fold(int bytes) {
             int n = bytes / Long.BYTES;
             switch (code) {
                 case SUM -> {
@@ -224,18 +181,13 @@ abstract class VectorKernel extends Kernel {
         private final float[] a = new float[CHUNK_BYTES / Float.BYTES];
         private final float[] b = new float[a.length];
 
-        @Override
-        void read(MemorySegment data, long offset, int bytes, boolean first) {
-            MemorySegment.copy(data, JAVA_FLOAT_UNALIGNED, offset, first ? a : b, 0, bytes / Float.BYTES);
+        Floats() {
+            result = MemorySegment.ofArray(a);
+            operand = MemorySegment.ofArray(b);
         }
 
         @Override
-        void store(MemorySegment data, long offset, long bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_FLOAT_UNALIGNED, offset, (int) bytes / Float.BYTES);
-        }
-
-        @Override
-        void fold(Code code, int bytes) {
+        void fold(int bytes) {
             int n = bytes / Float.BYTES;
             switch (code) {
                 case SUM -> {
@@ -262,9 +214,13 @@ abstract class VectorKernel extends Kernel {
 
         private final double[] a = new double[CHUNK_BYTES / Double.BYTES];
         private final double[] b = new double[a.length];
-        private final MemorySegment operandMemory = MemorySegment.ofArray(b);
         private @Nullable DoubleBuffer stretch;
         private long stretchStart;
+
+        Doubles() {
+            result = MemorySegment.ofArray(a);
+            operand = MemorySegment.ofArray(b);
+        }
 
         /** The commonest accumulate saves the copies out and back: C2 does make SIMD code for a buffer and an array. */
         @Override
@@ -275,7 +231,7 @@ abstract class VectorKernel extends Kernel {
             for (long done = 0; done < bytes; done += PIECE) {
                 long at = address + done;
                 int length = (int) Math.min(PIECE, bytes - done);
-                MemoryCopy.copy(operands, offset + done, operandMemory, 0, length);
+                MemoryCopy.copy(operands, offset + done, operand, 0, length);
                 add(stretchAround(at), (int) (at & (STRETCH - 1)) / Double.BYTES, b, length / Double.BYTES);
             }
             return true;
@@ -300,17 +256,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
-        void read(MemorySegment data, long offset, int bytes, boolean first) {
-            MemorySegment.copy(data, JAVA_DOUBLE_UNALIGNED, offset, first ? a : b, 0, bytes / Double.BYTES);
-        }
-
-        @Override
-        void store(MemorySegment data, long offset, long bytes) {
-            MemorySegment.copy(a, 0, data, JAVA_DOUBLE_UNALIGNED, offset, (int) bytes / Double.BYTES);
-        }
-
-        @Override
-        void fold(Code code, int bytes) {
+        void fold(int bytes) {
             int n = bytes / Double.BYTES;
             switch (code) {
                 case SUM -> {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.data.Datatype;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -95,8 +96,8 @@ class ReducerTest {
                         }))
                         .toArray(JAVA_INT))
                 .containsExactly(2, 8, 5, 2, 5, 4);
-        MemorySegment low = MemorySegment.ofArray(new double[] {-2.5, 0});
-        MemorySegment high = MemorySegment.ofArray(new double[] {1, 0});
+        MemorySegment low = Arena.ofAuto().allocateFrom(JAVA_DOUBLE, -2.5, 0);
+        MemorySegment high = Arena.ofAuto().allocateFrom(JAVA_DOUBLE, 1, 0);
         low.set(JAVA_INT, 8, 3);
         high.set(JAVA_INT, 12, 99);
         combine(Op.MIN_LOC, Datatype.DOUBLE_INT, low, high);

@@ -5,6 +5,7 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.NodeRegion;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
+import io.gatun.core.Task;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.message.Context;
 import io.gatun.core.engine.message.Endpoint;
@@ -18,8 +19,9 @@ import io.gatun.core.transport.SharedMemory;
 import io.gatun.core.transport.SharedMemory.Answer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -32,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * sends its id to the others, hears whether each could map it, and tells them the outcome: all ranks have it, or none.
  */
 public final class SharedRegion implements NodeRegion {
-    private static final VarHandle FLAG = ValueLayout.JAVA_LONG.varHandle();
+    private static final int WINDOW_BITS = 30;
+    private static final int IN_WINDOW = (1 << WINDOW_BITS) - 1;
     private static final int LEADER = 0;
     private static final int NO_FILE = 0;
     private static final int NOBODY = -1;
@@ -55,7 +58,10 @@ public final class SharedRegion implements NodeRegion {
     private MemorySegment memory = MemorySegment.NULL;
 
     /** A word behind the memory that is not 0 if a rank may be asleep over a flag. */
-    private MemorySegment sleepers = MemorySegment.NULL;
+    private ByteBuffer sleepers = ByteBuffer.allocate(0);
+
+    /** The memory, a gibibyte in each. A buffer's accessors cost a fraction of a segment's to interpret and to compile. */
+    private ByteBuffer[] windows = {};
 
     private Phase phase = Phase.START;
 
@@ -293,7 +299,14 @@ public final class SharedRegion implements NodeRegion {
 
     private void use(MemorySegment file) {
         memory = file.asSlice(0, bytes);
-        sleepers = file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES);
+        sleepers = file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES).asByteBuffer().order(ByteOrder.nativeOrder());
+        windows = new ByteBuffer[(int) ((bytes - 1) >>> WINDOW_BITS) + 1];
+        for (int i = 0; i < windows.length; i++) {
+            long start = (long) i << WINDOW_BITS;
+            windows[i] = memory.asSlice(start, Math.min(bytes - start, IN_WINDOW + 1))
+                    .asByteBuffer()
+                    .order(ByteOrder.nativeOrder());
+        }
     }
 
     private boolean areExchangesDone() {
@@ -326,17 +339,37 @@ public final class SharedRegion implements NodeRegion {
     }
 
     @Override
+    public boolean enter(Task task) {
+        return ((TaskOperation) task).enter();
+    }
+
+    @Override
+    public void exit() {
+        progress.runningTask = null;
+        progress.exit();
+    }
+
+    private ByteBuffer windowOf(long flag) {
+        if ((flag & (Long.BYTES - 1)) != 0) {
+            throw new IllegalArgumentException("a flag's offset must be a multiple of 8");
+        }
+        return windows[(int) (flag >>> WINDOW_BITS)];
+    }
+
+    @Override
     public void signal(long offset, long value) {
-        FLAG.setRelease(memory, offset, value);
+        VarHandle.releaseFence();
+        windowOf(offset).putLong((int) offset & IN_WINDOW, value);
         progress.moves++;
-        if ((long) FLAG.getAcquire(sleepers, 0L) != 0) {
+        if (sleepers.getLong(0) != 0) {
             wakeAll();
         }
     }
 
     private void wakeAll() {
         runningTask();
-        FLAG.setVolatile(sleepers, 0L, 0L);
+        sleepers.putLong(0, 0);
+        VarHandle.fullFence();
         for (Peer peer : others) {
             SharedMemory link = peer.sharedMemory();
             if (link != null) {
@@ -347,32 +380,36 @@ public final class SharedRegion implements NodeRegion {
 
     @Override
     public boolean reached(int writer, long offset, long value) {
+        ByteBuffer window = windowOf(offset);
+        int index = (int) offset & IN_WINDOW;
         // The engine learns of absence only between steps, so the flag that is read here is the writer's last word.
-        if ((long) FLAG.getAcquire(memory, offset) >= value) {
-            return true;
-        }
-        return comesSoon(offset, value) || isReachedAfterAll(writer, offset, value);
-    }
-
-    private boolean comesSoon(long offset, long value) {
-        TaskOperation task = (TaskOperation) progress.runningTask;
-        if (task == null || !task.lingers) {
-            return false;
-        }
-        for (int spin = progress.waiter.briefSpins(); spin > 0; spin--) {
-            Thread.onSpinWait();
-            if ((long) FLAG.getAcquire(memory, offset) >= value) {
+        for (int look = 0; ; look++) {
+            long flag = window.getLong(index);
+            VarHandle.acquireFence();
+            if (flag >= value) {
                 return true;
             }
+            if (!(progress.runningTask instanceof TaskOperation task && task.lingers && linger(look))) {
+                return isReachedAfterAll(writer, window, index, value);
+            }
         }
-        task.lingers = false;
-        return false;
     }
 
-    private boolean isReachedAfterAll(int writer, long offset, long value) {
+    private boolean linger(int look) {
+        Thread.onSpinWait();
+        return look < progress.waiter.briefSpins();
+    }
+
+    private boolean isReachedAfterAll(int writer, ByteBuffer window, int index, long value) {
+        if (progress.runningTask instanceof TaskOperation task) {
+            task.lingers = false;
+        }
         if (progress.isUnattended()) {
-            FLAG.setVolatile(sleepers, 0L, 1L);
-            if ((long) FLAG.getVolatile(memory, offset) >= value) {
+            sleepers.putLong(0, 1);
+            VarHandle.fullFence();
+            long flag = window.getLong(index);
+            VarHandle.acquireFence();
+            if (flag >= value) {
                 return true;
             }
         }
@@ -380,6 +417,11 @@ public final class SharedRegion implements NodeRegion {
             throwIfAbsent(others[writer < channel.rank() ? writer : writer - 1]);
         }
         return false;
+    }
+
+    @Override
+    public boolean mayLend(MemorySegment buffer) {
+        return messaging.heap.chunkOf(buffer, 0) != null;
     }
 
     @Override

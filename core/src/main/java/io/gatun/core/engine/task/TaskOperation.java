@@ -78,6 +78,24 @@ public final class TaskOperation extends Operation implements Task, Work {
         conclude();
     }
 
+    /** Takes the engine as if for its steps, unless a run would be refused or traced. See {@code NodeRegion.enter}. */
+    public boolean enter() {
+        progress.waiter.refuseInsideSteps();
+        progress.enter();
+        boolean entered = false;
+        try {
+            if (progress.recorder == null && channel.refusalOfTasks() == null) {
+                progress.runningTask = this;
+                lingers = entered = true;
+            }
+            return entered;
+        } finally {
+            if (!entered) {
+                progress.exit();
+            }
+        }
+    }
+
     /** Most small blocking tasks do, so a task joins its context's list only when it has not. */
     private boolean endsAtOnce() {
         lingers = true;

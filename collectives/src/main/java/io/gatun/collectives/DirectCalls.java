@@ -1,0 +1,249 @@
+package io.gatun.collectives;
+
+import static io.gatun.collectives.Collectives.IN_PLACE;
+
+import io.gatun.collectives.direct.Board;
+import io.gatun.collectives.direct.Direct;
+import io.gatun.core.NodeRegion;
+import io.gatun.core.Steps;
+import io.gatun.core.Task;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
+import io.gatun.core.reduce.Reducer;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the usual blocking call on one node, with equal blocks of one contiguous type, straight to the board. It gets no
+ * {@link Call} and no {@link Schedule}, and becomes a task only if one step does not end it. Other ranks cannot tell.
+ *
+ * <p>Each method returns false, having changed nothing, for a call that must go the general way. They are flat, and share
+ * little, because a fresh JVM compiles every layer anew, and again for each kind of call that reaches it.
+ */
+@SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Equal types merely go the general way.
+final class DirectCalls implements Steps {
+    private final Sequencer sequencer;
+    private final Algorithms.Chosen chosen;
+    private final Direct.Parts parts;
+    private final Board board;
+    private final NodeRegion region;
+    private final Reducer reducer;
+    private final Task task;
+    private final int rank;
+    private final int size;
+
+    /** Describes a call that has become a task. */
+    private final Call call;
+
+    /** What the first step threw, for the task to report. */
+    private @Nullable Throwable thrown;
+
+    private DirectCalls(Sequencer sequencer, Algorithms.Chosen chosen, Direct.Parts parts) {
+        this.sequencer = sequencer;
+        this.chosen = chosen;
+        this.parts = parts;
+        board = parts.board;
+        region = board.region;
+        call = sequencer.newArguments().call;
+        reducer = sequencer.schedule.reducer(call);
+        task = sequencer.channel.newTask(this);
+        rank = call.rank();
+        size = call.size();
+    }
+
+    /** Null unless the team has a board. No collective may be running. */
+    static @Nullable DirectCalls of(Sequencer sequencer, Team team) {
+        Algorithms.Chosen chosen = team.size() > Choice.NODE ? null : team.builtIns.get(BuiltIn.DIRECT);
+        Direct.Parts parts = chosen != null && chosen.algorithm() instanceof Direct direct ? direct.parts() : null;
+        return chosen == null || parts == null ? null : new DirectCalls(sequencer, chosen, parts);
+    }
+
+    boolean barrier() {
+        if (!sequencer.mayBypass(Collective.BARRIER) || !region.enter(task)) {
+            return false;
+        }
+        boolean done = false;
+        try {
+            begin(Signature.of(Collective.BARRIER, 0, chosen.hash()), 0, Elements.ANY);
+            done = board.meet();
+        } catch (RuntimeException | Error e) {
+            thrown = e;
+        } finally {
+            region.exit();
+        }
+        if (!done) {
+            finish(Collective.BARRIER, 0, MemorySegment.NULL, MemorySegment.NULL);
+        }
+        sequencer.blocked = false;
+        return true;
+    }
+
+    boolean move(
+            Collective kind,
+            int root,
+            MemorySegment send,
+            long sendOffset,
+            long sendCount,
+            Datatype sendType,
+            MemorySegment receive,
+            long receiveOffset,
+            long receiveCount,
+            Datatype receiveType) {
+        boolean sends = root == rank || !kind.isFromRoot();
+        boolean receives = root == rank ? kind != Collective.BROADCAST : !kind.isToRoot();
+        Datatype type = sends ? sendType : receiveType;
+        long count = sends ? sendCount : receiveCount;
+        if (!sequencer.mayBypass(kind)
+                || (root | (size - 1 - root)) < 0
+                || send == IN_PLACE
+                || receive == IN_PLACE
+                || (receives && (receiveType != type || receiveCount != count))
+                || !type.isContiguous()) {
+            return false;
+        }
+        long bytes = 0;
+        if (sends) {
+            bytes = Arguments.check(send, sendOffset, count, type, kind.scatters() ? size : 1, false);
+        }
+        if (receives) {
+            bytes = Arguments.check(receive, receiveOffset, count, type, kind.gathers() ? size : 1, true);
+        }
+        if ((region.mayLend(receives ? receive : send) && bytes >= parts.leastLent(kind)) || !region.enter(task)) {
+            return false;
+        }
+        long left = Board.WAIT;
+        try {
+            begin(Signature.of(kind, root, chosen.hash()), bytes, bytes == 0 ? Elements.ANY : Elements.of(type));
+            long sendStride = kind.scatters() ? bytes : 0;
+            long receiveStride = kind.gathers() ? bytes : 0;
+            parts.exchange.bind(send, sendOffset, sendStride, type, receive, receiveOffset, receiveStride, type);
+            parts.exchange.begin(kind, root, bytes, sends & receives);
+            left = parts.exchange.step();
+        } catch (RuntimeException | Error e) {
+            thrown = e;
+        } finally {
+            region.exit();
+        }
+        if (left != 0) {
+            finish(kind, bytes, sends ? send : receive, receives ? receive : send);
+        }
+        parts.exchange.release();
+        sequencer.blocked = false;
+        return true;
+    }
+
+    boolean combine(
+            Collective kind,
+            int root,
+            MemorySegment input,
+            long inputOffset,
+            Datatype type,
+            MemorySegment receive,
+            long receiveOffset,
+            Datatype receiveType,
+            long count,
+            Op op) {
+        boolean receives = kind == Collective.EXCLUSIVE_SCAN ? rank > 0 : root == rank || !kind.isToRoot();
+        boolean inPlace = input == IN_PLACE && receives;
+        MemorySegment send = inPlace ? receive : input;
+        long sendOffset = inPlace ? receiveOffset : inputOffset;
+        if (!sequencer.mayBypass(kind)
+                || (root | (size - 1 - root)) < 0
+                || send == IN_PLACE
+                || receive == IN_PLACE
+                || receiveType != type
+                || !type.isContiguous()
+                || !type.isPredefined()
+                || !op.isBuiltIn()
+                || count == 0) {
+            return false;
+        }
+        long bytes = Arguments.check(send, sendOffset, count, type, kind.scatters() ? size : 1, false);
+        op.checkArray(send, type);
+        if (receives) {
+            Arguments.check(receive, receiveOffset, count, type, 1, true);
+            op.checkArray(receive, type);
+        }
+        long total = kind.scatters() ? bytes * size : bytes;
+        reducer.select(op, type);
+        if ((region.mayLend(receives ? receive : send) && total >= parts.leastLent(kind)) || !region.enter(task)) {
+            return false;
+        }
+        long left = Board.WAIT;
+        try {
+            begin(Signature.of(kind, root, chosen.hash()) | Signature.of(op, type), total, Elements.of(type));
+            parts.reduction.begin(kind, root, send, sendOffset, receive, receiveOffset, bytes);
+            left = parts.reduction.step();
+        } catch (RuntimeException | Error e) {
+            thrown = e;
+        } finally {
+            region.exit();
+        }
+        if (left != 0) {
+            finish(kind, total, send, receives ? receive : send);
+        }
+        parts.reduction.release();
+        sequencer.blocked = false;
+        return true;
+    }
+
+    private void begin(long signature, long bytes, int element) {
+        sequencer.blocked = true;
+        sequencer.algorithms.use(chosen);
+        board.begin(call, sequencer.signatures.enter(signature, bytes, true, element, element));
+    }
+
+    private void finish(Collective kind, long bytes, MemorySegment send, MemorySegment receive) {
+        call.kind = kind;
+        call.bytes = bytes;
+        call.send.setTo(send);
+        call.receive.setTo(receive);
+        try {
+            sequencer.block(task);
+        } finally {
+            thrown = null;
+            call.send.setTo(MemorySegment.NULL);
+            call.receive.setTo(MemorySegment.NULL);
+            parts.end();
+        }
+    }
+
+    @Override
+    public boolean advance() {
+        Throwable failure = thrown;
+        try {
+            if (failure instanceof Error error) {
+                throw error;
+            }
+            if (failure instanceof RuntimeException exception) {
+                throw exception;
+            }
+            return parts.advancePosts(call.kind);
+        } catch (RuntimeException | Error e) {
+            if (sequencer.fail(call, e)) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    @Override
+    public void stalled(long waitedNanos) {
+        sequencer.stalled(call, awaited(), waitedNanos);
+    }
+
+    @Override
+    public int awaited() {
+        return board.awaited();
+    }
+
+    @Override
+    public long bytes() {
+        return call.bytes;
+    }
+
+    @Override
+    public String name() {
+        return call.kind.toString();
+    }
+}
