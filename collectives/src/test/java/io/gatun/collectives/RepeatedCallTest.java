@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Once a node has its board, blocking calls go straight to it, which must never show. */
@@ -39,6 +40,45 @@ class RepeatedCallTest {
             for (int call = 0; call < 4000 / ranks; call++) {
                 Collective kind = kinds.get(call / 40 % kinds.size());
                 new Trial(world, world.channel(), kind, random.nextInt(2), 1 + 20 * random.nextInt(2), random.nextLong()).run();
+            }
+        });
+    }
+
+    /** The simulation has a CPU for each rank, and threads count as crowded. */
+    @ParameterizedTest
+    @CsvSource({"2, false", "3, false", "2, true", "3, true"})
+    void sizesOnBothSidesOfASlotAndOfAPiece(int ranks, boolean crowded) {
+        int piece = crowded ? 16_384 : 4096;
+        Consumer<World> body = world -> {
+            SplittableRandom random = new SplittableRandom(ranks);
+            for (Collective kind : AlgorithmSuite.KINDS) {
+                for (int longs : new int[] {13, 14, piece, piece + 1, 2 * piece + 3}) {
+                    for (int trial = 0; trial < 4; trial++) {
+                        new Trial(world, world.channel(), kind, trial % ranks, longs, random.nextLong()).run();
+                    }
+                }
+            }
+        };
+        if (crowded) {
+            World.onThreads(ranks, body::accept);
+        } else {
+            onOneNode(ranks, body);
+        }
+    }
+
+    /** A simulated root goes on until it must wait, so it fills its slots and its ring again and again. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 27, 500, 9000})
+    void aRootThatRunsAheadOverwritesNothingUnread(int mostInts) {
+        onOneNode(3, world -> {
+            SplittableRandom random = new SplittableRandom(mostInts);
+            int[] values = new int[mostInts];
+            for (int call = 0; call < 1000; call++) {
+                int count = 1 + random.nextInt(mostInts);
+                int expected = call;
+                Arrays.fill(values, world.rank() == 1 ? call : -1);
+                world.broadcast(MemorySegment.ofArray(values), 0, count, INT, 1);
+                assertThat(Arrays.stream(values, 0, count).allMatch(value -> value == expected)).isTrue();
             }
         });
     }
