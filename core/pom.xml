@@ -35,7 +35,7 @@
 
   <build>
     <plugins>
-      <!-- Other modules' tests run on the simulated network too. -->
+      <!-- Other modules' tests run on the simulated network, and start processes. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
@@ -46,6 +46,7 @@
             <configuration>
               <includes>
                 <include>io/gatun/core/simulation/**</include>
+                <include>io/gatun/core/processes/**</include>
               </includes>
             </configuration>
           </execution>

@@ -42,6 +42,11 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-core</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <properties>

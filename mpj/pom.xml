@@ -19,5 +19,10 @@
       <groupId>io.gatun</groupId>
       <artifactId>gatun</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-core</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 </project>

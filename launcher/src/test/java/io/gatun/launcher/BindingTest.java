@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Threads;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
@@ -26,7 +27,7 @@ class BindingTest {
 
     @Test
     void eachRankIsBoundAsReported() {
-        Launch.Result result =
+        Command.Result result =
                 Launch.gatun("run", "-l", "--report-bindings", SHOW_MASK).run();
         List<String> reported = result.err()
                 .lines()
@@ -57,7 +58,7 @@ class BindingTest {
     void coresAreNumberedWithinTheAllowedCpus() throws IOException {
         CpuSet last = machine.parts(Level.HARDWARE_THREAD).getLast();
         Path file = Files.writeString(folder.resolve("ranks"), "rank 0=localhost slot=0\nrank 1=localhost slot=0:*\n");
-        assertThat(Launch.command("taskset", "-c", last, Launch.GATUN, "run", "-rf", file, SHOW_MASK)
+        assertThat(Command.of("taskset", "-c", last, Launch.GATUN, "run", "-rf", file, SHOW_MASK)
                         .run()
                         .assertSuccess())
                 .containsExactly(last.toString(), last.toString());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.Gatun;
 import io.gatun.core.GatunException;
+import io.gatun.core.processes.Command;
 import io.gatun.core.reduce.Op;
 import io.gatun.launcher.programs.Rejoin;
 import io.gatun.launcher.programs.Traffic;
@@ -58,8 +59,8 @@ class EmbeddedTest {
         });
     }
 
-    private Launch process(int rank, List<Object> command) {
-        return Launch.command(command)
+    private Command process(int rank, List<Object> command) {
+        return Command.of(command)
                 .env("GATUN_RANK", rank)
                 .env("GATUN_SIZE", 2)
                 .env("GATUN_RENDEZVOUS", "localhost:" + port)
@@ -68,7 +69,7 @@ class EmbeddedTest {
 
     @Test
     void plainJavaIsAJobOfOneRankEvenInABatchScript() {
-        Launch plain = Launch.command(Launch.plainJava(Traffic.class))
+        Command plain = Command.of(Launch.plainJava(Traffic.class))
                 .env("SLURM_NTASKS", 4)
                 .env("SLURM_PROCID", 0);
         RunTest.assertTraffic(plain.run().assertSuccess(), 1);
@@ -76,11 +77,11 @@ class EmbeddedTest {
 
     @Test
     void joiningAndClosingAHundredTimesLeaksNothing() {
-        try (Launch.Running guest =
+        try (Command.Running guest =
                         process(1, Launch.plainJava(Rejoin.class, 100)).start();
-                Launch.Running host =
+                Command.Running host =
                         process(0, Launch.plainJava(Rejoin.class, 100)).start()) {
-            for (Launch.Running rank : List.of(host, guest)) {
+            for (Command.Running rank : List.of(host, guest)) {
                 List<String> held = rank.await().assertSuccess();
                 assertThat(held.getLast()).isEqualTo(held.getFirst()).endsWith(" 0 shared mappings");
             }
@@ -90,9 +91,9 @@ class EmbeddedTest {
     @Test
     void theExampleServiceAnswers() throws Exception {
         List<Object> java = List.of(Launch.PLAIN_JVM, "examples/EmbeddedService.java");
-        try (Launch.Running worker =
+        try (Command.Running worker =
                         process(1, List.of(java, 1, 2, "localhost:" + port, 0)).start();
-                Launch.Running front =
+                Command.Running front =
                         process(0, List.of(java, 0, 2, "localhost:" + port, 0)).start();
                 HttpClient client = HttpClient.newHttpClient()) {
             URI service = URI.create(

@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,7 +20,7 @@ class ExamplesTest {
     })
     void theExampleFindsItsResultCorrect(String command, int ranks, String transport, String output) {
         List<String> words = List.of(("examples/" + command).split(" ", -1));
-        Launch.Result result = Launch.gatun("run", "-n", ranks, "--transports", transport, words)
+        Command.Result result = Launch.gatun("run", "-n", ranks, "--transports", transport, words)
                 .run();
         assertThat(result.assertSuccess()).singleElement().asString().contains(output);
     }

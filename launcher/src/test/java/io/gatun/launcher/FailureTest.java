@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.programs.Misbehave;
 import io.gatun.launcher.programs.Parent;
@@ -30,14 +31,14 @@ class FailureTest {
         "never-join, 1, exited without joining the job",
     })
     void theFirstCasualtyIsNamed(String way, int status, String cause) {
-        Launch.Result result = Launch.run(2, Misbehave.class, way);
+        Command.Result result = Launch.run(2, Misbehave.class, way);
         assertThat(result.assertFailure(status)).startsWith(RANK_1 + cause);
         assertThat(processIds(result.out().lines().toList())).isNotEmpty().noneMatch(FailureTest::isRunning);
     }
 
     @Test
     void aMainThatThrowsBehindAScriptEndsTheJobToo() {
-        Launch.Result result = Launch.gatun(
+        Command.Result result = Launch.gatun(
                         "run", "-n", 2, "sh", "-c", "\"$@\"; exit $?", "sh", Launch.plainJava(Misbehave.class, "throw"))
                 .run();
         assertThat(result.assertFailure(1)).isEqualTo(RANK_1 + "threw java.lang.IllegalStateException: boom");
@@ -64,7 +65,7 @@ class FailureTest {
 
     @Test
     void survivorsGoOnIfAskedTo() {
-        Launch.Result result = Launch.gatun(
+        Command.Result result = Launch.gatun(
                         "run", "--enable-recovery", "-n", 2, Launch.java(Misbehave.class, "survive"))
                 .run();
         assertThat(result.assertFailure(3)).isEqualTo(RANK_1 + "exited with status 3");
@@ -79,7 +80,7 @@ class FailureTest {
 
     @Test
     void aClosedPipeEndsTheJob() {
-        Launch.Result result = Launch.command("sh", "-c", "\"$0\" run -n 2 yes | head -1", Launch.GATUN)
+        Command.Result result = Command.of("sh", "-c", "\"$0\" run -n 2 yes | head -1", Launch.GATUN)
                 .run();
         assertThat(result.out()).isEqualTo("y\n");
         assertThat(result.err()).startsWith("gatun: cannot write the job's output");
@@ -87,19 +88,19 @@ class FailureTest {
 
     @Test
     void aSignalToTheLauncherEndsRanksAndTheirChildren() {
-        try (Launch.Running job = Launch.gatun("run", "-n", 2, "sh", "-c", "sleep 1000 & echo $!; wait")
+        try (Command.Running job = Launch.gatun("run", "-n", 2, "sh", "-c", "sleep 1000 & echo $!; wait")
                 .start()) {
             List<Long> children = processIds(job.awaitLines(2));
             job.process().toHandle().destroy();
             assertThat(job.await().assertFailure(143)).startsWith("gatun: interrupted");
-            assertThat(Launch.eventually(() -> children.stream().noneMatch(FailureTest::isRunning)))
+            assertThat(Command.eventually(() -> children.stream().noneMatch(FailureTest::isRunning)))
                     .isTrue();
         }
     }
 
     @Test
     void aJavaRankReadsTheTerminalAndItsChildrenEndWithIt() {
-        Launch.Result result = Launch.command(
+        Command.Result result = Command.of(
                         "script",
                         "-qec",
                         "\"$GATUN\" run -n 1 java -cp \"$CLASSES\" " + Parent.class.getName(),
@@ -111,17 +112,17 @@ class FailureTest {
         List<String> lines = result.assertSuccess();
         assertThat(lines).contains("read typed");
         assertThat(processIds(lines)).hasSize(1);
-        assertThat(Launch.eventually(() -> !isRunning(processIds(lines).getFirst())))
+        assertThat(Command.eventually(() -> !isRunning(processIds(lines).getFirst())))
                 .isTrue();
     }
 
     @Test
     void twoJobsHoldNoPortOrFileAndDieWithTheirLaunchers() throws IOException {
-        Launch hanging = Launch.gatun("run", "-n", 2, Launch.java(Misbehave.class, "hang"));
-        try (Launch.Running first = hanging.start();
-                Launch.Running second = hanging.start()) {
+        Command hanging = Launch.gatun("run", "-n", 2, Launch.java(Misbehave.class, "hang"));
+        try (Command.Running first = hanging.start();
+                Command.Running second = hanging.start()) {
             List<Long> processes = new ArrayList<>();
-            for (Launch.Running job : List.of(first, second)) {
+            for (Command.Running job : List.of(first, second)) {
                 assertThat(job.awaitLines(3).getLast()).startsWith("failing");
                 processes.add(job.process().pid());
                 job.process().descendants().forEach(child -> processes.add(child.pid()));
@@ -131,7 +132,7 @@ class FailureTest {
             }
             first.process().toHandle().destroyForcibly();
             second.process().toHandle().destroyForcibly();
-            assertThat(Launch.eventually(() -> processes.stream().noneMatch(FailureTest::isRunning)))
+            assertThat(Command.eventually(() -> processes.stream().noneMatch(FailureTest::isRunning)))
                     .isTrue();
         }
     }

@@ -2,8 +2,9 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gatun.launcher.Launch.Result;
-import io.gatun.launcher.Launch.Running;
+import io.gatun.core.processes.Command;
+import io.gatun.core.processes.Command.Result;
+import io.gatun.core.processes.Command.Running;
 import io.gatun.launcher.programs.RunsShort;
 import io.gatun.launcher.programs.StatusAt;
 import io.gatun.launcher.programs.Stuck;
@@ -56,7 +57,7 @@ class HangTest {
     }
 
     private static void signal(String name, Object process) {
-        Launch.command("sh", "-c", "kill -" + name + " " + process).run().assertSuccess();
+        Command.of("sh", "-c", "kill -" + name + " " + process).run().assertSuccess();
     }
 
     @Test
@@ -99,7 +100,7 @@ class HangTest {
             signal("STOP", rank0);
             assertThat(status(launcher).out()).contains("rank 0 does not answer", VIEW[2]);
             signal("CONT", rank0);
-            assertThat(Launch.eventually(() -> status(launcher).out().contains(VIEW[0])))
+            assertThat(Command.eventually(() -> status(launcher).out().contains(VIEW[0])))
                     .isTrue();
 
             Files.createFile(cue);
@@ -124,7 +125,7 @@ class HangTest {
                     io.gatun.Gatun.init().world().probe(0, 5);
                 }
                 """);
-        try (Running job = Launch.command(Launch.PLAIN_JVM, source).start()) {
+        try (Running job = Command.of(Launch.PLAIN_JVM, source).start()) {
             long process = job.process().pid();
             job.awaitError("possible deadlock");
             assertThat(status(process).assertSuccess())
@@ -141,14 +142,14 @@ class HangTest {
     void statusServesNoOtherUser() {
         try (Running job = Launch.gatun("run", "sleep", 100).start()) {
             long launcher = job.process().pid();
-            assertThat(Launch.eventually(() -> status(launcher).status() == 0)).isTrue();
+            assertThat(Command.eventually(() -> status(launcher).status() == 0)).isTrue();
             // The capability lets the other user read an installation in a private folder.
             List<String> asNobody = List.of(
                     "setpriv", "--reuid=65534", "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search");
-            Result result = Launch.command(asNobody, Launch.plainJava(StatusAt.class, launcher))
+            Result result = Command.of(asNobody, Launch.plainJava(StatusAt.class, launcher))
                     .run();
             assertThat(result.assertSuccess()).containsExactly("0 bytes");
-            assertThat(Launch.command(Launch.plainJava(StatusAt.class, launcher))
+            assertThat(Command.of(Launch.plainJava(StatusAt.class, launcher))
                             .run()
                             .assertSuccess())
                     .singleElement()
@@ -160,7 +161,7 @@ class HangTest {
     @Tag("cluster")
     void aDeadlockAcrossHostsEndsTheJob() {
         List<Object> program = Launch.java(Stuck.class, MPI.THREAD_FUNNELED);
-        Result result = Launch.command(
+        Result result = Command.of(
                         SCRIPTS.resolve("with-ssh-hosts"), Launch.GATUN, "run", "-H", "alpha,beta:2", program)
                 .run();
         assertThat(result.assertFailure(DEADLOCKED)).isEqualTo(DEADLOCK);
@@ -183,7 +184,7 @@ class HangTest {
     void aDeadlockIsStillFoundAfterAShortage(String what) {
         String limited = "ulimit -n 256; exec \"$@\"";
         List<Object> program = List.of("java", "-Xmx16m", "-cp", Launch.TEST_CLASSES, RunsShort.class.getName(), what);
-        Launch.Result result = Launch.command(
+        Command.Result result = Command.of(
                         "sh", "-c", limited, "sh", Launch.GATUN, "run", "--timeout", 60, "-n", 2, program)
                 .run();
         assertThat(result.assertFailure(35)).contains("deadlock");

@@ -1,27 +1,15 @@
 package io.gatun.launcher;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
+import io.gatun.core.processes.Command;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.function.BooleanSupplier;
 
 /**
- * Starts jobs, or any command, for tests. It uses the installation that the build has just made.
+ * Starts jobs for tests, with the installation that the build has just made.
  *
  * <pre>
  * Launch.run(4, Ring.class, "argument").assertSuccess();
- * try (Launch.Running job = Launch.gatun("run", "-n", 2, Launch.java(Ring.class)).env("GATUN_X", "1").start()) { ... }
+ * try (Command.Running job = Launch.gatun("run", "-n", 2, Launch.java(Ring.class)).env("GATUN_X", "1").start()) { ... }
  * </pre>
  */
 public final class Launch {
@@ -30,52 +18,22 @@ public final class Launch {
     public static final Path GATUN = HOME.resolve("bin/gatun");
     public static final Path TEST_CLASSES = ROOT.resolve("launcher/target/test-classes");
 
-    private static final Duration PATIENCE = Duration.ofSeconds(100);
-
     /** Asking for it also builds the start-up cache, so that no test sees the line which announces that. */
     public static final String CLASS_PATH = gatun("classpath").run().out().strip();
 
     /** A {@code java} command up to the name of its program. */
-    public static final List<String> PLAIN_JVM = List.of(
-            System.getProperty("java.home") + "/bin/java",
-            "-ea",
-            "--enable-native-access=ALL-UNNAMED",
-            "-XX:+PerfDisableSharedMem",
-            "-XX:TieredStopAtLevel=1",
-            "-cp",
-            CLASS_PATH + ":" + TEST_CLASSES);
+    public static final List<Object> PLAIN_JVM = List.of(Command.JVM, "-cp", CLASS_PATH + ":" + TEST_CLASSES);
 
-    private final List<String> command = new ArrayList<>();
-    private final Map<String, String> environment = new HashMap<>();
-    private Path directory = ROOT;
-    private String input = "";
-
-    private Launch(Object... words) {
-        add(List.of(words));
-    }
-
-    private void add(List<?> words) {
-        for (Object word : words) {
-            if (word instanceof List<?> several) {
-                add(several);
-            } else {
-                command.add(word.toString());
-            }
-        }
-    }
+    private Launch() {}
 
     /** Runs a test class's main method on so many ranks. That class may use Gatun and the JDK, but not AssertJ. */
-    public static Result run(int ranks, Class<?> main, Object... arguments) {
+    public static Command.Result run(int ranks, Class<?> main, Object... arguments) {
         return gatun("run", "-n", ranks, java(main, arguments)).run();
     }
 
     /** A {@code gatun} command. A word may be a list of words. */
-    public static Launch gatun(Object... words) {
-        return new Launch(GATUN, List.of(words));
-    }
-
-    public static Launch command(Object... words) {
-        return new Launch(words);
+    public static Command gatun(Object... words) {
+        return Command.of(GATUN, List.of(words));
     }
 
     /** The words that make {@code gatun run} start a test class. */
@@ -86,141 +44,5 @@ public final class Launch {
     /** The words that start a test class without our launcher. */
     public static List<Object> plainJava(Class<?> main, Object... arguments) {
         return List.of(PLAIN_JVM, main.getName(), List.of(arguments));
-    }
-
-    public Launch env(String name, Object value) {
-        environment.put(name, value.toString());
-        return this;
-    }
-
-    public Launch in(Path folder) {
-        directory = folder;
-        return this;
-    }
-
-    public Launch input(String text) {
-        input = text;
-        return this;
-    }
-
-    public Result run() {
-        try (Running running = start()) {
-            return running.await();
-        }
-    }
-
-    public Running start() {
-        ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
-        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        builder.environment().putAll(environment);
-        try {
-            return new Running(builder.start(), input);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Polls until the condition holds, and gives false if it still does not after a generous while. */
-    public static boolean eventually(BooleanSupplier condition) {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - deadline > 0) {
-                return false;
-            }
-            try {
-                Thread.sleep(10);
-            } catch (InterruptedException e) {
-                throw new AssertionError("interrupted", e);
-            }
-        }
-        return true;
-    }
-
-    /** What a command did. */
-    public record Result(int status, String out, String err) {
-        /** Asserts status 0 and nothing at all on standard error, and gives the lines of standard output. */
-        public List<String> assertSuccess() {
-            assertThat(status).as("%s", this).isZero();
-            assertThat(err).isEmpty();
-            return out.lines().toList();
-        }
-
-        /** Asserts the status, and gives the last line of standard error. */
-        public String assertFailure(int expected) {
-            assertThat(status).as("%s", this).isEqualTo(expected);
-            return err.lines().toList().getLast();
-        }
-    }
-
-    /** A command that has started. Closing kills it and what it started. */
-    public static final class Running implements AutoCloseable {
-        private final Process process;
-        private final ByteArrayOutputStream out = new ByteArrayOutputStream();
-        private final ByteArrayOutputStream err = new ByteArrayOutputStream();
-        private final List<Thread> readers;
-
-        private Running(Process process, String input) {
-            this.process = process;
-            readers = List.of(copy(process.getInputStream(), out), copy(process.getErrorStream(), err));
-            Thread.ofPlatform().daemon().start(() -> {
-                try (OutputStream pipe = process.getOutputStream()) {
-                    pipe.write(input.getBytes(StandardCharsets.UTF_8));
-                } catch (IOException unread) {
-                    // A command need not read its input.
-                }
-            });
-        }
-
-        private static Thread copy(InputStream from, OutputStream to) {
-            return Thread.ofPlatform().daemon().start(() -> {
-                try (from) {
-                    from.transferTo(to);
-                } catch (IOException killed) {
-                    // What has arrived is kept.
-                }
-            });
-        }
-
-        public Process process() {
-            return process;
-        }
-
-        /** Waits until standard output has so many whole lines, and gives them. */
-        public List<String> awaitLines(int count) {
-            BooleanSupplier enough = () -> out.toString(StandardCharsets.UTF_8)
-                            .chars()
-                            .filter(c -> c == '\n')
-                            .count()
-                    >= count;
-            eventually(() -> enough.getAsBoolean() || !readers.getFirst().isAlive());
-            assertThat(enough.getAsBoolean())
-                    .as("%d lines in %s", count, soFar(-1))
-                    .isTrue();
-            return soFar(-1).out().lines().limit(count).toList();
-        }
-
-        /** Waits until standard error has this text. */
-        public void awaitError(String text) {
-            eventually(
-                    () -> soFar(-1).err().contains(text) || !readers.getLast().isAlive());
-            assertThat(soFar(-1).err()).contains(text);
-        }
-
-        public Result await() {
-            boolean ended =
-                    eventually(() -> !process.isAlive() && readers.stream().noneMatch(Thread::isAlive));
-            assertThat(ended).as("the command ended: %s", soFar(-1)).isTrue();
-            return soFar(process.exitValue());
-        }
-
-        private Result soFar(int status) {
-            return new Result(status, out.toString(StandardCharsets.UTF_8), err.toString(StandardCharsets.UTF_8));
-        }
-
-        @Override
-        public void close() {
-            process.descendants().forEach(ProcessHandle::destroyForcibly);
-            process.destroyForcibly();
-        }
     }
 }

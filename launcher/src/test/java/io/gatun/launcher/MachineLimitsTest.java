@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -45,7 +46,7 @@ class MachineLimitsTest {
             for (CpuSet allowed :
                     List.of(machine.cpus(), machine.cpus().intersection(CpuSet.parse("1,2,4,7,9,11,13")))) {
                 Machine.confine(root, allowed);
-                HWLOC_NAMES.forEach((level, name) -> assertThat(Launch.command("sh", "-c", LIST_PARTS, name)
+                HWLOC_NAMES.forEach((level, name) -> assertThat(Command.of("sh", "-c", LIST_PARTS, name)
                                 .env("HWLOC_FSROOT", root)
                                 .env("HWLOC_COMPONENTS", "linux,stop")
                                 .run()
@@ -64,12 +65,12 @@ class MachineLimitsTest {
                 "mount -t tmpfs tmpfs /sys/fs/cgroup && echo '100000 100000' >/sys/fs/cgroup/cpu.max && exec \"$@\"";
         List<Object> limited =
                 List.of(OtherLaunchersTest.SCRIPTS.resolve("isolated"), "sh", "-c", script, "sh", Launch.GATUN, "run");
-        assertThat(Launch.command(limited, "-n", 2, Launch.java(Traffic.class))
+        assertThat(Command.of(limited, "-n", 2, Launch.java(Traffic.class))
                         .run()
                         .assertSuccess())
                 .hasSize(2)
                 .allMatch(line -> line.endsWith("crowded true"));
-        assertThat(Launch.command(limited, "echo", "rank").run().assertSuccess())
+        assertThat(Command.of(limited, "echo", "rank").run().assertSuccess())
                 .hasSize(1);
     }
 
@@ -80,7 +81,7 @@ class MachineLimitsTest {
                   mount -t tmpfs tmpfs "$JAVA_HOME" || exit
                 done
                 exec "$0" classpath""";
-        Launch.Result result = Launch.command(
+        Command.Result result = Command.of(
                         OtherLaunchersTest.SCRIPTS.resolve("isolated"), "sh", "-c", script, Launch.GATUN)
                 .run();
         assertThat(result.assertFailure(1)).contains("no JDK 25 was found", "adoptium.net");

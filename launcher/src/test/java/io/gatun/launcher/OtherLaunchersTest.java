@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Misbehave;
 import io.gatun.launcher.programs.Orphans;
 import io.gatun.launcher.programs.Traffic;
@@ -39,8 +40,8 @@ class OtherLaunchersTest {
             this.command = command;
         }
 
-        Launch.Result run(Object... words) {
-            return Launch.command(SCRIPTS.resolve(script), List.of(command.split(" ", -1)), List.of(words))
+        Command.Result run(Object... words) {
+            return Command.of(SCRIPTS.resolve(script), List.of(command.split(" ", -1)), List.of(words))
                     .run();
         }
     }
@@ -58,11 +59,11 @@ class OtherLaunchersTest {
     @ParameterizedTest
     @EnumSource
     void abortEndsAllRanks(Launcher launcher) {
-        Launch.Result result = launcher.run("-n", 2, Launch.plainJava(Misbehave.class, "abort"));
+        Command.Result result = launcher.run("-n", 2, Launch.plainJava(Misbehave.class, "abort"));
         assertThat(result.status()).as("%s", result).isNotZero();
         List<Long> ranks = FailureTest.processIds(result.out().lines().toList());
         assertThat(ranks).hasSize(2);
-        assertThat(Launch.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
+        assertThat(Command.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
                 .isTrue();
     }
 
@@ -70,7 +71,7 @@ class OtherLaunchersTest {
     @ParameterizedTest
     @EnumSource
     void aRankThatDiesBeforeItHasTalkedLeavesNobodyWaiting(Launcher launcher) {
-        Launch.Result result = launcher.run("-n", 3, Launch.plainJava(Orphans.class));
+        Command.Result result = launcher.run("-n", 3, Launch.plainJava(Orphans.class));
         assertThat(result.status()).as("%s", result).isNotZero();
         if (launcher == Launcher.SLURM_PMI2 || launcher == Launcher.SLURM_PMIX) {
             assertThat(result.out())
@@ -93,7 +94,7 @@ class OtherLaunchersTest {
 
     @Test
     void srunWithoutPmiIsAnErrorThatNamesTheOption() {
-        Launch.Result result = Launch.command(
+        Command.Result result = Command.of(
                         SCRIPTS.resolve("with-slurm"), "srun", "-n", 2, "--mpi=none", Launch.plainJava(Traffic.class))
                 .run();
         assertThat(result.status()).isNotZero();
@@ -103,7 +104,7 @@ class OtherLaunchersTest {
 
     @Test
     void ourLauncherTakesItsHostsFromTheAllocation() {
-        Launch.Result result = Launch.command(
+        Command.Result result = Command.of(
                         List.of(SCRIPTS.resolve("with-slurm"), "salloc", "--quiet", "-N", 2, "--ntasks-per-node=2"),
                         List.of(Launch.GATUN, "run", "--report-bindings", Launch.java(Traffic.class)))
                 .run();
@@ -116,7 +117,7 @@ class OtherLaunchersTest {
     void theExampleBatchScriptRuns() {
         String submit =
                 "out=/run/job.out; sbatch --quiet --wait --output=$out examples/slurm-job.sh 40; s=$?; cat $out; exit $s";
-        assertThat(Launch.command(SCRIPTS.resolve("with-slurm"), "sh", "-c", submit)
+        assertThat(Command.of(SCRIPTS.resolve("with-slurm"), "sh", "-c", submit)
                         .env(
                                 "PATH",
                                 Launch.HOME + "/bin:" + System.getProperty("java.home") + "/bin:"

@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Orphans;
 import io.gatun.launcher.programs.Unwatched;
 import java.io.IOException;
@@ -23,7 +24,7 @@ class RecoveryTest {
 
     @Test
     void underOurLauncher() {
-        Launch.Result result = Launch.gatun("run", "--enable-recovery", "-n", 3, Launch.java(Orphans.class))
+        Command.Result result = Launch.gatun("run", "--enable-recovery", "-n", 3, Launch.java(Orphans.class))
                 .run();
         assertThat(result.assertFailure(3)).contains("rank 1", "exited with status 3");
         assertRecovered(result.out());
@@ -45,17 +46,17 @@ class RecoveryTest {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
-        try (Launch.Running zero = embedded(program, 0, port);
-                Launch.Running one = embedded(program, 1, port);
-                Launch.Running two = embedded(program, 2, port)) {
-            List<Launch.Result> results = List.of(zero.await(), one.await(), two.await());
-            assertThat(results).map(Launch.Result::status).containsExactly(0, 3, 0);
+        try (Command.Running zero = embedded(program, 0, port);
+                Command.Running one = embedded(program, 1, port);
+                Command.Running two = embedded(program, 2, port)) {
+            List<Command.Result> results = List.of(zero.await(), one.await(), two.await());
+            assertThat(results).map(Command.Result::status).containsExactly(0, 3, 0);
             return results.getFirst().out() + results.getLast().out();
         }
     }
 
-    private static Launch.Running embedded(Class<?> program, int rank, int port) {
-        return Launch.command(Launch.plainJava(program))
+    private static Command.Running embedded(Class<?> program, int rank, int port) {
+        return Command.of(Launch.plainJava(program))
                 .env("GATUN_RANK", rank)
                 .env("GATUN_SIZE", 3)
                 .env("GATUN_RENDEZVOUS", "127.0.0.1:" + port)

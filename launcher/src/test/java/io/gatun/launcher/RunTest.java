@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuTopology;
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Rejoin;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
@@ -54,7 +55,7 @@ class RunTest {
 
     @Test
     void mcaSettingsAreTranslatedOrNamedAsIgnored() {
-        Launch.Result result = Launch.gatun(
+        Command.Result result = Launch.gatun(
                         List.of("run", "-np", 2, "--mca", "btl", "tcp,self", "-mca", "btl_tcp_if_include", "lo"),
                         List.of("--mca", "pml", "ob1", "--mca", "coll", "^hcoll"),
                         Launch.java(Traffic.class))
@@ -95,7 +96,7 @@ class RunTest {
     void linesOfAnyLengthStayWholeEvenWhenBothStreamsShareAPipe() {
         String print = "for n in 1 70000 3000000; do head -c $n /dev/zero | tr '\\0' $GATUN_RANK; echo; done";
         String rank = "(" + print + ") & (" + print + ") >&2; wait";
-        List<String> lines = Launch.command(
+        List<String> lines = Command.of(
                         "sh", "-c", "\"$0\" \"$@\" 2>&1", Launch.GATUN, "run", "-n", 3, "sh", "-c", rank)
                 .run()
                 .assertSuccess();
@@ -120,7 +121,7 @@ class RunTest {
     @Test
     void aSourceFileThatDoesNotCompileIsReportedOnce() throws IOException {
         Files.writeString(folder.resolve("Broken.java"), "void main() { missing(); }");
-        Launch.Result result =
+        Command.Result result =
                 Launch.gatun("run", "-n", 4, "Broken.java").in(folder).run();
         result.assertFailure(2);
         assertThat(result.err()).containsOnlyOnce("Broken.java:1: error: cannot find symbol");
@@ -168,7 +169,7 @@ class RunTest {
                     }
                 }""");
         Files.writeString(folder.resolve("options"), "-Dp='x y' # from a file\n-cp out\n");
-        Launch.command(Launch.HOME.resolve("bin/mpi/mpijavac"), "-cp", "lib", "-d", "out", "Old.java")
+        Command.of(Launch.HOME.resolve("bin/mpi/mpijavac"), "-cp", "lib", "-d", "out", "Old.java")
                 .in(folder)
                 .run()
                 .assertSuccess();
@@ -176,7 +177,7 @@ class RunTest {
         ToolProvider.findFirst("jar")
                 .orElseThrow()
                 .run(System.out, System.err, "-c", "-f", jar, "-e", "Old", "-C", folder + "/out", ".");
-        List<String> lines = Launch.command(
+        List<String> lines = Command.of(
                         Launch.HOME.resolve("bin/mpi/mpiexec"),
                         List.of("-n", 1, "java", "@options", "Old", "a", ":"),
                         List.of("-n", 1, "java", "-XX:+UseZGC", "-Xshare:off", "-jar", "old.jar", "b", ":"),

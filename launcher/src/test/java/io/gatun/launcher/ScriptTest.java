@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,18 +22,18 @@ class ScriptTest {
     void anUnpackedArchiveWorksThroughALinkFromAPathWithSpaces() throws IOException {
         Path home = folder.resolve("it's here/gatun 1.0");
         Files.createDirectories(home.getParent());
-        Launch.command("sh", "-c", "cp -R \"$0\" \"$1\" && rm \"$1\"/lib/*.aot", Launch.HOME, home)
+        Command.of("sh", "-c", "cp -R \"$0\" \"$1\" && rm \"$1\"/lib/*.aot", Launch.HOME, home)
                 .run()
                 .assertSuccess();
         Path link = Files.createSymbolicLink(folder.resolve("g"), home.resolve("bin/gatun"));
 
-        Launch.Result first = Launch.command(link, "classpath").in(folder).run();
+        Command.Result first = Command.of(link, "classpath").in(folder).run();
         assertThat(first.err())
                 .startsWith("gatun: preparing the start-up cache")
                 .hasLineCount(1);
         assertThat(first.out().strip().split(":", -1))
                 .allMatch(jar -> jar.startsWith(home + "/lib/") && Files.exists(Path.of(jar)));
-        assertThat(Launch.command(link, "run", "-n", 1, "java", "-Xlog:class+load", "Absent")
+        assertThat(Command.of(link, "run", "-n", 1, "java", "-Xlog:class+load", "Absent")
                         .run()
                         .out())
                 .contains("io.gatun.core.launch.RankMain source: shared objects file");
@@ -40,7 +41,7 @@ class ScriptTest {
         // A jar that has changed without looking newer makes the caches stale behind the script's back.
         Files.setLastModifiedTime(home.resolve("lib/gatun-core.jar"), FileTime.from(Instant.EPOCH));
         RunTest.assertTraffic(
-                Launch.command(link, "run", "-n", 2, Launch.java(Traffic.class))
+                Command.of(link, "run", "-n", 2, Launch.java(Traffic.class))
                         .run()
                         .assertSuccess(),
                 2);
@@ -52,7 +53,7 @@ class ScriptTest {
         for (Path file : List.of(source, folder.resolve("pom.xml"), folder.resolve("core/pom.xml"))) {
             Files.createFile(file);
         }
-        Launch.command("cp", "-R", Launch.ROOT.resolve("bin"), folder).run().assertSuccess();
+        Command.of("cp", "-R", Launch.ROOT.resolve("bin"), folder).run().assertSuccess();
         Path maven = Files.writeString(
                 Files.createDirectory(folder.resolve("tools")).resolve("mvn"), """
                 #!/bin/sh
@@ -60,10 +61,10 @@ class ScriptTest {
                 mkdir -p launcher/target/gatun/bin && ln -sfn '%s/lib' launcher/target/gatun/lib
                 """.formatted(Launch.HOME));
         assertThat(maven.toFile().setExecutable(true)).isTrue();
-        Launch classPath = Launch.command(folder.resolve("bin/gatun"), "classpath")
+        Command classPath = Command.of(folder.resolve("bin/gatun"), "classpath")
                 .env("PATH", maven.getParent() + ":" + System.getenv("PATH"));
 
-        Launch.Result built = classPath.run();
+        Command.Result built = classPath.run();
         assertThat(built.assertFailure(0)).isEqualTo("built with " + System.getProperty("java.home"));
         assertThat(built.out()).hasLineCount(1).contains("gatun-core.jar");
         classPath.run().assertSuccess();

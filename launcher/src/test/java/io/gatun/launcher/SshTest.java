@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Misbehave;
 import io.gatun.launcher.programs.Traffic;
 import java.io.IOException;
@@ -20,8 +21,8 @@ class SshTest {
     @TempDir
     Path folder;
 
-    private static Launch run(Object... words) {
-        return Launch.command(WITH_HOSTS, Launch.GATUN, "run", List.of(words));
+    private static Command run(Object... words) {
+        return Command.of(WITH_HOSTS, Launch.GATUN, "run", List.of(words));
     }
 
     @Test
@@ -62,7 +63,7 @@ class SshTest {
 
     @Test
     void aFailureOnOneHostEndsTheOthers() {
-        Launch.Result result = run("-H", "alpha,beta,localhost", Launch.java(Misbehave.class, "throw"))
+        Command.Result result = run("-H", "alpha,beta,localhost", Launch.java(Misbehave.class, "throw"))
                 .run();
         assertThat(result.assertFailure(1))
                 .isEqualTo("gatun: rank 1 on beta threw java.lang.IllegalStateException: boom");
@@ -73,14 +74,14 @@ class SshTest {
 
     @Test
     void anUnreachableHostIsNamedAndNoRankStarts() {
-        Launch.Result result = run("-H", "alpha,gone", "echo", "started").run();
+        Command.Result result = run("-H", "alpha,gone", "echo", "started").run();
         assertThat(result.assertFailure(1)).startsWith("gatun: cannot start on host gone: ssh:");
         assertThat(result.out()).isEmpty();
     }
 
     @Test
     void aSilentHostIsNamedAtTheDeadline() {
-        Launch.Result result = run("-H", "alpha", "--ssh", "sh -c 'exec sleep 1000'", "true")
+        Command.Result result = run("-H", "alpha", "--ssh", "sh -c 'exec sleep 1000'", "true")
                 .env("GATUN_START_TIMEOUT", 1)
                 .run();
         assertThat(result.assertFailure(1)).contains("no answer within 1 s").endsWith("[alpha]");
@@ -89,25 +90,25 @@ class SshTest {
     @Test
     void aLostHelperEndsTheJob() {
         String script = "echo $$; [ $GATUN_RANK = 1 ] && sleep 1 && kill -KILL $PPID; exec sleep 1000";
-        Launch.Result result = run("-H", "alpha,beta", "sh", "-c", script).run();
+        Command.Result result = run("-H", "alpha,beta", "sh", "-c", script).run();
         assertThat(result.assertFailure(255)).startsWith("gatun: lost host beta");
         List<Long> ranks = FailureTest.processIds(result.out().lines().toList());
-        assertThat(Launch.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
+        assertThat(Command.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
                 .isTrue();
     }
 
     @Test
     void ranksOnOtherHostsDieWithTheLauncher() {
         String script = "\"$0\" run -H alpha,beta sh -c 'echo $$; exec sleep 1000' & echo launcher $!; exec sleep 1000";
-        try (Launch.Running job =
-                Launch.command(WITH_HOSTS, "sh", "-c", script, Launch.GATUN).start()) {
+        try (Command.Running job =
+                Command.of(WITH_HOSTS, "sh", "-c", script, Launch.GATUN).start()) {
             List<String> lines = job.awaitLines(3);
             List<Long> ranks = FailureTest.processIds(lines);
             assertThat(ranks).hasSize(2).allMatch(FailureTest::isRunning);
             ProcessHandle.of(Long.parseLong(lines.getFirst().replace("launcher ", "")))
                     .orElseThrow()
                     .destroyForcibly();
-            assertThat(Launch.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
+            assertThat(Command.eventually(() -> ranks.stream().noneMatch(FailureTest::isRunning)))
                     .isTrue();
         }
     }
@@ -118,7 +119,7 @@ class SshTest {
                 export GATUN_SIZE=2 GATUN_RENDEZVOUS=198.51.100.2:7400 GATUN_SECRET=test
                 GATUN_RANK=1 ip netns exec beta unshare --ipc --pid --fork --mount-proc "$@" &
                 GATUN_RANK=0 ip netns exec alpha unshare --ipc --pid --fork --mount-proc "$@" && wait $!""";
-        List<String> lines = Launch.command(WITH_HOSTS, "sh", "-c", script, "sh", Launch.plainJava(Traffic.class))
+        List<String> lines = Command.of(WITH_HOSTS, "sh", "-c", script, "sh", Launch.plainJava(Traffic.class))
                 .run()
                 .assertSuccess();
         RunTest.assertTraffic(lines, 2);

@@ -2,6 +2,7 @@ package io.gatun.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.programs.Hoard;
 import io.gatun.launcher.programs.Latecomer;
 import java.io.IOException;
@@ -65,11 +66,11 @@ class StartsTest {
     void aContainerWithATinyDevShmThatForbidsCrossMemoryAttachRunsTheJob() throws IOException {
         Path forbid = folder.resolve("forbid");
         Path source = Files.writeString(folder.resolve("forbid.c"), FORBID_CROSS_MEMORY_ATTACH);
-        Launch.command("gcc", "-o", forbid, source).run().assertSuccess();
+        Command.of("gcc", "-o", forbid, source).run().assertSuccess();
         String script = "mount -t tmpfs -o size=64k tmpfs /dev/shm && exec \"$@\"";
         List<Object> container =
                 List.of(OtherLaunchersTest.SCRIPTS.resolve("isolated"), "sh", "-c", script, "sh", forbid);
-        assertThat(Launch.command(container, Launch.GATUN, "run", "-n", 2, Launch.java(Hoard.class))
+        assertThat(Command.of(container, Launch.GATUN, "run", "-n", 2, Launch.java(Hoard.class))
                         .run()
                         .assertSuccess())
                 .hasSize(2)

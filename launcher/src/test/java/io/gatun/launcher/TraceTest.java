@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.gatun.launcher.Launch.Result;
-import io.gatun.launcher.Launch.Running;
+import io.gatun.core.processes.Command;
+import io.gatun.core.processes.Command.Result;
+import io.gatun.core.processes.Command.Running;
 import io.gatun.launcher.programs.Stuck;
 import io.gatun.launcher.programs.Traced;
 import java.io.IOException;
@@ -207,9 +208,9 @@ class TraceTest {
                     .anyMatch(line -> line.contains("io.gatun.core.trace.Tracing"))
                     .noneMatch(line -> line.contains("jdk.jfr"));
 
-            Launch.command(jcmd, rank, "JFR.start", "name=later").run().assertSuccess();
-            assertThat(Launch.eventually(() -> {
-                        Launch.command(jcmd, rank, "JFR.dump", "name=later", "filename=" + recording)
+            Command.of(jcmd, rank, "JFR.start", "name=later").run().assertSuccess();
+            assertThat(Command.eventually(() -> {
+                        Command.of(jcmd, rank, "JFR.dump", "name=later", "filename=" + recording)
                                 .run()
                                 .assertSuccess();
                         try {
@@ -230,7 +231,7 @@ class TraceTest {
     @Tag("cluster")
     void aTraceHasRanksOnOtherHosts() throws IOException {
         Path script = Launch.ROOT.resolve("launcher/src/test/scripts/with-ssh-hosts");
-        Result result = Launch.command(
+        Result result = Command.of(
                         script, Launch.GATUN, "run", "--trace", trace(), "-H", "alpha,beta", Launch.java(Traced.class))
                 .run();
         assertThat(result.status()).as("%s", result).isZero();

@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.bindings.linux.ResourceLimit;
 import io.gatun.core.affinity.Affinity;
+import io.gatun.core.processes.Command;
+import io.gatun.core.processes.Command.Result;
 import io.gatun.launcher.Launch;
-import io.gatun.launcher.Launch.Result;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -66,7 +67,7 @@ class DoctorTest {
 
     private static Result acrossHosts(String... options) {
         Path script = Launch.ROOT.resolve("launcher/src/test/scripts/with-ssh-hosts");
-        return Launch.command(script, Launch.GATUN, "doctor", "--host", "alpha:2,beta", List.of(options))
+        return Command.of(script, Launch.GATUN, "doctor", "--host", "alpha:2,beta", List.of(options))
                 .run();
     }
 

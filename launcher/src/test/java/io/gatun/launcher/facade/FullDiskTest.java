@@ -3,6 +3,7 @@ package io.gatun.launcher.facade;
 import static io.gatun.launcher.facade.Checks.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.Launch;
 import java.nio.file.Path;
 import mpi.Datatype;
@@ -19,7 +20,7 @@ class FullDiskTest {
     @Test
     void everyKindOfWriteReportsItAndEarlierWritesStay(@TempDir Path folder) {
         String script = "mount -t tmpfs -o size=64k tmpfs \"$0\" && exec \"$@\"";
-        var job = Launch.command(
+        var job = Command.of(
                 "unshare",
                 "--mount",
                 "sh",

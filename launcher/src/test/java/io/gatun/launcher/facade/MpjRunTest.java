@@ -2,6 +2,7 @@ package io.gatun.launcher.facade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.Launch;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,8 +55,8 @@ class MpjRunTest {
                 .isZero();
     }
 
-    private static Launch.Result mpjrun(String line) {
-        return Launch.command(Launch.HOME.resolve("bin/mpjrun"), List.of(line.split(" ", -1)))
+    private static Command.Result mpjrun(String line) {
+        return Command.of(Launch.HOME.resolve("bin/mpjrun"), List.of(line.split(" ", -1)))
                 .in(folder)
                 .run();
     }

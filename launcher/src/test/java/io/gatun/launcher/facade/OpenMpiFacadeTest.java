@@ -2,6 +2,7 @@ package io.gatun.launcher.facade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.Launch;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,11 +17,11 @@ class OpenMpiFacadeTest {
     private static final List<String> JAVA =
             List.of("java", "-ea", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"));
 
-    private static Launch job(int ranks, Class<?> main, Object... arguments) {
+    private static Command job(int ranks, Class<?> main, Object... arguments) {
         return Launch.gatun("run", "-n", ranks, JAVA, main.getName(), List.of(arguments));
     }
 
-    private static Launch.Result run(int ranks, Class<?> main, Object... arguments) {
+    private static Command.Result run(int ranks, Class<?> main, Object... arguments) {
         return job(ranks, main, arguments).run();
     }
 

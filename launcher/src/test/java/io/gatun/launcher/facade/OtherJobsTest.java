@@ -3,6 +3,7 @@ package io.gatun.launcher.facade;
 import static io.gatun.launcher.facade.Checks.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.core.processes.Command;
 import io.gatun.launcher.Launch;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,7 +27,7 @@ class OtherJobsTest {
     @TempDir
     Path folder;
 
-    private void assertSpawns(Launch parents) {
+    private void assertSpawns(Command parents) {
         assertThat(parents.env("GATUN_INTERFACES", "lo").run().assertSuccess())
                 .containsExactlyInAnyOrder("0 of 2: [two words; $HOME] in " + folder + " with a=b", "1 of 2: [] last");
     }
@@ -47,7 +48,7 @@ class OtherJobsTest {
         String openMpi = "mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2";
         for (String command : List.of("mpirun.mpich -n 2", openMpi)) {
             List<String> launcher = List.of(command.split(" "));
-            assertSpawns(Launch.command(SCRIPTS.resolve("isolated"), launcher, java, Family.class.getName(), folder));
+            assertSpawns(Command.of(SCRIPTS.resolve("isolated"), launcher, java, Family.class.getName(), folder));
         }
     }
 
@@ -66,7 +67,7 @@ class OtherJobsTest {
                     }
                     MPI.Finalize();
                 }""");
-        Launch.Result result =
+        Command.Result result =
                 Launch.gatun("run", "-n", 1, "Twice.java").in(folder).run();
         assertThat(result.out()).isEqualTo("the child ran\n");
         assertThat(result.status()).isEqualTo(MPI.ERR_SPAWN);
@@ -75,7 +76,7 @@ class OtherJobsTest {
 
     @Test
     void aFinalizeThatThrowsStillEndsTheJob() {
-        Launch.Result result =
+        Command.Result result =
                 Launch.gatun("run", "-n", 1, JAVA, FailingChild.class.getName()).run();
         assertThat(result.out()).as(result.err()).isEqualTo("finalized: true\n");
         assertThat(result.status()).isZero();
@@ -86,7 +87,7 @@ class OtherJobsTest {
     void jobsOnSeveralHostsFindANameAndJoin() {
         String script =
                 "\"$0\" run --host alpha,beta \"$@\" server & \"$0\" run --host localhost,beta \"$@\" client && wait $!";
-        assertThat(Launch.command(
+        assertThat(Command.of(
                                 SCRIPTS.resolve("with-ssh-hosts"),
                                 "sh",
                                 "-c",
