@@ -21,6 +21,7 @@ class StackOverflowTest {
     }
 
     /** Tries the call with no room on the stack, and then with ever more. */
+    @SuppressWarnings("InfiniteRecursion") // The overflow is what ends it.
     private static void dive(Runnable call) {
         try {
             dive(call);

@@ -83,7 +83,7 @@ class FlowControlTest {
         for (int i = 0; !left.isEmpty(); ) {
             int tag = random.nextInt(4) == 0 ? ANY_TAG : tags[left.get(random.nextInt(left.size()))];
             int from = random.nextInt(4) == 0 ? ANY_SOURCE : 0;
-            Integer oldest = left.stream()
+            int oldest = left.stream()
                     .filter(index -> tag == ANY_TAG || tags[index] == tag)
                     .findFirst()
                     .orElseThrow();
@@ -101,7 +101,7 @@ class FlowControlTest {
                 continue;
             }
             pending.add(request);
-            left.remove(oldest);
+            left.remove(Integer.valueOf(oldest));
             expected[i++] = oldest;
             if (way == 3) {
                 request.await();
