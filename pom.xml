@@ -69,6 +69,13 @@
         <scope>test</scope>
       </dependency>
       <dependency>
+        <groupId>io.gatun</groupId>
+        <artifactId>gatun-mpi</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
         <groupId>org.agrona</groupId>
         <artifactId>agrona</artifactId>
         <version>2.6.0</version>

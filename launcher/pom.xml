@@ -47,6 +47,11 @@
       <artifactId>gatun-core</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
+      <artifactId>gatun-mpi</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <properties>

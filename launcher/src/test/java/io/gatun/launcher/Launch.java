@@ -1,6 +1,8 @@
 package io.gatun.launcher;
 
 import io.gatun.core.processes.Command;
+import java.net.URI;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -38,7 +40,8 @@ public final class Launch {
 
     /** The words that make {@code gatun run} start a test class. */
     public static List<Object> java(Class<?> main, Object... arguments) {
-        return List.of("java", "-ea", "-cp", TEST_CLASSES, main.getName(), List.of(arguments));
+        URL classes = main.getProtectionDomain().getCodeSource().getLocation();
+        return List.of("java", "-ea", "-cp", Path.of(URI.create(classes.toString())), main.getName(), List.of(arguments));
     }
 
     /** The words that start a test class without our launcher. */

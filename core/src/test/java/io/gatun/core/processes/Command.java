@@ -35,7 +35,7 @@ public final class Command {
 
     private final List<String> command = new ArrayList<>();
     private final Map<String, String> environment = new HashMap<>();
-    private Path directory = Path.of(System.getProperty("project.root"));
+    private Path directory = Path.of(System.getProperty("project.root", "."));
     private String input = "";
 
     private Command(Object... words) {

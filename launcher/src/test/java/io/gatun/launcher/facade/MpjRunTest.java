@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.processes.Command;
 import io.gatun.launcher.Launch;
+import io.gatun.mpi.checks.Endings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.gatun.launcher.facade;
 
-import static io.gatun.launcher.facade.Checks.assertFails;
+import static io.gatun.mpi.checks.Checks.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.processes.Command;

@@ -1,4 +1,4 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -63,7 +63,7 @@ public abstract class Checks {
         return type;
     }
 
-    static void assertFails(int errorClass, ThrowingCallable call, String... words) {
+    public static void assertFails(int errorClass, ThrowingCallable call, String... words) {
         MPIException error = catchThrowableOfType(MPIException.class, call);
         assertThat(error).as("an error of class " + errorClass).isNotNull();
         assertThat(error.getErrorClass()).as(error.getMessage()).isEqualTo(errorClass);

@@ -1,6 +1,6 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
-import static io.gatun.launcher.facade.Form.read;
+import static io.gatun.mpi.checks.Form.read;
 import static mpi.MPI.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 

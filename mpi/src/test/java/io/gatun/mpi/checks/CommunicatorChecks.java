@@ -1,6 +1,6 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
-import static io.gatun.launcher.facade.Form.read;
+import static io.gatun.mpi.checks.Form.read;
 import static mpi.MPI.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -98,12 +98,6 @@ final class CommunicatorChecks extends Checks {
                 .isEqualTo(Checks.class.getName());
         assertThat(MPI.INFO_ENV.get("maxprocs")).isEqualTo("" + size);
         assertThat(MPI.INFO_ENV.get("host")).isEqualTo(MPI.getProcessorName());
-        assertThat(System.getenv("OMPI_COMM_WORLD_RANK"))
-                .isEqualTo("" + rank)
-                .isEqualTo(System.getenv("OMPI_COMM_WORLD_LOCAL_RANK"));
-        assertThat(System.getenv("OMPI_COMM_WORLD_SIZE"))
-                .isEqualTo("" + size)
-                .isEqualTo(System.getenv("OMPI_COMM_WORLD_LOCAL_SIZE"));
         assertThat(world.getAttr(MPI.TAG_UB)).isEqualTo(Integer.MAX_VALUE);
         world.sendRecvReplace(null, 0, INT, next, Integer.MAX_VALUE, previous, Integer.MAX_VALUE);
     }

@@ -1,6 +1,6 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
-import static io.gatun.launcher.facade.Checks.assertFails;
+import static io.gatun.mpi.checks.Checks.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

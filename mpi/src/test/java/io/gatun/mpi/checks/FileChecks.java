@@ -1,4 +1,4 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
 import static mpi.MPI.INT;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;

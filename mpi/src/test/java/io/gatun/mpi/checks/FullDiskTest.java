@@ -1,11 +1,12 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
-import static io.gatun.launcher.facade.Checks.assertFails;
+import static io.gatun.mpi.checks.Checks.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.core.processes.Command;
-import io.gatun.launcher.Launch;
+import io.gatun.core.processes.ProcessRanks;
 import java.nio.file.Path;
+import java.util.List;
 import mpi.Datatype;
 import mpi.File;
 import mpi.MPI;
@@ -20,23 +21,16 @@ class FullDiskTest {
     @Test
     void everyKindOfWriteReportsItAndEarlierWritesStay(@TempDir Path folder) {
         String script = "mount -t tmpfs -o size=64k tmpfs \"$0\" && exec \"$@\"";
-        var job = Command.of(
-                "unshare",
-                "--mount",
-                "sh",
-                "-c",
-                script,
-                folder,
-                Launch.GATUN,
-                "run",
-                "-n",
-                3,
-                "java",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Ranks.class.getName(),
-                folder.resolve("data"));
-        assertThat(job.run().assertSuccess()).containsExactly("passed", "passed", "passed");
+        var job = List.of(Command.JAVA, Job.class.getName(), folder.resolve("data"));
+        Command mounted = Command.of("unshare", "--mount", "sh", "-c", script, folder, job);
+        assertThat(mounted.run().assertSuccess()).containsExactly("passed", "passed", "passed");
+    }
+
+    /** Starts the ranks where the file system is mounted. */
+    static final class Job {
+        public static void main(String[] args) {
+            ProcessRanks.assertSuccess(3, ProcessRanks.java(Ranks.class, args[0])).forEach(System.out::println);
+        }
     }
 
     static final class Ranks {

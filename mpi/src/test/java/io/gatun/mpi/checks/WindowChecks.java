@@ -1,4 +1,4 @@
-package io.gatun.launcher.facade;
+package io.gatun.mpi.checks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
