@@ -13,4 +13,13 @@
   <artifactId>gatun-bindings</artifactId>
   <name>Gatun bindings</name>
   <description>Foreign function bindings to libc, libibverbs and librdmacm</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

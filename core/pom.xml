@@ -35,6 +35,10 @@
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+      </plugin>
       <!-- Other modules' tests run on the simulated network, and start processes. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -20,11 +20,14 @@ import io.gatun.core.transport.Link;
  * the two paths in order: a mailbox says at which ring position it belongs, and a ring frame says whether one is due.
  *
  * <pre>
- * ring header:     31 present | 30 turn | 29 acknowledged | 28 lap | 27 ends its line | 26..0 length
+ * ring header:     31 present | 30 turn | 29 acknowledged | 28 lap | 27 ends its line | 26 inline | 25..0 length
  * mailbox header:               30 turn | 29 acknowledged | 28..5 ring position | 4..0 length
  * </pre>
  *
  * The turn flips with each mailbox frame; "acknowledged" is the turn of the last one that this side has read.
+ *
+ * <p>The JIT throws its code away when a branch is first taken after it has compiled it. So conditions are merged through
+ * their signs, and now and then a frame takes a longer way than it needs, which shows the JIT every way from the start.
  */
 public final class Duplex {
     private static final int SLOT = LINE / 2;
@@ -33,7 +36,8 @@ public final class Duplex {
     private static final int ACKNOWLEDGED = 1 << 29;
     private static final int LAP = 1 << 28;
     private static final int ENDS_LINE = 1 << 27;
-    private static final int RING_LENGTH = ENDS_LINE - 1;
+    private static final int INLINE = 1 << 26;
+    private static final int RING_LENGTH = INLINE - 1;
     private static final int MAILBOX_LENGTH = SLOT - 1;
     private static final int MAILBOX_POSITION = (ACKNOWLEDGED - 1) & ~MAILBOX_LENGTH;
     private static final int MOST_IN_SLOT = SLOT - HEADER;
@@ -49,7 +53,11 @@ public final class Duplex {
     /** Longer copies overwrite lines without fetching them, which is quicker still. */
     private static final int MOST_CLAIMED = 1536;
 
+    /** Of so many frames one avoids the mailbox, and another the header's line too. */
+    private static final int VARIETY = 256;
+
     private final int headerBytes;
+    private final int lapScale;
     private final int bodyBytes;
     private final int maxFrameBytes;
     private final PairLayout.Direction out;
@@ -68,6 +76,8 @@ public final class Duplex {
     private int bodyLimit;
     private int claimedBytes;
     private boolean claimedMailbox;
+    private int claimedStride;
+    private int claims;
     private int ringFramesDue;
     private int ownTurn;
     private int ownTurnAcknowledged;
@@ -78,13 +88,15 @@ public final class Duplex {
     private int bodiesPublished;
     private int peeked;
     private int peerTurn;
-    private long readSinceWriting;
-    private boolean chasing;
+    private int readSinceWriting;
+
+    private int fallBackSpins;
 
     /** Takes zeroed memory of {@link #bytesFor}, aligned to a cache line. */
     public Duplex(long address, int ringBytes, int side) {
         PairLayout layout = new PairLayout(address, ringBytes);
         headerBytes = layout.headerBytes();
+        lapScale = LAP / headerBytes;
         bodyBytes = ringBytes;
         maxFrameBytes = layout.maxFrameBytes();
         out = layout.writtenBy(side);
@@ -105,35 +117,35 @@ public final class Duplex {
 
     /** As {@link Link#claim}. */
     public long claim(int bytes) {
+        int turn = ++claims & (VARIETY - 1);
         claimedBytes = bytes;
-        claimedMailbox = bytes <= MOST_IN_SLOT && ownTurn == ownTurnAcknowledged && ringFramesDue == 0;
-        if (claimedMailbox) {
+        if (((MOST_IN_SLOT - bytes)
+                        | -(ownTurn ^ ownTurnAcknowledged)
+                        | -ringFramesDue
+                        | ((turn & (VARIETY / 2 - 1)) - 1))
+                >= 0) {
+            claimedMailbox = true;
             return outMailbox + HEADER;
         }
+        claimedMailbox = false;
+        int position = headersWritten;
+        int stride = bodyStride(bytes) & (((LINE - HEADER - (position & SLOT) - bytes) | (turn - 1)) >> 31);
+        claimedStride = stride;
         // The reader publishes whole lines only, so a line that has begun is the writer's to the end.
-        if (headersWritten == headerLimit) {
+        if (((headerLimit - position - 1) | (bodyLimit - bodiesWritten - stride) | (turn - 1)) < 0) {
             headerLimit = getAcquire(out.headersRead()) + headerBytes;
-            if (headersWritten == headerLimit) {
-                return Link.NO_FRAME;
-            }
-        }
-        if (isInline(headersWritten, bytes)) {
-            return header(outHeaders, headersWritten) + HEADER;
-        }
-        int end = bodiesWritten + bodyStride(bytes);
-        if (end - bodyLimit > 0) {
             bodyLimit = getAcquire(out.bodiesRead()) + bodyBytes;
-            if (end - bodyLimit > 0) {
+            if (((headerLimit - position - 1) | (bodyLimit - bodiesWritten - stride)) < 0) {
                 return Link.NO_FRAME;
             }
         }
-        return body(out, bodiesWritten);
+        return stride == 0 ? header(outHeaders, position) + HEADER : body(out, bodiesWritten);
     }
 
     public void commit() {
-        boolean inConversation = readSinceWriting != 0;
+        int inConversation = -readSinceWriting >> 31;
         readSinceWriting = 0;
-        chasing = false;
+        fallBackSpins = 0;
         int bytes = claimedBytes;
         int acknowledged = peerTurn >>> 1;
         int position = headersWritten;
@@ -144,16 +156,17 @@ public final class Duplex {
         }
         ringFramesDue = Math.max(0, ringFramesDue - 1);
         long header = header(outHeaders, position);
+        int stride = claimedStride;
         // Only the tiny frames of a burst share a line.
-        int endsLine = inConversation || bytes > MOST_IN_SLOT ? ENDS_LINE : 0;
+        int endsLine = (inConversation | ((MOST_IN_SLOT - bytes) >> 31)) & ENDS_LINE;
         headersWritten = after(position, endsLine);
+        bodiesWritten += stride;
         if ((headersWritten & SLOT) != 0) {
             setRelease(header + SLOT, 0);
         }
-        setRelease(header, stamp(position) | ownTurn | acknowledged | endsLine | bytes);
-        int stride = isInline(position, bytes) ? 0 : bodyStride(bytes);
-        bodiesWritten += stride;
-        if (inConversation) {
+        setRelease(
+                header, stamp(position) | ownTurn | acknowledged | endsLine | (((stride - 1) >> 31) & INLINE) | bytes);
+        if (inConversation != 0) {
             claimLines(stride);
         }
     }
@@ -167,11 +180,10 @@ public final class Duplex {
         if (headerLimit - nextLine > 0) {
             setRelease(header(outHeaders, nextLine) + SLOT, 0);
         }
-        if (stride <= MOST_CLAIMED && bodyLimit - bodiesWritten >= stride) {
-            long body = body(out, bodiesWritten);
-            for (int line = 0; line < stride; line += LINE) {
-                setRelease(body + line, 0);
-            }
+        int claimed = stride & ~(((MOST_CLAIMED - stride) | (bodyLimit - bodiesWritten - stride)) >> 31);
+        long body = body(out, bodiesWritten);
+        for (int line = 0; line < claimed; line += LINE) {
+            setRelease(body + line, 0);
         }
     }
 
@@ -179,31 +191,25 @@ public final class Duplex {
     public long peek() {
         int position = headersRead;
         int word = getAcquire(inMailbox);
-        if ((word & TURN) == peerTurn || ((word ^ position) & MAILBOX_POSITION) != 0) {
+        if (((word ^ peerTurn ^ TURN) & TURN | (word ^ position) & MAILBOX_POSITION) != 0) {
             long header = header(inHeaders, position);
             word = getAcquire(header);
             if ((word & (PRESENT | LAP)) != stamp(position)) {
-                if (chasing) {
-                    fallBack();
+                // A reader on the heels of long frames takes each line as it is written, so it lets the writer get
+                // ahead.
+                for (; fallBackSpins > 0; fallBackSpins--) {
+                    Thread.onSpinWait();
                 }
                 return Link.NO_FRAME;
             }
             if ((word & TURN) == peerTurn) {
                 peeked = word;
-                return isInline(position, frameBytes()) ? header + HEADER : body(in, bodiesRead);
+                return (word & INLINE) != 0 ? header + HEADER : body(in, bodiesRead);
             }
             word = getAcquire(inMailbox);
         }
         peeked = word;
         return inMailbox + HEADER;
-    }
-
-    /** A reader on the heels of long frames takes each line away as it is written, so it lets the writer get ahead. */
-    private void fallBack() {
-        chasing = false;
-        for (int spin = 0; spin < FALL_BACK_SPINS; spin++) {
-            Thread.onSpinWait();
-        }
     }
 
     public int frameBytes() {
@@ -214,19 +220,20 @@ public final class Duplex {
     /** Consumes the peeked frame, and returns whether that told the writer of more room. */
     public boolean release() {
         ownTurnAcknowledged = (peeked & ACKNOWLEDGED) << 1;
-        if (ownTurnAcknowledged != ownTurn) {
-            ringFramesDue = RING_FRAMES_AFTER_CROSSING;
-        }
+        ringFramesDue = Math.max(ringFramesDue, (-(ownTurnAcknowledged ^ ownTurn) >> 31) & RING_FRAMES_AFTER_CROSSING);
         if (peeked >= 0) {
             peerTurn ^= TURN;
             return false;
         }
-        int bytes = frameBytes();
-        boolean inline = isInline(headersRead, bytes);
-        bodiesRead += inline ? 0 : bodyStride(bytes);
+        int inBody = ((peeked & INLINE) - 1) >> 31;
+        bodiesRead += bodyStride(frameBytes()) & inBody;
         headersRead = after(headersRead, peeked);
-        chasing = ++readSinceWriting >= BURST && !inline;
-        if (headersRead - headersPublished < headerBytes / 2 && bodiesRead - bodiesPublished < bodyBytes / 8) {
+        readSinceWriting = Math.min(readSinceWriting + 1, BURST);
+        fallBackSpins = readSinceWriting / BURST * FALL_BACK_SPINS & inBody;
+        if (((headerBytes / 2 - 1 - (headersRead - headersPublished))
+                        | (bodyBytes / 8 - 1 - (bodiesRead - bodiesPublished))
+                        | ((frameBytes() - (LINE - HEADER) - 1) & inBody))
+                >= 0) {
             return false;
         }
         headersPublished = headersRead & -LINE;
@@ -237,15 +244,11 @@ public final class Duplex {
     }
 
     private int stamp(int position) {
-        return (position & headerBytes) == 0 ? PRESENT : PRESENT | LAP;
-    }
-
-    private static boolean isInline(int position, int frameBytes) {
-        return (position & SLOT) + HEADER + frameBytes <= LINE;
+        return PRESENT | (position & headerBytes) * lapScale;
     }
 
     private static int after(int position, int header) {
-        return (header & ENDS_LINE) == 0 ? position + SLOT : (position + LINE) & -LINE;
+        return (position | (header & ENDS_LINE) / (ENDS_LINE / SLOT)) + SLOT;
     }
 
     private long header(long headers, int position) {

@@ -1,8 +1,8 @@
 package io.gatun.shm;
 
-import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.bindings.linux.RawMemory.ALL;
 
+import io.gatun.bindings.linux.RawMemory;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import org.agrona.BitUtil;
@@ -66,13 +66,13 @@ record PairLayout(long address, int ringBytes) {
 
     static int getAcquire(long address) {
         int value = RawMemory.getInt(address);
- VarHandle.acquireFence();
- return value;
+        VarHandle.acquireFence();
+        return value;
     }
 
     static void setRelease(long address, int value) {
         VarHandle.releaseFence();
- RawMemory.putInt(address, value);
+        RawMemory.putInt(address, value);
     }
 
     static int getAndSet(long address, int value) {

@@ -3,7 +3,6 @@ package io.gatun.bindings.linux;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -26,15 +25,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemoryCopy {
     private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
-    private static final Class<?> DOUBLES = MemorySegment.ofArray(new double[0]).getClass();
     /** From here on, {@link #copy} overwrites lines without fetching them. */
     public static final long LEAST_FOR_LIBC = 2048;
 
     private static final long LEAST_OWN_FOR_LIBC = 8192;
 
     private static final long RELAY_BYTES = 16 * 1024;
-    private static final ThreadLocal<MemorySegment> RELAY =
-            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(RELAY_BYTES, 64));
+    private static final ThreadLocal<@Nullable MemorySegment> RELAY = new ThreadLocal<>();
+
+    /** Linking memmove takes about as long as it saves on so many bytes. Races are harmless. */
+    static long bytesUntilLibc = 1L << 30;
 
     private MemoryCopy() {}
 
@@ -53,28 +53,32 @@ public final class MemoryCopy {
      * #copy}. Null on a virtual thread, since there may be too many of them to give each one.
      */
     public static @Nullable MemorySegment relay() {
-        return Thread.currentThread().isVirtual() ? null : RELAY.get();
+        MemorySegment relay = RELAY.get();
+        if (relay == null && !Thread.currentThread().isVirtual()) {
+            relay = Arena.ofAuto().allocate(RELAY_BYTES, 64);
+            RELAY.set(relay);
+        }
+        return relay;
     }
 
+    @NoInline
     private static void copy(
             MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long leastForLibc) {
         if (MappedFiles.isMapped(from) || MappedFiles.isMapped(to)) {
             copyMapped(from, fromOffset, to, toOffset, bytes);
-        } else if (bytes >= Long.BYTES
-                && bytes <= 2 * Long.BYTES
-                && from.getClass() == NATIVE
-                && to.getClass() == NATIVE) {
-            Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
-            long last = bytes - Long.BYTES;
-            long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
-            long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
-            to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
-            to.set(JAVA_LONG_UNALIGNED, toOffset, head);
-        } else if (bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly()) {
+        } else if (bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly() && isLibcEarned(bytes)) {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             copyInJvm(from, fromOffset, to, toOffset, bytes);
         }
+    }
+
+    private static boolean isLibcEarned(long bytes) {
+        if (bytesUntilLibc <= 0) {
+            return true;
+        }
+        bytesUntilLibc -= bytes;
+        return false;
     }
 
     private static void copyMapped(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
@@ -86,20 +90,13 @@ public final class MemoryCopy {
         }
     }
 
+    @NoInline
     @SuppressWarnings("DuplicateBranches") // Each branch is compiled for its own classes.
     private static void copyInJvm(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         if (from.getClass() == NATIVE && to.getClass() == NATIVE) {
             MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
-        } else if (bytes == Long.BYTES && from.getClass() == NATIVE && to.getClass() == DOUBLES) {
-            to.set(JAVA_LONG_UNALIGNED, toOffset, from.get(JAVA_LONG_UNALIGNED, fromOffset));
-        } else if (bytes == Long.BYTES && to.getClass() == NATIVE && from.getClass() == DOUBLES) {
-            to.set(JAVA_LONG_UNALIGNED, toOffset, from.get(JAVA_LONG_UNALIGNED, fromOffset));
-        } else if (from.getClass() == NATIVE) {
-            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
-        } else if (to.getClass() == NATIVE) {
-            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
         } else {
-            MemorySegment.copy(from, fromOffset, to, toOffset, bytes);
+            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
         }
     }
 

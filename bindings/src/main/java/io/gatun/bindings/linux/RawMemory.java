@@ -1,10 +1,10 @@
 package io.gatun.bindings.linux;
 
-import java.util.Arrays;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /** Access to memory by address. Nothing here checks that an address is mapped. Any thread may call. */
@@ -44,18 +44,22 @@ public final class RawMemory {
     }
 
     /** A plain load, which is atomic if it is aligned. Order it with fences. So are its three kin. */
+    @NoInline
     public static int getInt(long address) {
         return windowAt(address).getInt((int) address & IN_WINDOW);
     }
 
+    @NoInline
     public static long getLong(long address) {
         return windowAt(address).getLong((int) address & IN_WINDOW);
     }
 
+    @NoInline
     public static void putInt(long address, int value) {
         windowAt(address).putInt((int) address & IN_WINDOW, value);
     }
 
+    @NoInline
     public static void putLong(long address, long value) {
         windowAt(address).putLong((int) address & IN_WINDOW, value);
     }

@@ -18,12 +18,18 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MemoryCopyTest {
+    @BeforeAll
+    static void useTheCLibraryAtOnce() {
+        MemoryCopy.bytesUntilLibc = 0;
+    }
+
     private static final int ROOM = 1 << 20;
 
     @Test

@@ -29,7 +29,9 @@ public final class Command {
             "-XX:+UseSerialGC");
 
     /** Such a JVM with the classes of this one, up to the name of its program. */
-    public static final List<String> JAVA = Stream.concat(JVM.stream(), Stream.of("-cp", System.getProperty("java.class.path"))).toList();
+    public static final List<String> JAVA = Stream.concat(
+                    JVM.stream(), Stream.of("-cp", System.getProperty("java.class.path")))
+            .toList();
 
     private static final Duration PATIENCE = Duration.ofSeconds(100);
 

@@ -41,7 +41,9 @@ public final class ProcessRanks {
         List<Command.Result> results = run(size, command);
         // The first rank to fail need not be the cause.
         assertThat(results).allMatch(result -> result.status() == 0);
-        return results.stream().flatMap(result -> result.assertSuccess().stream()).toList();
+        return results.stream()
+                .flatMap(result -> result.assertSuccess().stream())
+                .toList();
     }
 
     private static int freePort() {

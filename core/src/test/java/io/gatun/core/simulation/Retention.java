@@ -35,7 +35,8 @@ public final class Retention {
     }
 
     /** Runs the body on what each rank makes of its channel, which stays reachable. */
-    public static <W> void assertAllGone(int ranks, int perNode, Function<Channel, W> open, BiConsumer<W, Retention> body) {
+    public static <W> void assertAllGone(
+            int ranks, int perNode, Function<Channel, W> open, BiConsumer<W, Retention> body) {
         Retention retention = new Retention();
         try (Simulation simulation = new Simulation(Conditions.calm(ranks).withRanksPerNode(perNode))) {
             simulation.each(channel -> {

@@ -2,6 +2,7 @@ package io.gatun.core.engine.message;
 
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
 import io.gatun.core.NodeRegion;
@@ -52,6 +53,7 @@ public final class Connection implements LinkListener {
         }
     }
 
+    @NoInline
     private int read(@Nullable Context served) {
         assert progress.isOwner();
         int taken = 0;
@@ -167,6 +169,7 @@ public final class Connection implements LinkListener {
         messaging.unexpected.refund(peer, bytes, receive == null);
     }
 
+    @NoInline
     private void onReadyToSend(long frame, int length) {
         require(length == Frames.READY_LENGTH, "a ready-to-send has the wrong length");
         envelope.read(frame);
@@ -220,6 +223,7 @@ public final class Connection implements LinkListener {
     }
 
     /** Consumes a control frame, which is about a message unless it is a protocol's. */
+    @NoInline
     public void readControl(@Nullable Protocol protocol, int kind, long frame, int length) {
         require(length == Frames.CONTROL_LENGTH, "a control frame has the wrong length");
         int id = RawMemory.getInt(frame + Frames.ID);

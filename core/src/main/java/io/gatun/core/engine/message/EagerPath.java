@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
 import io.gatun.core.Status;
@@ -23,6 +24,7 @@ final class EagerPath {
 
     private EagerPath() {}
 
+    @NoInline
     static boolean send(Endpoint on, MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
         Progress progress = on.progress;
         if (to < 0 || !progress.tryEnter()) {
@@ -48,6 +50,7 @@ final class EagerPath {
      *
      * @param spin whether to wait a little for a frame
      */
+    @NoInline
     static long receive(
             Endpoint on,
             MemorySegment data,
@@ -65,9 +68,14 @@ final class EagerPath {
         try {
             Peer peer = on.remote.peer(from);
             Link link = linkIfNextInLine(on, peer, room);
-            long frame = link == null ? Link.NO_FRAME : spin ? progress.waiter.awaitFrame(link) : link.peek();
-            if (link == null || frame == Link.NO_FRAME) {
+            if (link == null) {
                 return NOT_YET;
+            }
+            long frame;
+            for (int look = 0; (frame = link.peek()) == Link.NO_FRAME; look++) {
+                if (!spin || !progress.waiter.linger(look)) {
+                    return NOT_YET;
+                }
             }
             int bytes = link.frameBytes() - Frames.PAYLOAD;
             if (bytes < 0 || bytes > room || !fits(frame, on.context, tag)) {

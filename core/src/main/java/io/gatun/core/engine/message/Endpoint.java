@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -238,6 +239,7 @@ public abstract class Endpoint implements Channel {
     }
 
     @Override
+    @NoInline
     public void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
         long bytes = checkSend(data, offset, count, type, to, tag);
         if (!EagerPath.send(this, data, offset, type, bytes, to, tag)) {
@@ -252,6 +254,7 @@ public abstract class Endpoint implements Channel {
     }
 
     @Override
+    @NoInline
     public long receive(
             MemorySegment data, long offset, long count, Datatype type, int from, int tag, @Nullable Status status) {
         long room = checkReceive(data, offset, count, type, from, tag);
@@ -260,6 +263,7 @@ public abstract class Endpoint implements Channel {
     }
 
     @Override
+    @NoInline
     public long sendReceive(
             MemorySegment send,
             long sendOffset,
@@ -302,6 +306,7 @@ public abstract class Endpoint implements Channel {
     }
 
     @Override
+    @NoInline
     public Request startSend(
             MemorySegment data, long offset, long count, Datatype type, int to, int tag, SendMode mode) {
         long bytes = checkSend(data, offset, count, type, to, tag);
@@ -314,6 +319,7 @@ public abstract class Endpoint implements Channel {
     }
 
     @Override
+    @NoInline
     public Request startReceive(MemorySegment data, long offset, long count, Datatype type, int from, int tag) {
         long room = checkReceive(data, offset, count, type, from, tag);
         long bytes = tag == ANY_TAG

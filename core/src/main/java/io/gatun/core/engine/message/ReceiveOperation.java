@@ -117,11 +117,13 @@ public final class ReceiveOperation extends Transfer implements Receiver {
         prepare(buffer, 0, Datatype.BYTE, message.envelope.bytes);
         reserved = message;
         activate();
+        progress.pending++;
         accept(connection, message.envelope);
     }
 
     @Override
     public void begin() {
+        progress.pending++;
         Endpoint on = channel();
         UnexpectedMessage message = reserved;
         reserved = null;

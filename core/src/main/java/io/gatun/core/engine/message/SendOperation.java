@@ -1,8 +1,8 @@
 package io.gatun.core.engine.message;
 
-import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -103,6 +103,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
 
     @Override
     public void begin() {
+        progress.pending++;
         GatunException refusal = channel.refusal();
         if (refusal != null) {
             fail(refusal);

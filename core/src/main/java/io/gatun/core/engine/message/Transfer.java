@@ -108,6 +108,7 @@ abstract class Transfer extends Operation implements Completion {
 
     @Override
     public void release() {
+        progress.pending--;
         if (directCopy != null) {
             directCopy.stop();
         }

@@ -1,8 +1,8 @@
 package io.gatun.core.engine.onesided;
 
-import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.engine.message.Connection;
 import io.gatun.core.engine.message.Messaging;
@@ -54,6 +54,7 @@ public final class Exposures implements Protocol {
     ExposureState add(ExposureState exposure) {
         assert messaging.progress.isOwner();
         byId.put(exposure.id, exposure);
+        messaging.progress.pending++;
         return exposure;
     }
 
@@ -82,8 +83,8 @@ public final class Exposures implements Protocol {
 
     void forgetIfUnused(ExposureState exposure) {
         assert messaging.progress.isOwner();
-        if (exposure.region.tryRelease()) {
-            byId.remove(exposure.id);
+        if (exposure.region.tryRelease() && byId.remove(exposure.id) != null) {
+            messaging.progress.pending--;
         }
     }
 

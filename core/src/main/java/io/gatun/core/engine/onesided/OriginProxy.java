@@ -1,10 +1,10 @@
 package io.gatun.core.engine.onesided;
 
-import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.core.engine.onesided.AccessFrames.PAYLOAD;
 import static io.gatun.core.engine.onesided.AccessFrames.has;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.engine.message.Messaging;
 import io.gatun.core.engine.message.Peer;
 import io.gatun.core.engine.wire.Frames;

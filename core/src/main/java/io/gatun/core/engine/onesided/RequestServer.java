@@ -1,12 +1,12 @@
 package io.gatun.core.engine.onesided;
 
-import io.gatun.bindings.linux.RawMemory;
 import static io.gatun.bindings.linux.RawMemory.ALL;
 import static io.gatun.core.engine.onesided.AccessFrames.ACCEPTED;
 import static io.gatun.core.engine.onesided.AccessFrames.PAYLOAD;
 import static io.gatun.core.engine.onesided.AccessFrames.has;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;

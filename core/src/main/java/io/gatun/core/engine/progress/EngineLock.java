@@ -1,11 +1,9 @@
 package io.gatun.core.engine.progress;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicInteger;
 import io.gatun.bindings.linux.Scheduler;
 import io.gatun.core.support.LibraryThread;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +24,7 @@ public final class EngineLock {
 
         final @Nullable Thread thread;
         final AtomicInteger depth = new AtomicInteger();
- volatile boolean revoked;
+        volatile boolean revoked;
 
         Bias(@Nullable Thread thread) {
             this.thread = thread;

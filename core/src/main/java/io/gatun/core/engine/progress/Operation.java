@@ -6,7 +6,6 @@ import io.gatun.core.PendingFailureException;
 import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.engine.util.Chain;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -188,7 +187,7 @@ public abstract class Operation implements Request {
         Thread parked = sleeper;
         assert progress.passes(PausePoint.ENDING);
         VarHandle.releaseFence();
- active = false;
+        active = false;
         if (parked != null) {
             LockSupport.unpark(parked);
         }
@@ -196,8 +195,8 @@ public abstract class Operation implements Request {
 
     public final boolean hasEnded() {
         boolean ended = !active;
- VarHandle.acquireFence();
- return ended;
+        VarHandle.acquireFence();
+        return ended;
     }
 
     /** Collects an operation that has ended, and throws its failure with the caller's stack. */

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.progress;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.engine.util.Chain;
 import io.gatun.core.trace.Recorder;
 import io.gatun.core.transport.Transport;
@@ -40,6 +41,9 @@ public final class Progress {
 
     /** Counts the progress that takes no frame, such as a flag in a region, so that a hang report sees it. */
     public long moves;
+
+    /** How many transfers and exposures may need frames to be read while a caller waits for something else. */
+    public int pending;
 
     /** The task whose steps are running, which owns whatever they start. */
     public @Nullable Operation runningTask;
@@ -243,6 +247,7 @@ public final class Progress {
         }
     }
 
+    @NoInline
     private int attend() {
         attention = false;
         int done = runHandedOver();
@@ -291,7 +296,12 @@ public final class Progress {
         return work.isEmpty();
     }
 
+    boolean needsAttention() {
+        return attention;
+    }
+
     /** The hot loop's body. Returns 0 if nothing happened. */
+    @NoInline
     int poll() {
         assert isOwner();
         int done = attention || fault != null ? attend() : 0;
@@ -318,6 +328,7 @@ public final class Progress {
         work.add(node);
     }
 
+    @NoInline
     private int doWork() {
         int done = 0;
         Chain.Node<Work> node = work.head();

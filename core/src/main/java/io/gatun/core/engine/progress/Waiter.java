@@ -1,8 +1,8 @@
 package io.gatun.core.engine.progress;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.transport.Link;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -17,6 +17,8 @@ public final class Waiter {
 
     /** With several waiters: about a round trip, so that two threads that answer each other keep their CPUs. */
     private static final int SHARED_SPINS = 64;
+
+    private static final int LINGER_YIELDS = 100;
 
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
@@ -33,6 +35,8 @@ public final class Waiter {
     private final List<Operation> sleepers = new ArrayList<>();
     private volatile boolean hasSleepers;
     private @Nullable IdleStrategy idle;
+    private int lingerSpins;
+    private int lingerLooks;
 
     // Hints that waiters update without ordering; a lost update costs a little time at most.
     private long lastThread;
@@ -139,23 +143,38 @@ public final class Waiter {
         return new GatunException(Kind.STATE, "steps must not wait: start the operation and ask isDone()");
     }
 
+    /**
+     * Pauses between two looks at one thing alone, which is quicker than polling everything and needs far less code.
+     * Returns false when the caller must go over to a wait that polls: soon, if anything else may need the engine. Owner
+     * only.
+     *
+     * @param look how many have been in vain before this one
+     */
+    @NoInline
+    public boolean linger(int look) {
+        assert progress.isOwner();
+        if (look == 0) {
+            int spins = progress.isIdle() ? spins() : 0;
+            boolean alone =
+                    progress.pending == 0 && idle == null && !progress.lock.hasSecondCaller && progress.isIdle();
+            lingerSpins = alone ? spins - 1 : spins / 16;
+            lingerLooks = lingerSpins + (alone ? LINGER_YIELDS : 0);
+        }
+        if (look < lingerSpins) {
+            Thread.onSpinWait();
+            return true;
+        }
+        if (look >= lingerLooks || progress.needsAttention()) {
+            return false;
+        }
+        Thread.yield();
+        return true;
+    }
+
     /** How often to look at one thing alone: not at all if the engine has others to do. Owner only. */
     public int briefSpins() {
         assert progress.isOwner();
         return progress.isIdle() ? spins() / 16 : 0;
-    }
-
-    /** Spins briefly on one link. Owner only. */
-    public long awaitFrame(Link link) {
-        assert progress.isOwner();
-        long frame = link.peek();
-        if (frame == Link.NO_FRAME) {
-            for (int spin = briefSpins(); spin > 0 && frame == Link.NO_FRAME; spin--) {
-                Thread.onSpinWait();
-                frame = link.peek();
-            }
-        }
-        return frame;
     }
 
     /** Owner only. */
@@ -176,6 +195,7 @@ public final class Waiter {
         }
     }
 
+    @NoInline
     public boolean awaitLong(Operation operation, boolean interruptible, int spins) {
         long start = progress.nanoTime();
         long quietSince = start;

@@ -299,7 +299,8 @@ public final class SharedRegion implements NodeRegion {
 
     private void use(MemorySegment file) {
         memory = file.asSlice(0, bytes);
-        sleepers = file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES).asByteBuffer().order(ByteOrder.nativeOrder());
+        sleepers =
+                file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES).asByteBuffer().order(ByteOrder.nativeOrder());
         windows = new ByteBuffer[(int) ((bytes - 1) >>> WINDOW_BITS) + 1];
         for (int i = 0; i < windows.length; i++) {
             long start = (long) i << WINDOW_BITS;

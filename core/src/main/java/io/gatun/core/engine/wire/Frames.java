@@ -1,9 +1,5 @@
 package io.gatun.core.engine.wire;
 
-import static io.gatun.bindings.linux.RawMemory.ALL;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 /**
  * The layout of the engine's frames, little-endian. The first word is a tag if it is not negative, and else a kind.
  *
@@ -111,8 +107,4 @@ public final class Frames {
     public static final int CONTROL_LENGTH = 28;
 
     private Frames() {}
-
-
-
-
 }

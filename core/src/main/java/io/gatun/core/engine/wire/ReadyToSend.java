@@ -1,6 +1,7 @@
 package io.gatun.core.engine.wire;
 
 import io.gatun.bindings.linux.RawMemory;
+
 /** The envelope of a message whose payload is still with its sender. Reusable. */
 public final class ReadyToSend {
     public int tag;
