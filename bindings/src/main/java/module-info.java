@@ -8,6 +8,7 @@ module io.gatun.bindings {
 
     exports io.gatun.bindings.linux to
             io.gatun,
+            io.gatun.collectives,
             io.gatun.core,
             io.gatun.launcher,
             io.gatun.shm,

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.gatun.collectives {
     requires static transitive org.jspecify;
+    requires static io.gatun.bindings; // Only for NoInline.
     requires transitive io.gatun.core;
     requires org.agrona;
 

@@ -1,5 +1,6 @@
 package io.gatun.collectives;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -205,6 +206,7 @@ final class Arguments {
     }
 
     /** Checks a buffer of equal blocks, and returns the packed size of one. */
+    @NoInline
     static long check(MemorySegment data, long offset, long count, Datatype type, int blocks, boolean written) {
         checkUsable(data, written);
         // Each block must be whole elements of an array, and its count may be negative or overflow below.

@@ -2,6 +2,7 @@ package io.gatun.collectives;
 
 import static io.gatun.collectives.Collectives.IN_PLACE;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.direct.Board;
 import io.gatun.collectives.direct.Direct;
 import io.gatun.core.NodeRegion;
@@ -58,6 +59,7 @@ final class DirectCalls implements Steps {
         return chosen == null || parts == null ? null : new DirectCalls(sequencer, chosen, parts);
     }
 
+    @NoInline
     boolean barrier() {
         if (!sequencer.mayBypass(Collective.BARRIER) || !region.enter(task)) {
             return false;
@@ -78,6 +80,7 @@ final class DirectCalls implements Steps {
         return true;
     }
 
+    @NoInline
     boolean move(
             Collective kind,
             int root,
@@ -132,6 +135,7 @@ final class DirectCalls implements Steps {
         return true;
     }
 
+    @NoInline
     boolean combine(
             Collective kind,
             int root,
@@ -193,6 +197,7 @@ final class DirectCalls implements Steps {
         board.begin(call, sequencer.signatures.enter(signature, bytes, true, element, element));
     }
 
+    @NoInline
     private void finish(Collective kind, long bytes, MemorySegment send, MemorySegment receive) {
         call.kind = kind;
         call.bytes = bytes;

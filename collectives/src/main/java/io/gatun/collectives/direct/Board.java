@@ -12,6 +12,7 @@ import static io.gatun.collectives.direct.BoardLayout.RING;
 import static io.gatun.collectives.direct.BoardLayout.RING_BYTES;
 import static io.gatun.collectives.direct.BoardLayout.SLOTS;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Schedule;
 import io.gatun.core.Channel;
@@ -163,6 +164,7 @@ public final class Board {
     }
 
     /** Waits for half of what is outstanding, or it would ask the readers at every step. */
+    @NoInline
     private boolean makeRoom() {
         do {
             long wanted = (released + step) / 2;
@@ -182,6 +184,7 @@ public final class Board {
     }
 
     /** Publishes the reserved payload, with a length for readers to check. */
+    @NoInline
     void post(long length) {
         ByteBuffer words = this.words;
         int slot = slot(rank, ++step);
@@ -204,6 +207,7 @@ public final class Board {
     }
 
     /** Where a rank's payload lies, or {@link #WAIT} until it has posted this call and length. */
+    @NoInline
     int find(int writer, int when, long length) {
         int slot = slot(writer, step + when);
         awaited = writer;

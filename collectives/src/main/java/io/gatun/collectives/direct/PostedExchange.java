@@ -2,6 +2,7 @@ package io.gatun.collectives.direct;
 
 import static io.gatun.collectives.direct.Board.WAIT;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Collective;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
@@ -89,6 +90,7 @@ public final class PostedExchange {
     }
 
     /** Goes on with the current step. Returns the bytes that are left of a block after it, or {@link Board#WAIT}. */
+    @NoInline
     public long step() {
         Board board = this.board;
         int[] others = board.others;

@@ -3,6 +3,7 @@ package io.gatun.collectives.direct;
 import static io.gatun.collectives.direct.Board.WAIT;
 import static io.gatun.core.data.Datatype.BYTE;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Collective;
 import io.gatun.core.reduce.Reducer;
@@ -105,6 +106,7 @@ public final class PostedReduction {
     }
 
     /** Goes on with the current piece. Returns the bytes that are left of a block after it, or {@link Board#WAIT}. */
+    @NoInline
     public long step() {
         Board board = this.board;
         int length = (int) Math.min(pieceBytes, bytes - position);

@@ -1,6 +1,7 @@
 package io.gatun.core.reduce;
 
 import io.gatun.bindings.linux.MemoryCopy;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.reduce.Op.Code;
@@ -62,6 +63,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
+        @NoInline
         void fold(int bytes) {
             int n = bytes / Byte.BYTES;
             switch (code) {
@@ -100,6 +102,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
+        @NoInline
         void fold(int bytes) {
             int n = bytes / Short.BYTES;
             switch (code) {
@@ -129,6 +132,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
+        @NoInline
         void fold(int bytes) {
             int n = bytes / Integer.BYTES;
             switch (code) {
@@ -158,6 +162,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
+        @NoInline
         void fold(int bytes) {
             int n = bytes / Long.BYTES;
             switch (code) {
@@ -187,6 +192,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
+        @NoInline
         void fold(int bytes) {
             int n = bytes / Float.BYTES;
             switch (code) {
@@ -256,6 +262,7 @@ abstract class VectorKernel extends Kernel {
         }
 
         @Override
+        @NoInline
         void fold(int bytes) {
             int n = bytes / Double.BYTES;
             switch (code) {

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.share;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.NodeRegion;
@@ -358,6 +359,7 @@ public final class SharedRegion implements NodeRegion {
     }
 
     @Override
+    @NoInline
     public void signal(long offset, long value) {
         VarHandle.releaseFence();
         windowOf(offset).putLong((int) offset & IN_WINDOW, value);
@@ -380,6 +382,7 @@ public final class SharedRegion implements NodeRegion {
     }
 
     @Override
+    @NoInline
     public boolean reached(int writer, long offset, long value) {
         ByteBuffer window = windowOf(offset);
         int index = (int) offset & IN_WINDOW;
@@ -390,17 +393,13 @@ public final class SharedRegion implements NodeRegion {
             if (flag >= value) {
                 return true;
             }
-            if (!(progress.runningTask instanceof TaskOperation task && task.lingers && linger(look))) {
+            if (!(progress.runningTask instanceof TaskOperation task && task.lingers && progress.waiter.linger(look))) {
                 return isReachedAfterAll(writer, window, index, value);
             }
         }
     }
 
-    private boolean linger(int look) {
-        Thread.onSpinWait();
-        return look < progress.waiter.briefSpins();
-    }
-
+    @NoInline
     private boolean isReachedAfterAll(int writer, ByteBuffer window, int index, long value) {
         if (progress.runningTask instanceof TaskOperation task) {
             task.lingers = false;

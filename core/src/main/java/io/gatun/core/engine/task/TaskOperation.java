@@ -1,5 +1,6 @@
 package io.gatun.core.engine.task;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Steps;
@@ -79,6 +80,7 @@ public final class TaskOperation extends Operation implements Task, Work {
     }
 
     /** Takes the engine as if for its steps, unless a run would be refused or traced. See {@code NodeRegion.enter}. */
+    @NoInline
     public boolean enter() {
         progress.waiter.refuseInsideSteps();
         progress.enter();
@@ -209,6 +211,7 @@ public final class TaskOperation extends Operation implements Task, Work {
     }
 
     /** Advances the steps, or reports a stall if the time is not negative. Returns whether the task has ended. */
+    @NoInline
     private boolean callSteps(long stalledNanos) {
         Operation outer = progress.runningTask;
         progress.runningTask = this;
