@@ -25,6 +25,10 @@
     </dependency>
     <dependency>
       <groupId>io.gatun</groupId>
+      <artifactId>gatun-supervisor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gatun</groupId>
       <artifactId>gatun-verbs</artifactId>
     </dependency>
     <dependency>

@@ -56,6 +56,11 @@
       </dependency>
       <dependency>
         <groupId>io.gatun</groupId>
+        <artifactId>gatun-supervisor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gatun</groupId>
         <artifactId>gatun-verbs</artifactId>
         <version>${project.version}</version>
       </dependency>

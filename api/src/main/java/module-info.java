@@ -9,6 +9,7 @@ module io.gatun {
     requires transitive io.gatun.collectives;
     requires io.gatun.bindings;
     requires io.gatun.shm;
+    requires io.gatun.supervisor;
     requires io.gatun.tcp;
     requires io.gatun.verbs;
     requires org.agrona;

@@ -12,6 +12,7 @@ module io.gatun.bindings {
             io.gatun.core,
             io.gatun.launcher,
             io.gatun.shm,
+            io.gatun.supervisor,
             io.gatun.tcp,
             io.gatun.verbs;
     exports io.gatun.bindings.rdma to

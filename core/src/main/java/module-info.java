@@ -18,7 +18,8 @@ module io.gatun.core {
     exports io.gatun.core.topology;
     exports io.gatun.core.bootstrap to
             io.gatun,
-            io.gatun.launcher;
+            io.gatun.launcher,
+            io.gatun.supervisor;
     exports io.gatun.core.engine to
             io.gatun;
     exports io.gatun.core.engine.inspect to
@@ -27,9 +28,10 @@ module io.gatun.core {
             io.gatun;
     exports io.gatun.core.engine.util to
             io.gatun.benchmarks;
-    exports io.gatun.core.launch to
+    exports io.gatun.core.control to
             io.gatun,
-            io.gatun.launcher;
+            io.gatun.launcher,
+            io.gatun.supervisor;
     exports io.gatun.core.memory to
             io.gatun,
             io.gatun.shm,
@@ -43,13 +45,15 @@ module io.gatun.core {
     exports io.gatun.core.support to
             io.gatun,
             io.gatun.launcher,
-            io.gatun.shm;
+            io.gatun.shm,
+            io.gatun.supervisor;
     exports io.gatun.core.trace to
             io.gatun,
             io.gatun.launcher;
     exports io.gatun.core.watch to
             io.gatun,
-            io.gatun.launcher;
+            io.gatun.launcher,
+            io.gatun.supervisor;
     exports io.gatun.core.transport to
             io.gatun,
             io.gatun.shm,

@@ -8,6 +8,6 @@ module io.gatun.launcher {
     requires io.gatun.bindings;
     requires io.gatun.verbs;
     requires com.fasterxml.jackson.core;
-    requires info.picocli;
+    requires io.gatun.supervisor;
     requires java.compiler;
 }

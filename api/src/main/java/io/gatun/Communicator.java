@@ -16,6 +16,8 @@ import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.core.topology.Cartesian;
 import io.gatun.core.topology.Topology;
+import io.gatun.internal.dynamic.Joining;
+import io.gatun.internal.groups.ChannelFactory;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
@@ -46,7 +48,7 @@ public final class Communicator extends BlockingCollectives {
     public static final int NO_RANK = Channel.NO_RANK;
 
     private final Channel channel;
-    private final Offspring offspring;
+    private final ChannelFactory factory;
     final @Nullable Gatun job;
 
     /** On a channel that belongs to no job, as a simulated one does. */
@@ -58,7 +60,7 @@ public final class Communicator extends BlockingCollectives {
         super(channel);
         this.job = job;
         this.channel = channel;
-        offspring = new Offspring(this, channel);
+        factory = new ChannelFactory(this, channel);
     }
 
     private Communicator relative(Channel other) {
@@ -240,13 +242,13 @@ public final class Communicator extends BlockingCollectives {
      * negative colour, and between two groups for a colour that only one of them passes.
      */
     public Optional<Communicator> split(int color, int key) {
-        return offspring.split(color, key).map(this::relative);
+        return factory.split(color, key).map(this::relative);
     }
 
     /** A communicator of the ranks that share memory with this one. All ranks call it, but it sends nothing. */
     public Communicator splitByNode() {
         requireInter(false, "splitByNode");
-        return relative(offspring.node());
+        return relative(factory.node());
     }
 
     /**
@@ -254,13 +256,13 @@ public final class Communicator extends BlockingCollectives {
      * group or disjoint ones. Between two groups, each passes a part of itself.
      */
     public Optional<Communicator> create(Group members) {
-        return offspring.create(members).map(this::relative);
+        return factory.create(members).map(this::relative);
     }
 
     /** As {@link #create}, but only the members call it. The tag tells concurrent calls apart. */
     public Optional<Communicator> createGroup(Group members, int tag) {
         requireInter(false, "createGroup");
-        return offspring.createAmong(members, tag).map(this::relative);
+        return factory.createAmong(members, tag).map(this::relative);
     }
 
     /**
@@ -271,7 +273,13 @@ public final class Communicator extends BlockingCollectives {
      */
     public Communicator createInter(int localLeader, @Nullable Communicator bridge, int remoteLeader, int tag) {
         requireInter(false, "createInter");
-        return relative(Introduction.meet(this, localLeader, bridge, remoteLeader, tag));
+        Channel between = bridge == null ? null : bridge.channel;
+        ChannelFactory.Remote remote = factory.findRemote(localLeader, between, remoteLeader, tag);
+        if (!Joining.spansJobs(group(), remote.group())) {
+            return relative(channel.open(remote.context(), group(), remote.group()));
+        }
+        // The two groups' processes may never have heard of each other.
+        return relative(job().dynamics().join(this, localLeader, Joining.over(channel, between, remoteLeader, tag)));
     }
 
     /**
@@ -285,7 +293,7 @@ public final class Communicator extends BlockingCollectives {
         int[] theirs = new int[kinds.length];
         Arrays.setAll(ours, i -> Objects.hashCode(algorithms().forcedName(kinds[i])));
         allReduce(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs), Datatype.INT, Op.MAX);
-        Communicator merged = relative(offspring.merge(high));
+        Communicator merged = relative(factory.merge(high));
         for (int i = 0; i < kinds.length; i++) {
             if (ours[i] != theirs[i]) {
                 merged.algorithms().unforce(kinds[i]);
@@ -320,7 +328,7 @@ public final class Communicator extends BlockingCollectives {
      * other one free their link, and no longer notice each other's end.
      */
     public void disconnect() {
-        Joining.disconnect(this);
+        Joining.disconnect(channel, this, () -> job().dynamics().foreignPeers);
     }
 
     private void requireInter(boolean inter, String call) {
@@ -377,7 +385,7 @@ public final class Communicator extends BlockingCollectives {
     @Override
     public void close() {
         super.close();
-        offspring.close();
+        factory.close();
         channel.close();
     }
 

@@ -3,15 +3,18 @@ package io.gatun;
 import io.gatun.core.GatunException;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
-import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.bootstrap.Bootstraps;
-import io.gatun.core.bootstrap.Invitation;
 import io.gatun.core.bootstrap.LauncherBootstrap;
-import io.gatun.core.bootstrap.RanksOnHost;
+import io.gatun.core.control.JoinInfo;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
+import io.gatun.internal.dynamic.SpawnedJob;
+import io.gatun.internal.monitor.RankMonitor;
+import io.gatun.internal.window.WindowLocks;
+import io.gatun.internal.wiring.Crowding;
+import io.gatun.internal.wiring.Transports;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -60,21 +63,21 @@ public final class Gatun implements AutoCloseable {
         private Builder() {}
 
         public Builder rank(int rank) {
-            return setting(Invitation.RANK.name(), Integer.toString(rank));
+            return setting(JoinInfo.RANK.name(), Integer.toString(rank));
         }
 
         public Builder size(int ranks) {
-            return setting(Invitation.SIZE.name(), Integer.toString(ranks));
+            return setting(JoinInfo.SIZE.name(), Integer.toString(ranks));
         }
 
         /** The {@code host:port} on which rank 0 listens until all ranks have come, the same text in all of them. */
         public Builder rendezvous(String hostAndPort) {
-            return setting(Invitation.RENDEZVOUS.name(), hostAndPort);
+            return setting(JoinInfo.RENDEZVOUS.name(), hostAndPort);
         }
 
         /** Text that only this job's ranks know. It never crosses the network. Make it long and random. */
         public Builder secret(String secret) {
-            return setting(Invitation.SECRET.name(), secret);
+            return setting(JoinInfo.SECRET.name(), secret);
         }
 
         /** How long to wait for the other ranks, rounded up to seconds. The default is a minute. */
@@ -103,9 +106,8 @@ public final class Gatun implements AutoCloseable {
         }
     }
 
-    static final Setting PARENT = new Setting("parent", "", "Set by spawn: the new job's id, and its parent's port");
 
-    final Oversight oversight;
+    final RankMonitor monitor;
 
     private final Bootstrap bootstrap;
     private final Engine engine;
@@ -113,7 +115,7 @@ public final class Gatun implements AutoCloseable {
     private final Communicator world;
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Optional<Communicator> parent;
-    private volatile @Nullable Dynamics dynamics;
+    private volatile @Nullable DynamicProcesses dynamics;
     private volatile @Nullable Names names;
     volatile boolean joinsAreInterruptible = true;
 
@@ -122,11 +124,11 @@ public final class Gatun implements AutoCloseable {
 
     Gatun(Bootstrap bootstrap, Settings settings) {
         this.bootstrap = bootstrap;
-        ProcessId self = new ProcessId(bootstrap.jobId(), bootstrap.rank());
+        ProcessId self = new ProcessId(bootstrap.job().id(), bootstrap.rank());
         engine = new Engine(self, bootstrap.size(), settings, System::nanoTime);
         try {
             transports = new Transports(engine, bootstrap);
-            boolean crowded = Tuning.isCrowded(settings, RanksOnHost.areCrowded(bootstrap));
+            boolean crowded = Tuning.isCrowded(settings, Crowding.areCrowded(bootstrap));
             world = new Communicator(
                     engine.start(transports, Group.ofJob(self.job(), bootstrap.size()), crowded), this);
             if (!transports.otherHosts().isEmpty()) {
@@ -134,18 +136,18 @@ public final class Gatun implements AutoCloseable {
                 names = new Names(world, transports.otherHosts());
             }
             bootstrap.reportLosses(engine);
-            oversight = new Oversight(world, bootstrap, this::hasPorts);
+            monitor = new RankMonitor(world.channel(), bootstrap, engine, bootstrap instanceof LocalJob.Member);
         } catch (RuntimeException | Error e) {
             engine.abort();
             throw e;
         }
         try {
-            parent = settings.text(PARENT).isEmpty()
+            parent = settings.text(SpawnedJob.PARENT).isEmpty()
                     ? Optional.empty()
-                    : dynamics().joinParent(world, settings.text(PARENT));
+                    : dynamics().joinParent(world, settings.text(SpawnedJob.PARENT));
         } catch (RuntimeException | Error e) {
             engine.abort();
-            oversight.close();
+            monitor.close();
             throw e;
         }
     }
@@ -189,12 +191,12 @@ public final class Gatun implements AutoCloseable {
      * all, the call works and the promise is void.
      */
     public void declareFunneled() {
-        oversight.promise = Oversight.Promise.FUNNELED;
+        monitor.promise = RankMonitor.Promise.FUNNELED;
     }
 
     /** As {@link #declareFunneled()}, but it holds only while the program has no other thread at all. */
     public void declareFunneledWhileAlone() {
-        oversight.promise = Oversight.Promise.ALONE;
+        monitor.promise = RankMonitor.Promise.ALONE;
     }
 
     /** Makes {@link Communicator#accept} and {@link Communicator#connect} ignore interrupts, as other collectives do. */
@@ -202,10 +204,6 @@ public final class Gatun implements AutoCloseable {
         joinsAreInterruptible = false;
     }
 
-    private boolean hasPorts() {
-        Dynamics dealings = dynamics;
-        return dealings != null && dealings.hasPorts();
-    }
 
     /** The intercommunicator to the group that {@linkplain Communicator#spawn spawned} this job, if one did. */
     public Optional<Communicator> parent() {
@@ -227,11 +225,12 @@ public final class Gatun implements AutoCloseable {
         return present;
     }
 
-    synchronized Dynamics dynamics() {
+    synchronized DynamicProcesses dynamics() {
         requireOpen();
-        Dynamics present = dynamics;
+        DynamicProcesses present = dynamics;
         if (present == null) {
-            present = new Dynamics(engine, transports, bootstrap instanceof LauncherBootstrap);
+            present = new DynamicProcesses(engine, transports, bootstrap instanceof LauncherBootstrap);
+ monitor.ports = present.ports;
             dynamics = present;
         }
         return present;
@@ -279,7 +278,7 @@ public final class Gatun implements AutoCloseable {
     public void abort(int status, String reason) {
         if (!closed.getAndSet(true)) {
             try {
-                oversight.endTrace();
+                monitor.endTrace();
                 bootstrap.abort(status, reason);
             } finally {
                 stop();
@@ -295,14 +294,14 @@ public final class Gatun implements AutoCloseable {
     public void close() {
         if (!closed.getAndSet(true)) {
             try (bootstrap;
-                    oversight) {
+                    monitor) {
                 withdraw();
                 releaseLocks();
                 engine.close();
             }
-            Dynamics dealings = dynamics;
-            if (dealings != null) {
-                dealings.awaitChildren();
+            DynamicProcesses others = dynamics;
+            if (others != null) {
+                others.awaitChildren();
             }
         }
     }
@@ -325,9 +324,9 @@ public final class Gatun implements AutoCloseable {
     }
 
     private void withdraw() {
-        Dynamics dealings = dynamics;
-        if (dealings != null) {
-            dealings.closePorts();
+        DynamicProcesses others = dynamics;
+        if (others != null) {
+            others.closePorts();
         }
         Names published = names;
         if (published != null) {
@@ -338,11 +337,11 @@ public final class Gatun implements AutoCloseable {
     /** Stops at once, even if {@link #close()} is waiting. */
     void stop() {
         engine.abort();
-        oversight.close();
+        monitor.close();
         withdraw();
-        Dynamics dealings = dynamics;
-        if (dealings != null) {
-            dealings.stopChildren();
+        DynamicProcesses others = dynamics;
+        if (others != null) {
+            others.stopChildren();
         }
     }
 }

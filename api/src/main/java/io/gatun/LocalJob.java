@@ -4,9 +4,11 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
+import io.gatun.core.control.JobIdentity;
 import io.gatun.core.support.Daemons;
-import io.gatun.core.support.Secrets;
 import io.gatun.core.watch.DeadlockWatch;
+import io.gatun.internal.monitor.LocalSurvey;
+import io.gatun.internal.monitor.RankMonitor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,15 +19,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A job whose ranks are threads of this JVM. The first failure stops them all. */
 final class LocalJob {
-    /** A place in a local job, which watches its ranks itself. */
-    interface Seat extends Bootstrap {}
 
     private static final int MOST_RANKS = 4096;
 
-    private final long jobId = Secrets.newJobId();
-    private final byte[] secret = Secrets.newBytes(32);
+    private final JobIdentity identity;
     private final String[] texts;
-    private final Phaser meeting;
+    private final Phaser barrier;
     private final Map<Integer, Gatun> members = new ConcurrentHashMap<>();
     private final List<Thread> threads = new ArrayList<>();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
@@ -34,8 +33,9 @@ final class LocalJob {
         if (ranks < 1 || ranks > MOST_RANKS) {
             throw new GatunException(Kind.ARGUMENT, "a local job has 1 to " + MOST_RANKS + " ranks, not " + ranks);
         }
-        texts = new String[ranks];
-        meeting = new Phaser(ranks);
+        identity = JobIdentity.create(ranks);
+ texts = new String[ranks];
+        barrier = new Phaser(ranks);
     }
 
     void run(Settings settings, Gatun.RankBody body) {
@@ -57,7 +57,7 @@ final class LocalJob {
     }
 
     private void awaitRanks() {
-        LocalWatch watch = new LocalWatch(texts.length, members::get);
+        LocalSurvey watch = new LocalSurvey(texts.length, this::monitorOf);
         Thread watcher = null;
         try {
             for (Thread thread : threads) {
@@ -93,55 +93,44 @@ final class LocalJob {
 
     private void fail(Throwable cause) {
         if (failure.compareAndSet(null, cause)) {
-            meeting.forceTermination();
+            barrier.forceTermination();
             members.values().forEach(Gatun::stop);
             threads.forEach(Thread::interrupt);
         }
     }
 
-    Bootstrap bootstrap(int rank) {
-        return new Seat() {
-            @Override
-            public int rank() {
-                return rank;
-            }
-
-            @Override
-            public int size() {
-                return texts.length;
-            }
-
-            @Override
-            public long jobId() {
-                return jobId;
-            }
-
-            @Override
-            public byte[] secret() {
-                return secret.clone();
-            }
-
-            @Override
-            public List<String> allGather(String mine) {
-                texts[rank] = mine;
-                meet();
-                List<String> all = List.of(texts);
-                meet();
-                return all;
-            }
-
-            @Override
-            public void abort(int status, String reason) {
-                fail(new GatunException(Kind.PEER, "rank " + rank + " aborted with status " + status + ": " + reason));
-            }
-
-            @Override
-            public void close() {}
-        };
+    private @Nullable RankMonitor monitorOf(int rank) {
+        Gatun member = members.get(rank);
+        return member == null ? null : member.monitor;
     }
 
-    private void meet() {
-        if (meeting.arriveAndAwaitAdvance() < 0) {
+    Bootstrap bootstrap(int rank) {
+        return new Member(rank);
+    }
+
+    /** A place in a local job, which watches its ranks itself. */
+    final class Member extends Bootstrap {
+        Member(int rank) {
+            super(rank, identity);
+        }
+
+        @Override
+        public List<String> allGather(String mine) {
+            texts[rank()] = mine;
+            awaitBarrier();
+            List<String> all = List.of(texts);
+            awaitBarrier();
+            return all;
+        }
+
+        @Override
+        public void abort(int status, String reason) {
+            fail(new GatunException(Kind.PEER, "rank " + rank() + " aborted with status " + status + ": " + reason));
+        }
+    }
+
+    private void awaitBarrier() {
+        if (barrier.arriveAndAwaitAdvance() < 0) {
             throw new GatunException(Kind.STARTUP, "another rank failed to start");
         }
     }

@@ -8,10 +8,9 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.Request;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
-import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.control.PublishedText;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
 import io.gatun.facade.Interrupts;
@@ -40,9 +39,9 @@ public final class Names {
     private static final int ANSWER = 1;
 
     private final String scope;
-    private final Communicator desk;
+    private final Communicator lookups;
     private final List<Integer> otherHosts;
-    private final Map<String, Notice> published = new HashMap<>();
+    private final Map<String, PublishedText> published = new HashMap<>();
     private boolean closed;
 
     // The channel holds its listener weakly.
@@ -54,8 +53,8 @@ public final class Names {
         Channel channel = world.channel();
         scope = scope(channel.settings(), channel.self());
         this.otherHosts = otherHosts;
-        desk = new Communicator(channel.open(channel.deriveContext(KEY), world.group(), world.group()), world.job());
-        desk.channel().onArrival(listener);
+        lookups = new Communicator(channel.open(channel.deriveContext(KEY), world.group(), world.group()), world.job());
+        lookups.channel().onArrival(listener);
         takeQuestions();
     }
 
@@ -75,7 +74,7 @@ public final class Names {
             throw new GatunException(Kind.SERVICE, "the name '" + name + "' is published already");
         }
         try {
-            published.put(name, new Notice(scope, name, port));
+            published.put(name, new PublishedText(scope, name, port));
         } catch (IOException e) {
             throw new GatunException(Kind.SERVICE, "cannot publish the name '" + name + "': " + e.getMessage(), e);
         }
@@ -83,17 +82,17 @@ public final class Names {
 
     /** Throws unless this rank has published the name for this port. */
     public synchronized void withdraw(String name, String port) {
-        Notice notice = published.get(name);
-        if (notice == null || !Notice.read(scope, name).equals(Optional.of(port))) {
+        PublishedText text = published.get(name);
+        if (text == null || !PublishedText.read(scope, name).equals(Optional.of(port))) {
             throw new GatunException(Kind.SERVICE, "this rank has not published the name '" + name + "' for that port");
         }
         published.remove(name);
-        notice.close();
+        text.close();
     }
 
     /** The port that is published under a name now. */
     public synchronized Optional<String> lookUp(String name) {
-        Optional<String> port = Notice.read(scope, name);
+        Optional<String> port = PublishedText.read(scope, name);
         for (int i = 0; port.isEmpty() && i < otherHosts.size(); i++) {
             port = ask(otherHosts.get(i), name);
         }
@@ -102,8 +101,8 @@ public final class Names {
 
     private Optional<String> ask(int rank, String name) {
         try {
-            desk.send(Texts.encode(name), rank, QUESTION);
-            return Optional.of(Texts.receive(Interrupts.ignoredBy(() -> desk.take(rank, ANSWER))))
+            lookups.send(Texts.encode(name), rank, QUESTION);
+            return Optional.of(Texts.receive(Interrupts.ignoredBy(() -> lookups.take(rank, ANSWER))))
                     .filter(port -> !port.isEmpty());
         } catch (GatunException e) {
             if (e.kind() == Kind.PEER) {
@@ -116,9 +115,9 @@ public final class Names {
     private void takeQuestions() {
         try {
             Message question;
-            while ((question = desk.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
+            while ((question = lookups.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
                 Answer answer = new Answer(question);
-                Daemons.keep("gatun-names", Engine.inspectorOf(desk.channel()).errand(() -> Shortages.outlast(answer)));
+                Daemons.keep("gatun-names", Engine.inspectorOf(lookups.channel()).errand(() -> Shortages.outlast(answer)));
             }
         } catch (GatunException closedOrBroken) {
             // It is only thrown when no question is left.
@@ -141,9 +140,9 @@ public final class Names {
         public void run() {
             try {
                 question.await();
-                String port = Notice.read(scope, new String(name, StandardCharsets.UTF_8))
+                String port = PublishedText.read(scope, new String(name, StandardCharsets.UTF_8))
                         .orElse("");
-                desk.send(Texts.encode(port), asker, ANSWER);
+                lookups.send(Texts.encode(port), asker, ANSWER);
             } catch (GatunException e) {
                 if (Shortages.is(e)) {
                     throw e;
@@ -155,7 +154,7 @@ public final class Names {
 
     synchronized void close() {
         closed = true;
-        published.values().forEach(Notice::close);
+        published.values().forEach(PublishedText::close);
         published.clear();
     }
 }

@@ -1,6 +1,6 @@
 package io.gatun;
 
-import io.gatun.core.bootstrap.Door;
+import io.gatun.internal.dynamic.PortListener;
 import java.util.Set;
 
 /**
@@ -8,23 +8,23 @@ import java.util.Set;
  * stays open until it or its job is closed. Any thread may call.
  */
 public final class Port implements AutoCloseable {
-    final Door door;
+    final PortListener listener;
     private final Set<Port> open;
 
-    Port(Door door, Set<Port> open) {
-        this.door = door;
+    Port(PortListener listener, Set<Port> open) {
+        this.listener = listener;
         this.open = open;
     }
 
     /** One line of text that lets its holder in, and nobody else. Treat it as a password. */
     public String name() {
-        return door.name();
+        return listener.name();
     }
 
     /** Fails the calls that wait to be accepted, or to accept. Jobs that have joined stay joined. */
     @Override
     public void close() {
         open.remove(this);
-        door.close();
+        listener.close();
     }
 }

@@ -3,6 +3,8 @@ package io.gatun;
 import io.gatun.core.Channel;
 import io.gatun.core.Exposure;
 import io.gatun.core.Group;
+import io.gatun.internal.window.WindowEpochs;
+import io.gatun.internal.window.WindowLocks;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -102,7 +104,7 @@ public final class Window implements AutoCloseable {
 
     /** Returns once this rank holds the lock of a rank's memory. Ranks get it in the order in which they asked. */
     public void lock(int rank, Lock mode) {
-        locks.lock(rank, mode);
+        locks.lock(rank, mode == Lock.EXCLUSIVE);
     }
 
     /** Flushes the accesses to the rank, and releases its lock. */

@@ -15,6 +15,7 @@ import io.gatun.file.OpenMode;
 import io.gatun.file.ParallelFile;
 import io.gatun.file.Position;
 import io.gatun.file.View;
+import io.gatun.internal.dynamic.PortExchange;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -217,7 +218,7 @@ class BlockingCallsTest {
 
     private static boolean isAtPort(Thread thread) {
         return Stream.of(thread.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().equals(PortLine.class.getName())
+                .anyMatch(frame -> frame.getClassName().equals(PortExchange.class.getName())
                         && frame.getMethodName().equals("await"));
     }
 

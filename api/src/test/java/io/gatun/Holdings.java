@@ -45,9 +45,9 @@ record Holdings(long descriptors, long mappings, long threads, long children) {
     }
 
     /** Waits until so many local jobs have the socket and threads for gatun status, which come a moment after the start. */
-    static void awaitStatusDesks(int jobs) throws InterruptedException {
+    static void awaitStatusServers(int jobs) throws InterruptedException {
         while (Thread.getAllStackTraces().keySet().stream()
-                        .filter(thread -> thread.getName().equals("gatun-notice"))
+                        .filter(thread -> thread.getName().equals("gatun-publish"))
                         .count()
                 < jobs) {
             Thread.sleep(20);

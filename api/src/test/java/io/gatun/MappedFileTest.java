@@ -22,6 +22,7 @@ import io.gatun.core.transport.TransportHost;
 import io.gatun.file.OpenMode;
 import io.gatun.file.ParallelFile;
 import io.gatun.file.Position;
+import io.gatun.internal.wiring.TransportKind;
 import io.gatun.verbs.SimulatedFabric;
 import io.gatun.verbs.SimulatedHost;
 import io.gatun.verbs.transport.SimulatedVerbs;
@@ -97,7 +98,7 @@ class MappedFileTest {
                 job.withVerbs(
                         new TransportKind("verbs") {
                             @Override
-                            Transport open(TransportHost host, Membership membership) {
+                            public Transport open(TransportHost host, Membership membership) {
                                 return SimulatedVerbs.open(host, membership, adapter);
                             }
                         },

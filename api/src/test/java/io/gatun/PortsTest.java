@@ -101,7 +101,7 @@ class PortsTest {
         await(
                 job(1, transport, world -> {
                     Port port = openAt(world, 0);
-                    Holdings.awaitStatusDesks(2);
+                    Holdings.awaitStatusServers(2);
                     for (int round = 0; round < 30; round++) {
                         Communicator client = world.accept(port, 0);
                         talk(client);

@@ -11,6 +11,8 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.network.Membership;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
+import io.gatun.internal.wiring.AddressRecord;
+import io.gatun.internal.wiring.TransportKind;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.net.InetAddress;
@@ -33,24 +35,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SelectionTest {
     private static final TransportKind ABSENT = new TransportKind("verbs") {
         @Override
-        String absence() {
+        public String absence() {
             return "no libibverbs";
         }
 
         @Override
-        Transport open(TransportHost host, Membership membership) {
+        public Transport open(TransportHost host, Membership membership) {
             throw new AssertionError();
         }
     };
     private static final TransportKind BROKEN = new TransportKind("verbs") {
         @Override
-        Transport open(TransportHost host, Membership membership) {
+        public Transport open(TransportHost host, Membership membership) {
             throw new GatunException(Kind.RESOURCE, "port 1 of mlx9\tis down");
         }
     };
     private static final TransportKind UNCABLED = new TransportKind("verbs") {
         @Override
-        Transport open(TransportHost host, Membership membership) {
+        public Transport open(TransportHost host, Membership membership) {
             return new Uncabled(host, new ArrayDeque<>());
         }
     };
@@ -244,10 +246,10 @@ class SelectionTest {
         Runnable job = () -> new ThreadJob(1, allow("tcp")).run(rank -> {
             ProcessId self = rank.channel().self();
             rank.transports()
-                    .openNetworkFor(List.of(Card.parse(rank.transports().card(), 0)));
-            Visitor me = new Visitor(self, rank.transports().card());
+                    .openNetworkFor(List.of(AddressRecord.parse(rank.transports().addresses(), 0)));
+            Visitor me = new Visitor(self, rank.transports().addresses());
             Visitor other = meeting.exchange(me);
-            rank.transports().introduce(other.id(), Card.parse(other.card(), 0), new byte[] {4, 2});
+            rank.transports().introduce(other.id(), AddressRecord.parse(other.card(), 0), "42");
             meeting.exchange(me);
 
             Group both = new Group(Stream.of(self, other.id()).sorted().toList());
@@ -270,7 +272,7 @@ class SelectionTest {
 
     @Test
     void aRankOfAnotherVersionIsNamed() {
-        assertThatThrownBy(() -> Card.parse("gatun-9\twhatever", 3))
+        assertThatThrownBy(() -> AddressRecord.parse("gatun-9\twhatever", 3))
                 .hasMessageContaining("rank 3 runs another version of Gatun");
     }
 }

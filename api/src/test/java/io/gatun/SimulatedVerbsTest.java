@@ -20,6 +20,7 @@ import io.gatun.core.Request;
 import io.gatun.core.network.Membership;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
+import io.gatun.internal.wiring.TransportKind;
 import io.gatun.verbs.SimulatedDataPath.Counts;
 import io.gatun.verbs.SimulatedFabric;
 import io.gatun.verbs.SimulatedHost;
@@ -59,7 +60,7 @@ class SimulatedVerbsTest {
             SimulatedHost adapter = hosts.get(rank);
             TransportKind verbs = new TransportKind("verbs") {
                 @Override
-                Transport open(TransportHost host, Membership membership) {
+                public Transport open(TransportHost host, Membership membership) {
                     return SimulatedVerbs.open(host, membership, adapter);
                 }
             };

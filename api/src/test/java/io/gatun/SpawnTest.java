@@ -71,7 +71,7 @@ class SpawnTest {
 
     private static void spawnRepeatedly(String transport, int times) {
         Gatun.runLocal(1, Map.of("transports", transport), world -> {
-            Holdings.awaitStatusDesks(1);
+            Holdings.awaitStatusServers(1);
             Holdings idle = Holdings.now();
             Holdings first = null;
             for (int i = 0; i <= times; i++) {

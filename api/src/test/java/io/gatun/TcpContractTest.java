@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.ThreadMXBean;
 import io.gatun.core.Channel;
 import io.gatun.core.network.Endpoints;
+import io.gatun.internal.wiring.AddressRecord;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -31,7 +32,7 @@ class TcpContractTest extends TransportContract {
 
     private static List<InetSocketAddress> ports(ThreadJob.Rank rank) {
         String address =
-                Card.parse(rank.transports().card(), 0).entries().getLast().text();
+                AddressRecord.parse(rank.transports().addresses(), 0).entries().getLast().text();
         return Endpoints.parse(address).addresses();
     }
 

@@ -6,6 +6,8 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.engine.Engine;
+import io.gatun.internal.wiring.TransportKind;
+import io.gatun.internal.wiring.Transports;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -59,7 +61,7 @@ final class ThreadJob {
         try {
             for (int rank = 0; rank < settings.size(); rank++) {
                 Bootstrap bootstrap = job.bootstrap(rank);
-                ProcessId id = new ProcessId(bootstrap.jobId(), rank);
+                ProcessId id = new ProcessId(bootstrap.job().id(), rank);
                 Settings own = new Settings(settings.get(rank), Map.of());
                 engines.add(new Engine(id, settings.size(), own, System::nanoTime));
                 var _ = endings.submit(task(engines.getLast(), bootstrap, body));
@@ -83,7 +85,7 @@ final class ThreadJob {
     private Callable<Void> task(Engine engine, Bootstrap bootstrap, Body body) {
         return () -> {
             Transports transports = new Transports(engine, bootstrap, kinds.get(bootstrap.rank()));
-            Channel channel = engine.start(transports, Group.ofJob(bootstrap.jobId(), bootstrap.size()), true);
+            Channel channel = engine.start(transports, Group.ofJob(bootstrap.job().id(), bootstrap.size()), true);
             body.run(new Rank(channel, transports, engine));
             engine.close();
             return null;

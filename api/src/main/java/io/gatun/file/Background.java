@@ -8,7 +8,6 @@ import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
 import java.lang.foreign.MemorySegment;
@@ -44,7 +43,7 @@ final class Background implements AutoCloseable {
         channel = file.open(file.newContext(), self, self);
     }
 
-    synchronized Request start(Access access, ToLongFunction<Access> work) {
+    synchronized Request start(FileTransfer access, ToLongFunction<FileTransfer> work) {
         if (!hasWorker) {
             Daemons.keep("gatun-file", loop);
             hasWorker = true;
@@ -109,15 +108,15 @@ final class Background implements AutoCloseable {
         private final Runnable errand;
         private final Runnable announcement = this::announce;
         private boolean begun;
-        private final Access access;
+        private final FileTransfer access;
 
         /** The access as its caller made it, while data that were read into a copy still have to go there. */
-        private @Nullable Access home;
+        private @Nullable FileTransfer home;
 
         private volatile long bytes;
         private volatile @Nullable Throwable failure;
 
-        Pending(Access asked, ToLongFunction<Access> work) {
+        Pending(FileTransfer asked, ToLongFunction<FileTransfer> work) {
             if (Confinement.isConfined(asked.data())) {
                 access = asked.through(channel.allocate(asked.bytes()));
                 if (asked.writing()) {
@@ -139,11 +138,11 @@ final class Background implements AutoCloseable {
             });
         }
 
-        private void stage(Access asked, long length) {
+        private void stage(FileTransfer asked, long length) {
             try {
                 asked.exchange(0, access.data(), length);
             } catch (IllegalStateException e) {
-                throw Access.lostBuffer("a file access", e);
+                throw FileTransfer.lostBuffer("a file access", e);
             }
         }
 
@@ -190,7 +189,7 @@ final class Background implements AutoCloseable {
                 throw exception;
             }
             if (home != null) {
-                Access.requireReachable(home.data());
+                FileTransfer.requireReachable(home.data());
                 stage(home, bytes);
                 home = null;
             }

@@ -22,7 +22,7 @@ final class Direct {
     }
 
     /** Holds a lock on all of the access meanwhile. Threads of one rank share their locks, so they take turns. */
-    synchronized long runAtomically(Access access) {
+    synchronized long runAtomically(FileTransfer access) {
         if (access.bytes() == 0) {
             return 0;
         }
@@ -38,7 +38,7 @@ final class Direct {
     }
 
     /** Returns the bytes moved, which are fewer than asked for only at the end of the file. */
-    long run(Access access) {
+    long run(FileTransfer access) {
         boolean inPlace = access.data().isNative() && access.type().isContiguous();
         ViewMap map = access.map();
         if (inPlace && map.isContiguous()) {
@@ -74,7 +74,7 @@ final class Direct {
         }
     }
 
-    private long moveRuns(Access access, Combs places, MemorySegment row, long at) {
+    private long moveRuns(FileTransfer access, Combs places, MemorySegment row, long at) {
         long done = 0;
         for (int comb = 0; comb < places.size(); comb++) {
             long width = places.width(comb);
@@ -89,7 +89,7 @@ final class Direct {
         return done;
     }
 
-    private long moveRun(Access access, long offset, MemorySegment row, long at, long bytes) {
+    private long moveRun(FileTransfer access, long offset, MemorySegment row, long at, long bytes) {
         if (!access.writing()) {
             return file.read(offset, row, at, bytes);
         }
@@ -97,7 +97,7 @@ final class Direct {
         return bytes;
     }
 
-    private static boolean isWorthSieving(Access access, Combs places, long length) {
+    private static boolean isWorthSieving(FileTransfer access, Combs places, long length) {
         long gaps = places.end(places.size() - 1) - places.start(0) - length;
         return !access.writing()
                 && access.map().isAscending()
@@ -106,7 +106,7 @@ final class Direct {
     }
 
     /** Reads whole blocks of the file and picks the data out. */
-    private long sieve(Access access, long skip, long length, Combs places, MemorySegment row, long at) {
+    private long sieve(FileTransfer access, long skip, long length, Combs places, MemorySegment row, long at) {
         ViewMap map = access.map();
         long first = access.position() + skip;
         long limit = places.end(places.size() - 1);

@@ -77,11 +77,11 @@ public final class ParallelFile implements AutoCloseable {
         chosen.addAll(Arrays.asList(modes));
         Objects.requireNonNull(path, "path");
         // The caller's communicator carries the whole call, so that revoking it ends the call.
-        Agreement.requireSame(ranks, chosen.toString().hashCode(), "modes", chosen);
+        Outcome.requireSame(ranks, chosen.toString().hashCode(), "modes", chosen);
         ParallelFile file = new ParallelFile(ranks.duplicate(), path, chosen);
         try {
-            Agreement.run(ranks, ranks.rank() == 0 ? () -> file.storage.open(chosen, true) : () -> {});
-            Agreement.run(ranks, file::attach);
+            Outcome.run(ranks, ranks.rank() == 0 ? () -> file.storage.open(chosen, true) : () -> {});
+            Outcome.run(ranks, file::attach);
             return file;
         } catch (RuntimeException | Error e) {
             CloseHelper.quietCloseAll(file.storage::close, file.ownAccesses, file.collectiveAccesses, file.ranks);
@@ -98,7 +98,7 @@ public final class ParallelFile implements AutoCloseable {
     }
 
     private void onFirstRank(Runnable part) {
-        Agreement.run(ranks, ranks.rank() == 0 ? part : () -> {});
+        Outcome.run(ranks, ranks.rank() == 0 ? part : () -> {});
     }
 
     /** Removes a file. Unlike the JDK's methods, it fails with a {@link FileException}. */
@@ -129,7 +129,7 @@ public final class ParallelFile implements AutoCloseable {
     /** Collective. Waits for this rank's non-blocking calls, and puts both pointers at the start of the new view. */
     public void setView(View view) {
         quiesce();
-        Agreement.requireSame(
+        Outcome.requireSame(
                 ranks,
                 2 * view.unit().size() + (view.order().equals(View.BYTES.order()) ? 0 : 1),
                 "size of unit and byte order",
@@ -147,7 +147,7 @@ public final class ParallelFile implements AutoCloseable {
     /** Collective. While a file is atomic, accesses that overlap happen one after the other, under file locks. */
     public void setAtomic(boolean atomic) {
         quiesce();
-        Agreement.requireSame(ranks, atomic ? 1 : 0, "atomicity", atomic);
+        Outcome.requireSame(ranks, atomic ? 1 : 0, "atomicity", atomic);
         storage.atomic = atomic;
     }
 
@@ -158,7 +158,7 @@ public final class ParallelFile implements AutoCloseable {
     /** Collective. */
     public void setAggregation(Aggregation how) {
         quiesce();
-        Agreement.requireSame(ranks, (long) how.aggregators() << Integer.SIZE | how.windowBytes(), "aggregation", how);
+        Outcome.requireSame(ranks, (long) how.aggregators() << Integer.SIZE | how.windowBytes(), "aggregation", how);
         storage.aggregation = how;
     }
 
@@ -181,7 +181,7 @@ public final class ParallelFile implements AutoCloseable {
         quiesce();
         requireRandomAccess();
         requireMode(true);
-        Agreement.requireSame(ranks, bytes, "size", bytes);
+        Outcome.requireSame(ranks, bytes, "size", bytes);
         if (bytes < 0) {
             throw new GatunException(Kind.ARGUMENT, "the size " + bytes + " is negative");
         }
@@ -214,7 +214,7 @@ public final class ParallelFile implements AutoCloseable {
     public void seekShared(long units, Origin origin) {
         quiesce();
         requireRandomAccess();
-        Agreement.requireSame(ranks, 31 * units + origin.name().hashCode(), "target", units + " from " + origin);
+        Outcome.requireSame(ranks, 31 * units + origin.name().hashCode(), "target", units + " from " + origin);
         onFirstRank(() -> shared.set(target(units, origin, shared.getAndAdd(0))));
     }
 
@@ -291,7 +291,7 @@ public final class ParallelFile implements AutoCloseable {
         return collectiveAccesses.start(plan.access, plan.work);
     }
 
-    private record Plan(Access access, ToLongFunction<Access> work) {}
+    private record Plan(FileTransfer access, ToLongFunction<FileTransfer> work) {}
 
     private long finish(Plan plan) {
         collectiveAccesses.drain();
@@ -303,13 +303,13 @@ public final class ParallelFile implements AutoCloseable {
             boolean writing, Position at, MemorySegment data, long offset, long count, Datatype type) {
         requireOpen();
         boolean ordered = at.equals(Position.SHARED);
-        Access access;
-        ToLongFunction<Access> work = storage::transferTogether;
+        FileTransfer access;
+        ToLongFunction<FileTransfer> work = storage::transferTogether;
         try {
             access = check(writing, at, data, offset, count, type);
             access = ordered ? access : place(access, at);
         } catch (GatunException refusal) {
-            access = Access.nothing(writing, map);
+            access = FileTransfer.nothing(writing, map);
             work = nothing -> {
                 storage.transferTogether(nothing);
                 throw refusal;
@@ -322,16 +322,16 @@ public final class ParallelFile implements AutoCloseable {
         return new Plan(access, work);
     }
 
-    private Access check(boolean writing, Position at, MemorySegment data, long offset, long count, Datatype type) {
+    private FileTransfer check(boolean writing, Position at, MemorySegment data, long offset, long count, Datatype type) {
         requireOpen();
         requireMode(writing);
         if (!at.equals(Position.SHARED)) {
             requireRandomAccess();
         }
-        return Access.of(writing, data, offset, count, type, map).atUnit(0);
+        return FileTransfer.of(writing, data, offset, count, type, map).atUnit(0);
     }
 
-    private Access place(Access access, Position at) {
+    private FileTransfer place(FileTransfer access, Position at) {
         if (at instanceof Position.Offset offset) {
             return access.atUnit(offset.units());
         }
@@ -342,7 +342,7 @@ public final class ParallelFile implements AutoCloseable {
     /** Collective. When it returns, what any rank has written is on the storage device. */
     public void sync() {
         quiesce();
-        Agreement.run(ranks, storage::flush);
+        Outcome.run(ranks, storage::flush);
     }
 
     /** Collective. Waits for this rank's non-blocking calls, does what {@link #sync()} does, and frees the file. */
@@ -357,7 +357,7 @@ public final class ParallelFile implements AutoCloseable {
                 collectiveAccesses) {
             ownAccesses.drain();
             collectiveAccesses.drain();
-            Agreement.run(ranks, () -> {
+            Outcome.run(ranks, () -> {
                 try {
                     if (!deleting) {
                         storage.flush();

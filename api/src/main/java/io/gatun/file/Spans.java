@@ -24,7 +24,7 @@ final class Spans {
     private long start = Long.MAX_VALUE;
     private long end;
 
-    Spans(Communicator ranks, Access own) {
+    Spans(Communicator ranks, FileTransfer own) {
         ViewMap map = own.map();
         long[] mine = new long[WORDS];
         if (own.bytes() > 0) {

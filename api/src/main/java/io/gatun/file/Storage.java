@@ -65,37 +65,37 @@ final class Storage {
         direct = new Direct(file, scratch);
     }
 
-    long transfer(Access access) {
+    long transfer(FileTransfer access) {
         return whileOpen(() -> transferAlone(access));
     }
 
-    private long transferAlone(Access access) {
+    private long transferAlone(FileTransfer access) {
         noteWriting(access);
         Direct alone = present(direct);
         return atomic ? alone.runAtomically(access) : alone.run(access);
     }
 
     /** Collective. */
-    long transferTogether(Access access) {
+    long transferTogether(FileTransfer access) {
         if (!gapped) {
             return transfer(access);
         }
         long[] bytes = new long[1];
-        Agreement.run(ranks, () -> bytes[0] = whileOpen(() -> aggregateOrNot(access)));
+        Outcome.run(ranks, () -> bytes[0] = whileOpen(() -> aggregateOrNot(access)));
         return bytes[0];
     }
 
-    private long aggregateOrNot(Access asked) {
+    private long aggregateOrNot(FileTransfer asked) {
         if (atomic || ranks.size() == 1) {
             return transferAlone(asked);
         }
         DiskFile disk = present(file);
         long[] size = new long[1];
         if (!asked.writing()) {
-            Agreement.run(
+            Outcome.run(
                     ranks, () -> size[0] = disk.size()); // A rank that failed alone would leave the others waiting.
         }
-        Access access = asked.writing() || !asked.map().isAscending() ? asked : asked.within(size[0]);
+        FileTransfer access = asked.writing() || !asked.map().isAscending() ? asked : asked.within(size[0]);
         Spans spans = new Spans(ranks, access);
         Aggregation how = aggregation;
         if (!spans.areWorthAggregating(how.windowBytes())) {
@@ -106,7 +106,7 @@ final class Storage {
         return access.bytes();
     }
 
-    private void noteWriting(Access access) {
+    private void noteWriting(FileTransfer access) {
         if (access.writing()) {
             written = true;
         }
@@ -136,9 +136,9 @@ final class Storage {
         try {
             return work.getAsLong();
         } catch (ErrnoException e) {
-            throw e.errno() == IoVector.EFAULT ? Access.lostBuffer(path, e) : new FileException(path, e);
+            throw e.errno() == IoVector.EFAULT ? FileTransfer.lostBuffer(path, e) : new FileException(path, e);
         } catch (IllegalStateException e) {
-            throw Access.lostBuffer(path, e);
+            throw FileTransfer.lostBuffer(path, e);
         } finally {
             use.unlockRead(stamp);
             Reference.reachabilityFence(this);

@@ -30,7 +30,7 @@ final class TwoPhase {
     private final Communicator ranks;
     private final DiskFile file;
     private final Scratch scratch;
-    private final Access access;
+    private final FileTransfer access;
     private final Spans spans;
     private final int[] aggregators;
     private final int window;
@@ -42,7 +42,7 @@ final class TwoPhase {
             Communicator ranks,
             DiskFile file,
             Scratch scratch,
-            Access access,
+            FileTransfer access,
             Spans spans,
             int[] aggregators,
             int window) {

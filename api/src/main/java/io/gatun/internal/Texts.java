@@ -2,7 +2,8 @@ package io.gatun.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gatun.Communicator;
+import io.gatun.collectives.BlockingCollectives;
+import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Message;
@@ -16,8 +17,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Messages and collectives of text, for setting things up. */
-public final class Texts {
-    private Texts() {}
+public record Texts(Channel channel, BlockingCollectives ranks) {
 
     public static MemorySegment encode(String text) {
         return MemorySegment.ofArray(text.getBytes(UTF_8));
@@ -29,7 +29,7 @@ public final class Texts {
         return new String(bytes, UTF_8);
     }
 
-    public static String broadcast(Communicator ranks, String text, int root) {
+    public static String broadcast(BlockingCollectives ranks,  String text, int root) {
         byte[] own = text.getBytes(UTF_8);
         byte[] bytes = Arrays.copyOf(own, ranks.broadcast(own.length, root));
         ranks.broadcast(MemorySegment.ofArray(bytes), root);
@@ -37,9 +37,9 @@ public final class Texts {
     }
 
     /** Gives all ranks what the root works out, or the failure that it meets. */
-    public static String fromRoot(Communicator ranks, int root, Supplier<String> work) {
+    public String fromRoot(int root, Supplier<String> work) {
         String report = "";
-        if (ranks.rank() == root) {
+        if (channel.rank() == root) {
             try {
                 report = " " + work.get();
             } catch (GatunException e) {
@@ -55,13 +55,13 @@ public final class Texts {
     }
 
     /** Every rank's line, less any zero characters. */
-    public static List<String> allGather(Communicator ranks, String line) {
+    public List<String> allGather(String line) {
         byte[] own = line.getBytes(UTF_8);
         int longest = ranks.allReduce(own.length, Op.MAX);
-        byte[] all = new byte[Math.multiplyExact(longest, ranks.size())];
+        byte[] all = new byte[Math.multiplyExact(longest, channel.size())];
         ranks.allGather(MemorySegment.ofArray(Arrays.copyOf(own, longest)), MemorySegment.ofArray(all));
         List<String> lines = new ArrayList<>();
-        for (int rank = 0; rank < ranks.size(); rank++) {
+        for (int rank = 0; rank < channel.size(); rank++) {
             lines.add(new String(all, rank * longest, longest, UTF_8).replace("\0", ""));
         }
         return lines;

@@ -1,12 +1,14 @@
 package io.gatun.launcher;
 
-import io.gatun.core.launch.JavaCommand;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.rank.Installation;
+import io.gatun.supervisor.JavaCommand;
 import java.io.IOException;
 import java.nio.file.Path;
 
 /** Recognises a program that was started with the wrong one of the two packages called {@code mpi}. */
 final class Dialects {
-    static final String MPJ = "mpj";
+    
 
     /** What a JVM says when a class or member of those packages is not as the program was compiled. */
     private static final String LINK_FAILURE = "(?s).*java\\.lang\\.(NoSuchMethod|NoSuchField|NoClassDefFound"
@@ -33,11 +35,11 @@ final class Dialects {
     }
 
     private static String other(String api) {
-        return api.equals(MPJ) ? Installation.DEFAULT_API : MPJ;
+        return api.equals(Installation.MPJ) ? Installation.DEFAULT_API : Installation.MPJ;
     }
 
     private static String advice(String api) {
-        return (api.equals(MPJ) ? "MPJ Express or mpiJava" : "Open MPI's bindings") + ", start it with gatun run --api "
+        return (api.equals(Installation.MPJ) ? "MPJ Express or mpiJava" : "Open MPI's bindings") + ", start it with gatun run --api "
                 + api;
     }
 }

@@ -3,6 +3,8 @@ package io.gatun.launcher;
 import io.gatun.launcher.doctor.HostCheck;
 import io.gatun.launcher.doctor.PairCheck;
 import io.gatun.launcher.doctor.Report;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.rank.Installation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,19 +1,18 @@
 package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.bootstrap.Note;
-import io.gatun.core.launch.Failure;
-import io.gatun.core.launch.JobIdentity;
-import io.gatun.core.launch.LocalNode;
-import io.gatun.core.launch.Lookout;
-import io.gatun.core.launch.Supervisor;
-import io.gatun.core.support.Daemons;
+import io.gatun.core.control.JobIdentity;
+import io.gatun.core.control.Note;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
+import io.gatun.launcher.rank.RankPlan;
 import io.gatun.launcher.remote.RemoteHosts;
 import io.gatun.launcher.remote.RemoteNode;
 import io.gatun.launcher.trace.TraceFile;
+import io.gatun.supervisor.Failure;
+import io.gatun.supervisor.LocalNode;
+import io.gatun.supervisor.Supervisor;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
@@ -49,7 +48,7 @@ final class Job {
     private final CountDownLatch ended = new CountDownLatch(1);
 
     private final JobRequest request;
-    private final Lookout lookout;
+    
     private final @Nullable TraceFile trace;
 
     /** Where the ranks were before the launcher ended them. It is printed last, after what they say as they end. */
@@ -65,7 +64,7 @@ final class Job {
         output = new JobOutput(options);
         List<String> hosts = placements.stream().map(rank -> rank.host().name()).toList();
         supervisor = new Supervisor(hosts, options.has(RunOption.RECOVERY), this::print);
-        lookout = new Lookout(supervisor);
+        
         Optional<String> traceFile = options.value(RunOption.TRACE);
         trace = traceFile.isEmpty() ? null : new TraceFile(Path.of(traceFile.get()), hosts);
     }
@@ -80,9 +79,10 @@ final class Job {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "gatun-signal"));
         try {
             start(planner, topologies, remote);
-            Daemons.start("gatun-watch", this::watch);
+            String command = String.join(" ", request.programs.getFirst().command());
+ supervisor.watch(command + " (ranks: " + identity.size() + ")", this::judge);
             if (timeoutSeconds > 0 && !supervisor.awaitEnd(Duration.ofSeconds(timeoutSeconds))) {
-                lastView = lookout.view();
+                lastView = supervisor.monitor().describe();
                 supervisor.fail(
                         new Failure(TIMED_OUT, "the job ran longer than its timeout of " + timeoutSeconds + " s"));
             }
@@ -121,10 +121,6 @@ final class Job {
         starts.forEach(Runnable::run);
     }
 
-    private void watch() {
-        String command = String.join(" ", request.programs.getFirst().command());
-        lookout.watch(command + " (ranks: " + identity.size() + ")", this::judge);
-    }
 
     private void judge(DeadlockWatch.Finding finding) {
         if (finding.proved()) {

@@ -1,8 +1,8 @@
 package io.gatun.launcher;
 
-import io.gatun.core.bootstrap.Note;
-import io.gatun.core.launch.LinePrinter;
+import io.gatun.core.control.Note;
 import io.gatun.core.support.Daemons;
+import io.gatun.supervisor.LinePrinter;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -1,17 +1,18 @@
 package io.gatun.launcher;
 
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.control.JoinInfo;
 import io.gatun.core.trace.TraceStream;
 import io.gatun.launcher.files.Allocation;
 import io.gatun.launcher.files.HostFile;
-import io.gatun.launcher.files.Line;
-import io.gatun.launcher.files.RankFile;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.input.Line;
 import io.gatun.launcher.mapping.Demand;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Mapper;
 import io.gatun.launcher.mapping.Placement;
 import io.gatun.launcher.mapping.Policy;
+import io.gatun.launcher.mapping.RankFile;
 import io.gatun.launcher.mapping.Slots;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ final class JobRequest {
             if (!own.command().isEmpty()) {
                 Section section = first.command().isEmpty() ? Section.merge(List.of(first, own)) : own;
                 int ranks = section.value(RunOption.RANKS)
-                        .map(count -> BadInput.number("-n", count, 1, Invitation.MAX_RANKS))
+                        .map(count -> BadInput.number("-n", count, 1, JoinInfo.MAX_RANKS))
                         .orElse(Demand.ALL_THAT_FIT);
                 demands.add(new Demand(ranks, hosts(own, first, allocation)));
                 Path directory = Path.of(section.value(RunOption.DIRECTORY).orElse(""));

@@ -1,6 +1,8 @@
 package io.gatun.launcher;
 
 import io.gatun.core.GatunException;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.rank.Installation;
 import io.gatun.launcher.remote.Helper;
 import java.io.IOException;
 import java.util.List;

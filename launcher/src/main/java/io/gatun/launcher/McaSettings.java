@@ -1,5 +1,6 @@
 package io.gatun.launcher;
 
+import io.gatun.launcher.input.BadInput;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

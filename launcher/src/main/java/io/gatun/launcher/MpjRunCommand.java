@@ -1,9 +1,10 @@
 package io.gatun.launcher;
 
-import io.gatun.core.bootstrap.Invitation;
-import io.gatun.core.launch.JavaCommand;
-import io.gatun.core.launch.JobIdentity;
-import io.gatun.core.launch.RankSpec;
+import io.gatun.core.control.JoinInfo;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.rank.Installation;
+import io.gatun.launcher.rank.MpjDevices;
+import io.gatun.supervisor.JavaCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,9 +31,6 @@ final class MpjRunCommand {
             No daemon is needed: other hosts are reached by ssh. gatun run --api mpj has more options.
             """;
 
-    private static final String DEVICE_VARIABLE = "MPJ_DEVICE";
-    private static final String LOCAL_DEVICE = "multicore";
-    private static final List<String> DEVICES = List.of(LOCAL_DEVICE, "niodev", "hybdev", "mxdev", "native");
 
     /** The last three tune daemons and devices that do not exist here, and are ignored. */
     private static final Set<String> WITH_VALUE =
@@ -72,32 +70,24 @@ final class MpjRunCommand {
         return RunCommand.launch(command.request());
     }
 
-    /** What MPJ Express puts before a program's own arguments, and {@code MPI.Init} takes away. */
-    static List<String> firstArguments(RankSpec rank, JobIdentity job) {
-        String device = rank.environment().getOrDefault(DEVICE_VARIABLE, LOCAL_DEVICE);
-        return List.of(
-                Integer.toString(rank.rank()),
-                Integer.toString(job.size()),
-                device.equals(LOCAL_DEVICE) || !DEVICES.contains(device) ? "smpdev" : device);
-    }
 
     private JobRequest request() throws IOException {
-        String device = values.getOrDefault("-dev", values.containsKey("-machinesfile") ? "niodev" : LOCAL_DEVICE);
-        if (!DEVICES.contains(device)) {
-            throw new BadInput("-dev is '" + device + "', but must be one of " + String.join(", ", DEVICES));
+        String device = values.getOrDefault("-dev", values.containsKey("-machinesfile") ? "niodev" : MpjDevices.LOCAL);
+        if (!MpjDevices.ALL.contains(device)) {
+            throw new BadInput("-dev is '" + device + "', but must be one of " + String.join(", ", MpjDevices.ALL));
         }
         Map<RunOption, List<String>> options = new EnumMap<>(RunOption.class);
-        options.put(RunOption.API, List.of(Dialects.MPJ));
-        options.put(RunOption.EXPORT, List.of(DEVICE_VARIABLE + "=" + device));
+        options.put(RunOption.API, List.of(Installation.MPJ));
+        options.put(RunOption.EXPORT, List.of(MpjDevices.VARIABLE + "=" + device));
         if (values.containsKey("-np")) {
-            BadInput.number("-np", values.get("-np"), 1, Invitation.MAX_RANKS);
+            BadInput.number("-np", values.get("-np"), 1, JoinInfo.MAX_RANKS);
             options.put(RunOption.RANKS, List.of(values.get("-np")));
         }
         if (values.containsKey("-wdir")) {
             options.put(RunOption.DIRECTORY, List.of(values.get("-wdir")));
         }
         Map<String, String> environment = new HashMap<>(System.getenv());
-        if (device.equals(LOCAL_DEVICE)) {
+        if (device.equals(MpjDevices.LOCAL)) {
             // Without a scheduler's variables, the job stays on this host.
             environment.keySet().removeIf(name -> !name.startsWith("GATUN_"));
         } else if (values.containsKey("-machinesfile") || Files.exists(Path.of("machines"))) {

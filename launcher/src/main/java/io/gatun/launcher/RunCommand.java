@@ -4,8 +4,10 @@ import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.support.Daemons;
+import io.gatun.launcher.input.BadInput;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
+import io.gatun.launcher.rank.Installation;
 import io.gatun.launcher.remote.RemoteHosts;
 import io.gatun.launcher.remote.RemoteShell;
 import java.io.IOException;
@@ -21,7 +23,7 @@ final class RunCommand {
         Daemons.start("gatun-link", Affinity::ofProcess);
         List<Section> sections = new RunParser().parse(arguments);
         if (Section.merge(sections).has(RunOption.HELP)) {
-            System.out.print(RunUsage.text());
+            System.out.print(RunOption.usage());
             return 0;
         }
         JobRequest request = new JobRequest(sections, System.getenv());

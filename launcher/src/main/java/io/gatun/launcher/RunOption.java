@@ -55,4 +55,16 @@ enum RunOption {
     int arity() {
         return label.isEmpty() ? 0 : label.split(" ", -1).length;
     }
+
+    /** The text of {@code gatun run --help}. */
+    static String usage() {
+        StringBuilder text = new StringBuilder("""
+            Usage: gatun run [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...
+            Starts a job, as mpirun does. PROGRAM is a source file, a jar, or any command, such as java.
+            """);
+        for (RunOption option : values()) {
+            text.append("  %-41s %s\n".formatted(String.join(", ", option.names()) + " " + option.label, option.help));
+        }
+        return text.toString();
+    }
 }

@@ -1,6 +1,8 @@
 package io.gatun.launcher;
 
-import io.gatun.launcher.files.Line;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.input.Line;
+import io.gatun.launcher.input.Words;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -10,11 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Splits the arguments of {@code gatun run}, and an app file, into {@link Section}s. It does without picocli, whose class
- * files (version 49) are too old for the start-up cache: to parse 33 options it loads 144 classes from its jar, which took a
- * JVM with a trained cache from 27 ms to 68 ms. Every job would pay that.
- */
+/** Splits the arguments of {@code gatun run}, and an app file, into {@link Section}s. */
 final class RunParser {
     private final Map<String, RunOption> optionByName = new HashMap<>();
 

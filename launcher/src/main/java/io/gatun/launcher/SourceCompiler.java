@@ -1,7 +1,8 @@
 package io.gatun.launcher;
 
-import io.gatun.core.launch.CompiledClasses;
-import io.gatun.core.launch.JavaCommand;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.supervisor.CompiledClasses;
+import io.gatun.supervisor.JavaCommand;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

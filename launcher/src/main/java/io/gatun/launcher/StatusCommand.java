@@ -1,8 +1,9 @@
 package io.gatun.launcher;
 
-import io.gatun.core.bootstrap.Notice;
+import io.gatun.core.control.PublishedText;
 import io.gatun.core.support.Daemons;
-import io.gatun.core.watch.StatusDesk;
+import io.gatun.core.watch.StatusServer;
+import io.gatun.launcher.input.BadInput;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -33,17 +34,17 @@ final class StatusCommand {
         List<Long> wanted = arguments.stream()
                 .map(word -> (long) BadInput.number("a process id", word, 1, Integer.MAX_VALUE))
                 .toList();
-        Map<StatusDesk.Address, CompletableFuture<Optional<String>>> answers = new LinkedHashMap<>();
-        for (StatusDesk.Address desk : StatusDesk.all()) {
-            if (wanted.isEmpty() || wanted.contains(desk.process())) {
-                answers.put(desk, ask(desk));
+        Map<StatusServer.Address, CompletableFuture<Optional<String>>> answers = new LinkedHashMap<>();
+        for (StatusServer.Address server : StatusServer.all()) {
+            if (wanted.isEmpty() || wanted.contains(server.process())) {
+                answers.put(server, ask(server));
             }
         }
         List<Long> missing = new ArrayList<>(wanted);
         List<String> jobs = new ArrayList<>();
-        answers.forEach((desk, answer) -> answer.join().ifPresent(text -> {
-            missing.removeIf(process -> process == desk.process());
-            jobs.add("process " + desk.process() + ": " + text);
+        answers.forEach((server, answer) -> answer.join().ifPresent(text -> {
+            missing.removeIf(process -> process == server.process());
+            jobs.add("process " + server.process() + ": " + text);
         }));
         jobs.forEach(System.out::println);
         missing.forEach(process -> System.err.println("gatun: process " + process + " runs no job of yours"));
@@ -54,8 +55,8 @@ final class StatusCommand {
     }
 
     /** All are asked at once, so that paused ones cost the wait only once. */
-    private static CompletableFuture<Optional<String>> ask(StatusDesk.Address desk) {
-        return CompletableFuture.supplyAsync(() -> Notice.read(desk.socket()), task -> Daemons.start("gatun-ask", task))
+    private static CompletableFuture<Optional<String>> ask(StatusServer.Address server) {
+        return CompletableFuture.supplyAsync(() -> PublishedText.read(server.socket()), task -> Daemons.start("gatun-ask", task))
                 .completeOnTimeout(SILENT, PATIENCE_SECONDS, TimeUnit.SECONDS);
     }
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.input.Words;
 import io.gatun.launcher.mapping.Placement;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -217,7 +219,7 @@ class MappingTest {
 
     @Test
     void theHelpNamesEveryOption() {
-        String help = RunUsage.text();
+        String help = RunOption.usage();
         assertThat(RunOption.values()).allSatisfy(option -> assertThat(help).contains(option.names()));
     }
 

@@ -36,7 +36,7 @@ class ScriptTest {
         assertThat(Command.of(link, "run", "-n", 1, "java", "-Xlog:class+load", "Absent")
                         .run()
                         .out())
-                .contains("io.gatun.core.launch.RankMain source: shared objects file");
+                .contains("io.gatun.supervisor.RankMain source: shared objects file");
 
         // A jar that has changed without looking newer makes the caches stale behind the script's back.
         Files.setLastModifiedTime(home.resolve("lib/gatun-core.jar"), FileTime.from(Instant.EPOCH));

@@ -1,14 +1,14 @@
 package io.gatun.tcp;
 
 import static io.gatun.bindings.linux.RawMemory.ALL;
-import static io.gatun.tcp.Wire.HEADER_BYTES;
-import static io.gatun.tcp.Wire.SIZE_BYTES;
+import static io.gatun.tcp.Framing.HEADER_BYTES;
+import static io.gatun.tcp.Framing.SIZE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.IoVector;
 import io.gatun.bindings.linux.MemoryCopy;
-import io.gatun.core.network.Connection;
+import io.gatun.core.network.TcpConnection;
 import io.gatun.core.transport.Completion;
 import io.gatun.core.transport.Link;
 import java.lang.foreign.MemorySegment;
@@ -21,7 +21,7 @@ final class Inbox {
 
     private static final long NO_BULK = -1;
 
-    private final Connection connection;
+    private final TcpConnection connection;
     private final long start;
     private final long end;
     private final IoVector vector;
@@ -38,11 +38,11 @@ final class Inbox {
     private long dataOffset;
     private long wanted;
 
-    Inbox(Connection connection, long buffer, IoVector vector) {
+    Inbox(TcpConnection connection, long buffer, IoVector vector) {
         this.connection = connection;
         this.vector = vector;
         start = buffer;
-        end = buffer + Wire.BUFFER_BYTES;
+        end = buffer + Framing.BUFFER_BYTES;
         head = start;
         tail = start;
     }
@@ -53,7 +53,7 @@ final class Inbox {
     }
 
     int frameBytes() {
-        return ALL.get(Wire.HEADER, head) & ~Wire.BULK;
+        return ALL.get(Framing.HEADER, head) & ~Framing.BULK;
     }
 
     /** Drops any bulk data behind the frame. */
@@ -61,10 +61,10 @@ final class Inbox {
         if (head == tail) {
             return; // The link was severed over this frame.
         }
-        int header = ALL.get(Wire.HEADER, head);
-        head += HEADER_BYTES + (header & ~Wire.BULK);
+        int header = ALL.get(Framing.HEADER, head);
+        head += HEADER_BYTES + (header & ~Framing.BULK);
         if (header < 0) {
-            bulkLeft = ALL.get(Wire.SIZE, head);
+            bulkLeft = ALL.get(Framing.SIZE, head);
             head += SIZE_BYTES;
             readAhead = LEAST_READ_AHEAD;
             if (bulkLeft < 0) {
@@ -136,7 +136,7 @@ final class Inbox {
         tail += count;
         drained = count > 0 && count < room;
         if (count == room) {
-            readAhead = Math.min(4 * readAhead, Wire.BUFFER_BYTES);
+            readAhead = Math.min(4 * readAhead, Framing.BUFFER_BYTES);
         }
         return count > 0;
     }
@@ -151,7 +151,7 @@ final class Inbox {
             takeBuffered();
         }
         if (bulkLeft == 0 && head != tail) {
-            boolean intact = ALL.get(JAVA_BYTE, head++) == Wire.INTACT;
+            boolean intact = ALL.get(JAVA_BYTE, head++) == Framing.INTACT;
             bulkLeft = NO_BULK;
             if (bulk.data == null) {
                 bulk.complete("the receive buffer was closed, or its file cut short, while it was being filled");
@@ -174,10 +174,10 @@ final class Inbox {
         if (buffered < HEADER_BYTES) {
             return HEADER_BYTES - buffered;
         }
-        int header = ALL.get(Wire.HEADER, head);
-        int length = header & ~Wire.BULK;
-        if (length > Wire.MAX_FRAME_BYTES) {
-            abort("it sent a frame of " + length + " bytes, but the limit is " + Wire.MAX_FRAME_BYTES);
+        int header = ALL.get(Framing.HEADER, head);
+        int length = header & ~Framing.BULK;
+        if (length > Framing.MAX_FRAME_BYTES) {
+            abort("it sent a frame of " + length + " bytes, but the limit is " + Framing.MAX_FRAME_BYTES);
             return HEADER_BYTES;
         }
         return HEADER_BYTES + length + (header < 0 ? SIZE_BYTES : 0) - buffered;
@@ -202,7 +202,7 @@ final class Inbox {
 
     /** Reads straight into the target, and what follows its last byte into the buffer. */
     private boolean scatter(MemorySegment target) {
-        long direct = Math.min(wanted, Wire.SLICE_BYTES);
+        long direct = Math.min(wanted, Framing.SLICE_BYTES);
         long ahead = direct == wanted ? readAhead : 0;
         vector.add(target.address() + dataOffset, direct);
         vector.add(start, ahead);

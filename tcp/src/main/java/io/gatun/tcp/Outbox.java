@@ -1,8 +1,8 @@
 package io.gatun.tcp;
 
 import static io.gatun.bindings.linux.RawMemory.ALL;
-import static io.gatun.tcp.Wire.HEADER_BYTES;
-import static io.gatun.tcp.Wire.SIZE_BYTES;
+import static io.gatun.tcp.Framing.HEADER_BYTES;
+import static io.gatun.tcp.Framing.SIZE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.gatun.bindings.linux.Errno;
@@ -36,7 +36,7 @@ final class Outbox {
         this.socket = socket;
         this.vector = vector;
         start = buffer;
-        verdict = buffer + Wire.BUFFER_BYTES - 1;
+        verdict = buffer + Framing.BUFFER_BYTES - 1;
         head = start;
         tail = start;
     }
@@ -54,14 +54,14 @@ final class Outbox {
     }
 
     void commit() {
-        ALL.set(Wire.HEADER, tail, claimed);
+        ALL.set(Framing.HEADER, tail, claimed);
         tail += HEADER_BYTES + claimed;
     }
 
     void commitWith(MemorySegment data, long offset, long bytes, Completion completion) {
-        ALL.set(Wire.HEADER, tail, claimed | Wire.BULK);
-        ALL.set(Wire.SIZE, tail + HEADER_BYTES + claimed, bytes);
-        ALL.set(JAVA_BYTE, verdict, Wire.INTACT);
+        ALL.set(Framing.HEADER, tail, claimed | Framing.BULK);
+        ALL.set(Framing.SIZE, tail + HEADER_BYTES + claimed, bytes);
+        ALL.set(JAVA_BYTE, verdict, Framing.INTACT);
         tail += HEADER_BYTES + claimed + SIZE_BYTES;
         bulk.start(data, completion);
         dataAddress = data.address() + offset;
@@ -124,7 +124,7 @@ final class Outbox {
         }
         long result;
         try {
-            result = gather(source, dataAddress, Wire.SLICE_BYTES);
+            result = gather(source, dataAddress, Framing.SLICE_BYTES);
         } catch (IllegalStateException closed) {
             return spoil();
         }
@@ -133,7 +133,7 @@ final class Outbox {
 
     private long spoil() {
         bulk.data = null;
-        ALL.set(JAVA_BYTE, verdict, Wire.SPOILED);
+        ALL.set(JAVA_BYTE, verdict, Framing.SPOILED);
         return sendWithBulk();
     }
 
@@ -151,7 +151,7 @@ final class Outbox {
     /** Moves what waits to the front, once that gains enough to pay for the copy. */
     private boolean makeRoom(int bytes) {
         long waiting = tail - head;
-        if (waiting > Wire.BUFFER_BYTES / 2) {
+        if (waiting > Framing.BUFFER_BYTES / 2) {
             return false;
         }
         MemorySegment.copy(ALL, head, ALL, start, waiting);

@@ -3,7 +3,7 @@ package io.gatun.tcp;
 import io.gatun.bindings.linux.Epoll;
 import io.gatun.bindings.linux.IoVector;
 import io.gatun.bindings.linux.Malloc;
-import io.gatun.core.network.Connection;
+import io.gatun.core.network.TcpConnection;
 import io.gatun.core.transport.BulkStream;
 import io.gatun.core.transport.Completion;
 import io.gatun.core.transport.Link;
@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** Frames and bulk data over one connection. */
 final class TcpLink implements Link, BulkStream {
     private final TcpTransport transport;
-    private final Connection connection;
-    private final long buffers = Malloc.allocate(2L * Wire.BUFFER_BYTES);
+    private final TcpConnection connection;
+    private final long buffers = Malloc.allocate(2L * Framing.BUFFER_BYTES);
     private final Inbox inbox;
     private final Outbox outbox;
     private final Batching batching = new Batching();
@@ -28,16 +28,16 @@ final class TcpLink implements Link, BulkStream {
     private long framesSent;
     private long framesReceived;
 
-    TcpLink(TcpTransport transport, Connection connection, IoVector vector) {
+    TcpLink(TcpTransport transport, TcpConnection connection, IoVector vector) {
         this.transport = transport;
         this.connection = connection;
         inbox = new Inbox(connection, buffers, vector);
-        outbox = new Outbox(connection.socket(), buffers + Wire.BUFFER_BYTES, vector);
+        outbox = new Outbox(connection.socket(), buffers + Framing.BUFFER_BYTES, vector);
     }
 
     @Override
     public int maxFrameBytes() {
-        return Wire.MAX_FRAME_BYTES;
+        return Framing.MAX_FRAME_BYTES;
     }
 
     @Override

@@ -6,9 +6,9 @@ import io.gatun.bindings.linux.Epoll;
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.IoVector;
 import io.gatun.core.ProcessId;
-import io.gatun.core.network.Connection;
+import io.gatun.core.network.Connector;
 import io.gatun.core.network.Membership;
-import io.gatun.core.network.Switchboard;
+import io.gatun.core.network.TcpConnection;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
 import java.util.ArrayDeque;
@@ -34,7 +34,7 @@ public final class TcpTransport implements Transport {
     private static final long PULSE_INTERVAL = MILLISECONDS.toNanos(500);
 
     private final TransportHost host;
-    private final Switchboard board;
+    private final Connector connector;
     private final Epoll epoll;
     private final IoVector vector = new IoVector();
     private final List<TcpLink> links = new ArrayList<>();
@@ -53,9 +53,9 @@ public final class TcpTransport implements Transport {
     public TcpTransport(TransportHost host, Membership membership) {
         this.host = host;
         pulseCheckedAt = host.nanoTime();
-        board = new Switchboard(NAME, host, membership, new Switchboard.Handler() {
+        connector = new Connector(NAME, host, membership, new Connector.Handler() {
             @Override
-            public void connected(Connection connection) {
+            public void connected(TcpConnection connection) {
                 add(connection);
             }
 
@@ -71,9 +71,9 @@ public final class TcpTransport implements Transport {
         Epoll opened = null;
         try {
             opened = new Epoll(EVENTS_PER_TURN);
-            opened.add(board.descriptor(), Epoll.READABLE, board.descriptor());
+            opened.add(connector.descriptor(), Epoll.READABLE, connector.descriptor());
         } catch (ErrnoException e) {
-            CloseHelper.closeAll(board, opened);
+            CloseHelper.closeAll(connector, opened);
             throw e;
         }
         epoll = opened;
@@ -86,12 +86,12 @@ public final class TcpTransport implements Transport {
 
     @Override
     public String address() {
-        return board.address();
+        return connector.address();
     }
 
     @Override
     public void connect(ProcessId peer, String address) {
-        board.dial(peer, address);
+        connector.dial(peer, address);
     }
 
     @Override
@@ -120,7 +120,7 @@ public final class TcpTransport implements Transport {
 
     @Override
     public int service() {
-        int work = board.service();
+        int work = connector.service();
         long now = now();
         if (now - pulseCheckedAt >= PULSE_INTERVAL) {
             pulseCheckedAt = now;
@@ -164,7 +164,7 @@ public final class TcpTransport implements Transport {
             remove(link);
             link.close("this rank has closed");
         }
-        board.close();
+        connector.close();
         epoll.close();
     }
 
@@ -215,7 +215,7 @@ public final class TcpTransport implements Transport {
         link.due = true; // So that it is never listed again.
     }
 
-    private void add(Connection connection) {
+    private void add(TcpConnection connection) {
         TcpLink link = new TcpLink(this, connection, vector);
         setWatching(true);
         if (watching && !tryToWatch(link)) {
@@ -243,7 +243,7 @@ public final class TcpTransport implements Transport {
     }
 
     private boolean tryToWatch(TcpLink link) {
-        return board.tryToAdd(epoll, link.descriptor(), link.wantedEvents());
+        return connector.tryToAdd(epoll, link.descriptor(), link.wantedEvents());
     }
 
     private int attendDue() {
@@ -264,8 +264,8 @@ public final class TcpTransport implements Transport {
             TcpLink link = byDescriptor.get(descriptor);
             if (link != null) {
                 work += link.attend(epoll.events(i));
-            } else if (descriptor == board.descriptor()) {
-                work += board.service();
+            } else if (descriptor == connector.descriptor()) {
+                work += connector.service();
             }
         }
         return work;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.bindings.linux.Errno;
 import io.gatun.core.ProcessId;
-import io.gatun.core.network.Connection;
-import io.gatun.core.network.Switchboard;
+import io.gatun.core.network.Connector;
+import io.gatun.core.network.TcpConnection;
 import io.gatun.core.simulation.MemoryCap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -19,15 +19,15 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** A member of the job that writes damaged streams, in pieces of any size. */
-class StreamFuzzTest implements Switchboard.Handler {
+class StreamFuzzTest implements Connector.Handler {
     private static final int TARGET_BYTES = 5000;
-    private static final long[] EXTREMES = {-1, 0, Wire.MAX_FRAME_BYTES + 1, Integer.MAX_VALUE, Long.MAX_VALUE};
+    private static final long[] EXTREMES = {-1, 0, Framing.MAX_FRAME_BYTES + 1, Integer.MAX_VALUE, Long.MAX_VALUE};
 
-    private final ArrayDeque<Connection> connections = new ArrayDeque<>();
+    private final ArrayDeque<TcpConnection> connections = new ArrayDeque<>();
     private int openTransfers;
 
     @Override
-    public void connected(Connection connection) {
+    public void connected(TcpConnection connection) {
         connections.add(connection);
     }
 
@@ -41,14 +41,14 @@ class StreamFuzzTest implements Switchboard.Handler {
         Set<String> endings = new HashSet<>();
         try (End victim = new End(0, "127.0.0.1");
                 End rogue = new End(1, "127.0.0.1");
-                Switchboard board = new Switchboard(TcpTransport.NAME, rogue, rogue, this);
+                Connector board = new Connector(TcpTransport.NAME, rogue, rogue, this);
                 Arena arena = Arena.ofShared()) {
             MemorySegment guarded = arena.allocate(3 * TARGET_BYTES);
             MemoryCap cap = new MemoryCap(8 << 20);
             for (int seed = 0; seed < 500; seed++) {
                 Random random = new Random(seed);
                 victim.taker = link -> {
-                    assertThat(link.frameBytes()).isBetween(0, Wire.MAX_FRAME_BYTES);
+                    assertThat(link.frameBytes()).isBetween(0, Framing.MAX_FRAME_BYTES);
                     if (random.nextInt(8) == 0) {
                         openTransfers++;
                         int wanted = random.nextInt(TARGET_BYTES + 1);
@@ -62,7 +62,7 @@ class StreamFuzzTest implements Switchboard.Handler {
                     board.service();
                     victim.transport.service();
                 }
-                try (Connection connection = connections.remove()) {
+                try (TcpConnection connection = connections.remove()) {
                     write(damagedStream(random), connection, victim, random);
                 }
                 while (victim.ending == null) {
@@ -85,7 +85,7 @@ class StreamFuzzTest implements Switchboard.Handler {
                         "it sent less than the N bytes that it announced");
     }
 
-    private static void write(ByteBuffer stream, Connection connection, End victim, Random random) {
+    private static void write(ByteBuffer stream, TcpConnection connection, End victim, Random random) {
         while (stream.hasRemaining() && victim.ending == null) {
             int piece = Math.min(stream.remaining(), 1 + random.nextInt(random.nextBoolean() ? 16 : 30_000));
             long count = connection.socket().send(stream.slice(stream.position(), piece));
@@ -100,10 +100,10 @@ class StreamFuzzTest implements Switchboard.Handler {
         random.nextBytes(noise);
         ByteBuffer stream = ByteBuffer.wrap(noise).order(ByteOrder.LITTLE_ENDIAN);
         while (stream.remaining() > 100_000 && random.nextInt(30) != 0) {
-            int length = random.nextInt(random.nextInt(4) == 0 ? Wire.MAX_FRAME_BYTES + 1 : 64);
+            int length = random.nextInt(random.nextInt(4) == 0 ? Framing.MAX_FRAME_BYTES + 1 : 64);
             int size = random.nextInt(4 * TARGET_BYTES);
             boolean bulk = random.nextBoolean();
-            stream.putInt((int) sometimesWrong(length, random) | (bulk ? Wire.BULK : 0));
+            stream.putInt((int) sometimesWrong(length, random) | (bulk ? Framing.BULK : 0));
             stream.position(stream.position() + length);
             if (bulk) {
                 stream.putLong(sometimesWrong(size, random));

@@ -82,7 +82,7 @@ class TcpLinkTest {
         List<byte[]> frames = new ArrayList<>();
         int refusals = 0;
         while (refusals < 20) {
-            byte[] frame = randomBytes(random.nextInt(random.nextBoolean() ? 40 : Wire.MAX_FRAME_BYTES + 1));
+            byte[] frame = randomBytes(random.nextInt(random.nextBoolean() ? 40 : Framing.MAX_FRAME_BYTES + 1));
             if (!sender.trySend(frame)) {
                 refusals++;
                 assertThat(sender.transport.isFlushed()).isFalse();
@@ -98,7 +98,7 @@ class TcpLinkTest {
     @Test
     void bulkDataOfAnySizeArrivesAndWhatIsUnwantedIsDropped() {
         try (Arena arena = Arena.ofShared()) {
-            for (int size : new int[] {0, 1, 2047, 2048, 2049, 300_000, (int) Wire.SLICE_BYTES, 9_000_001}) {
+            for (int size : new int[] {0, 1, 2047, 2048, 2049, 300_000, (int) Framing.SLICE_BYTES, 9_000_001}) {
                 MemorySegment source = arena.allocateFrom(JAVA_BYTE, randomBytes(size));
                 for (int wanted : new int[] {size, size / 3}) {
                     MemorySegment target = arena.allocate(wanted + 1L);

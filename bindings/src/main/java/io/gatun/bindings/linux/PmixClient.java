@@ -9,15 +9,22 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
 
-/** This process's connection to the PMIx server that started it. One thread uses it at a time. */
-public final class PmixClient {
+/** PMIx, as Open MPI's mpirun and {@code srun --mpi=pmix} offer it. One thread uses it at a time. */
+public final class PmixClient implements ProcessManager {
+
+    private static final String LIBRARY = "libpmix.so.2";
 
     private final SymbolLookup library;
     private final MemorySegment self = pmix_proc.allocate(Arena.ofAuto());
 
-    /** Loads the library, by name or path, and connects. */
-    public PmixClient(String libraryName) throws IOException {
+    /** Loads the library, and connects. */
+    public PmixClient() throws IOException {
+ String libraryName = library();
         try {
             // It stays loaded, because it starts threads.
             library = SymbolLookup.libraryLookup(libraryName, Arena.global());
@@ -27,10 +34,32 @@ public final class PmixClient {
         call(CFunction.returningInt(library, "PMIx_Init"), self.address(), 0, 0, 0, 0);
     }
 
+    /** The library that the launcher itself has loaded is sure to fit, and is often on no search path. */
+    private static String library() {
+        for (Optional<ProcessHandle> ancestor = ProcessHandle.current().parent();
+                ancestor.isPresent();
+                ancestor = ancestor.get().parent()) {
+            try {
+                Path maps = Path.of("/proc/" + ancestor.get().pid() + "/maps");
+                for (String line : Files.readAllLines(maps, StandardCharsets.ISO_8859_1)) {
+                    String file = line.substring(Math.max(0, line.indexOf('/')));
+                    if (file.contains("/" + LIBRARY) && Files.isReadable(Path.of(file))) {
+                        return file;
+                    }
+                }
+            } catch (IOException anotherUsersProcess) {
+                break;
+            }
+        }
+        return LIBRARY;
+    }
+
+    @Override
     public int rank() {
         return pmix_proc.rank(self);
     }
 
+    @Override
     public int size() throws IOException {
         MemorySegment value =
                 fetch(Pmix.PMIX_RANK_WILDCARD(), Pmix.PMIX_JOB_SIZE().getString(0));
@@ -39,6 +68,7 @@ public final class PmixClient {
         return size;
     }
 
+    @Override
     public void put(String key, String text) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment value = pmix_value.allocate(arena);
@@ -50,6 +80,7 @@ public final class PmixClient {
     }
 
     /** Waits for all ranks, and brings what they have put to this host. */
+    @Override
     public void fence() throws IOException {
         call(CFunction.returningInt(library, "PMIx_Commit"), 0, 0, 0, 0, 0);
         try (Arena arena = Arena.ofConfined()) {
@@ -63,6 +94,7 @@ public final class PmixClient {
     }
 
     /** The text that a rank put before the last fence. */
+    @Override
     public String get(int rank, String key) throws IOException {
         MemorySegment value = fetch(rank, key);
         if (pmix_value.type(value) != Pmix.PMIX_STRING()) {
@@ -75,6 +107,7 @@ public final class PmixClient {
         return text;
     }
 
+    @Override
     public void abort(int status, String reason) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             long message = arena.allocateFrom(reason).address();
@@ -82,6 +115,7 @@ public final class PmixClient {
         }
     }
 
+    @Override
     public void close() throws IOException {
         call(CFunction.returningInt(library, "PMIx_Finalize"), 0, 0, 0, 0, 0);
     }

@@ -1,32 +1,45 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.core.control.JobIdentity;
+import io.gatun.core.watch.LossListener;
 import java.util.List;
 
 /** How a starting rank learns who it is and meets the rest of its job. One thread uses it at a time. */
-public interface Bootstrap extends AutoCloseable {
-    int rank();
+public abstract class Bootstrap implements AutoCloseable {
 
-    int size();
+    private final int rank;
+    private final JobIdentity job;
 
-    /** A random number that names the job. It is not secret. */
-    long jobId();
+    protected Bootstrap(int rank, JobIdentity job) {
+        this.rank = rank;
+        this.job = job;
+    }
 
-    /** The job's secret, the same in all of its ranks. Only network transports ask for it. */
-    byte[] secret();
+    public final int rank() {
+        return rank;
+    }
+
+    public final int size() {
+        return job.size();
+    }
+
+    public final JobIdentity job() {
+        return job;
+    }
 
     /** Gives every rank's text, in rank order. All ranks call it the same number of times. */
-    List<String> allGather(String mine);
+    public abstract List<String> allGather(String mine);
 
     /**
      * After the last exchange: reports, on any thread, the ranks that seem to have ended without leaving. There is no need
      * if the job ends with them.
      */
-    default void reportLosses(Suspicions suspicions) {}
+    public void reportLosses(LossListener listener) {}
 
     /** Asks whoever started the job to end all of it. Does not end this JVM. */
-    void abort(int status, String reason);
+    public abstract void abort(int status, String reason);
 
     /** Tells whoever started the job that this rank has left it in good order. */
     @Override
-    void close();
+    public void close() {}
 }

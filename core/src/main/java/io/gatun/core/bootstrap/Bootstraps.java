@@ -1,10 +1,11 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.bindings.linux.PmixClient;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
-import io.gatun.core.launch.RankMain;
+import io.gatun.core.control.JoinInfo;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -30,13 +31,13 @@ public final class Bootstraps {
      * closes the result.
      */
     public static Bootstrap detect(Settings settings) {
-        if (Invitation.isIn(settings)) {
-            Invitation invitation = Invitation.from(settings);
-            if (invitation.isFromLauncher()) {
-                RankMain.adoptMainThread();
-                return new LauncherBootstrap(invitation);
+        if (JoinInfo.isIn(settings)) {
+            JoinInfo info = JoinInfo.from(settings);
+            if (info.isFromLauncher()) {
+                MainFailure.adoptMainThread();
+ return LauncherBootstrap.join(info);
             }
-            return EmbeddedBootstrap.join(invitation, startTimeout(settings));
+            return EmbeddedBootstrap.join(info, startTimeout(settings));
         }
         Map<String, String> environment = settings.environment();
         boolean pmi = environment.containsKey("PMI_FD") || environment.containsKey("PMI_PORT");
@@ -60,7 +61,7 @@ public final class Bootstraps {
             throw new GatunException(Kind.STATE, "a process can join its job through " + protocol + " only once");
         }
         try {
-            return new ManagedBootstrap(protocol, pmi ? PmiManager.connect(environment) : new PmixManager());
+            return new ManagedBootstrap(protocol, pmi ? PmiManager.connect(environment) : new PmixClient());
         } catch (IOException e) {
             throw ManagedBootstrap.failure(protocol, e);
         }

@@ -2,125 +2,95 @@ package io.gatun.core.bootstrap;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.control.JobIdentity;
+import io.gatun.core.control.JoinInfo;
+import io.gatun.core.control.Note;
+import io.gatun.core.control.NoteStream;
+import io.gatun.core.network.AuthSocket;
 import io.gatun.core.support.Daemons;
-import io.gatun.core.support.Secrets;
+import io.gatun.core.watch.LossListener;
 import java.io.IOException;
-import java.net.Socket;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.agrona.CloseHelper;
 
-/** A rank that no launcher started. The ranks, which may start in any order, meet at a TCP port of rank 0. */
-final class EmbeddedBootstrap implements Bootstrap {
+/**
+ * A rank that no launcher started. The ranks, which may start in any order, meet at a TCP port of rank 0.
+ *
+ * <pre>
+ * other rank:  JOIN   rank, size, milliseconds that it will wait
+ * rank 0:      DONE   job id, once all have come; or REFUSED, with the reason
+ * </pre>
+ */
+final class EmbeddedBootstrap extends Bootstrap {
+
     private static final long LONGEST_PAUSE_MILLIS = 200;
-    private static final int CONNECT_MILLIS = 5000;
-    /** How much longer than its own deadline a guest waits for rank 0 to say who is missing. */
+
+    /** How much longer than its own deadline a rank waits for rank 0 to say who is missing. */
     private static final long VERDICT_MILLIS = 5000;
 
-    private final Invitation invitation;
-    /** At rank 0 the connections to all others, and elsewhere the one to rank 0. */
-    private final List<Guest> connections = new ArrayList<>();
+    private final JoinInfo info;
 
-    private long jobId;
+    /** At rank 0 the connections to all others, and elsewhere the one to rank 0. */
+    private final List<AuthSocket> connections;
+
     private volatile boolean running;
 
-    private EmbeddedBootstrap(Invitation invitation) {
-        this.invitation = invitation;
+    private EmbeddedBootstrap(JoinInfo info, long jobId, List<AuthSocket> connections) {
+        super(info.rank(), new JobIdentity(jobId, info.size(), info.secret()));
+        this.info = info;
+        this.connections = connections;
     }
 
-    static Bootstrap join(Invitation invitation, Duration timeout) {
-        HostAndPort endpoint = HostAndPort.parse(Invitation.RENDEZVOUS.variable(), invitation.rendezvous());
+    static Bootstrap join(JoinInfo info, Duration timeout) {
+        HostAndPort endpoint = HostAndPort.parse(JoinInfo.RENDEZVOUS.variable(), info.rendezvous());
         long deadline = System.nanoTime() + timeout.toNanos();
-        EmbeddedBootstrap bootstrap = new EmbeddedBootstrap(invitation);
+        List<AuthSocket> connections = new ArrayList<>();
         try {
-            if (invitation.rank() == 0) {
-                bootstrap.host(endpoint, deadline);
-            } else {
-                bootstrap.visit(endpoint, deadline);
-            }
-            for (Guest connection : bootstrap.connections) {
+            long jobId = info.rank() == 0
+                    ? RendezvousListener.admitAll(info, endpoint, deadline, connections)
+                    : Long.parseLong(accepted(call(info, endpoint, deadline, connections)).text());
+            for (AuthSocket connection : connections) {
                 connection.waitAtMost(timeout.toMillis());
             }
-            return bootstrap;
+            return new EmbeddedBootstrap(info, jobId, connections);
         } catch (IOException e) {
-            throw bootstrap.failure(e);
-        }
-    }
-
-    static long millisUntil(long deadline) {
-        return TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime());
-    }
-
-    private void host(HostAndPort endpoint, long deadline) throws IOException {
-        jobId = Secrets.newJobId();
-        if (size() > 1) {
-            connections.addAll(new Lobby(invitation, deadline).fill(endpoint));
-        }
-        for (Guest guest : connections) {
-            guest.wire.send(new Note(Note.Kind.DONE, 0, 0, Long.toString(jobId)));
+            throw failure(info, connections, e);
         }
     }
 
     /** Calls until rank 0 answers, and again if it is restarted before the job is complete. */
-    private void visit(HostAndPort endpoint, long deadline) throws IOException {
-        Note answer = null;
-        for (long pause = 1; answer == null; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+    private static Note call(JoinInfo info, HostAndPort endpoint, long deadline, List<AuthSocket> connections)
+            throws IOException {
+        for (long pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+            AuthSocket host = null;
             try {
-                answer = call(endpoint, deadline);
+                host = AuthSocket.connect(endpoint.resolve(), info.secret(), deadline);
+                if (host == null) {
+                    return refusal("its GATUN_SECRET is not the same as rank 0's");
+                }
+                long patience = AuthSocket.millisUntil(deadline);
+                host.waitAtMost(patience + VERDICT_MILLIS);
+                host.notes().send(new Note(Note.Kind.JOIN, info.rank(), info.size(), Long.toString(patience)));
+                Note answer = host.notes().receive();
+                connections.add(host);
+                return answer;
             } catch (IOException e) {
-                if (millisUntil(deadline) <= pause || Thread.currentThread().isInterrupted()) {
+                CloseHelper.close(host);
+                if (AuthSocket.millisUntil(deadline) <= pause || Thread.currentThread().isInterrupted()) {
                     throw new IOException("rank 0 did not come in time (GATUN_START_TIMEOUT): " + e, e);
                 }
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pause));
             }
         }
-        jobId = Long.parseLong(accepted(answer).text());
     }
 
-    private Note call(HostAndPort endpoint, long deadline) throws IOException {
-        // A channel's socket, because its waits can be interrupted.
-        Socket socket = SocketChannel.open().socket();
-        try {
-            socket.setReuseAddress(true);
-            socket.connect(endpoint.resolve(), Math.clamp(millisUntil(deadline), 1, CONNECT_MILLIS));
-            if (socket.getLocalSocketAddress().equals(socket.getRemoteSocketAddress())) {
-                throw new IOException("nothing listens, and the kernel connected the socket to itself");
-            }
-            Guest connection = new Guest(socket);
-            connection.waitAtMost(millisUntil(deadline) + VERDICT_MILLIS);
-            Note answer = connection.introduce(invitation, deadline);
-            if (answer.kind() != Note.Kind.REFUSED) {
-                answer = connection.wire.receive();
-            }
-            connections.add(connection);
-            return answer;
-        } catch (IOException e) {
-            socket.close();
-            throw e;
-        }
-    }
-
-    @Override
-    public int rank() {
-        return invitation.rank();
-    }
-
-    @Override
-    public int size() {
-        return invitation.size();
-    }
-
-    @Override
-    public long jobId() {
-        return jobId;
-    }
-
-    @Override
-    public byte[] secret() {
-        return invitation.secretBytes();
+    static Note refusal(String reason) {
+        return new Note(Note.Kind.REFUSED, 0, 0, reason);
     }
 
     @Override
@@ -129,28 +99,26 @@ final class EmbeddedBootstrap implements Bootstrap {
             if (rank() == 0) {
                 return collect(mine);
             }
-            Wire host = connections.getFirst().wire;
+            NoteStream host = connections.getFirst().notes();
             host.send(new Note(Note.Kind.GATHER, rank(), 0, mine));
             return accepted(host.receive()).texts();
         } catch (IOException e) {
-            throw failure(e);
+            throw failure(info, connections, e);
         }
     }
 
     private List<String> collect(String mine) throws IOException {
         List<String> all = new ArrayList<>(List.of(mine));
-        for (Guest guest : connections) {
+        for (AuthSocket other : connections) {
             try {
-                all.add(guest.wire.receive().text());
+                all.add(other.notes().receive().text());
             } catch (IOException e) {
-                String reason = "rank " + all.size() + " failed while the job was starting: " + e.getMessage();
-                connections.forEach(other -> e.addSuppressed(other.refuse(reason)));
-                throw new IOException(reason, e);
+                throw new IOException("rank " + all.size() + " failed while the job was starting: " + e.getMessage(), e);
             }
         }
-        Note answer = Note.ofTexts(Note.Kind.GATHERED, Note.ALL, all);
-        for (Guest guest : connections) {
-            guest.wire.send(answer);
+        Note answer = Note.ofTexts(Note.Kind.GATHERED, Note.ALL, 0, all);
+        for (AuthSocket other : connections) {
+            other.notes().send(answer);
         }
         return all;
     }
@@ -162,30 +130,48 @@ final class EmbeddedBootstrap implements Bootstrap {
         return answer;
     }
 
-    private GatunException failure(IOException cause) {
-        close();
+    /** Closes the connections. Rank 0 first tells the others why. */
+    private static GatunException failure(JoinInfo info, List<AuthSocket> connections, IOException cause) {
         boolean interrupted = Thread.currentThread().isInterrupted();
+        String reason = interrupted ? "interrupted" : String.valueOf(cause.getMessage());
+        for (AuthSocket connection : connections) {
+            if (info.rank() == 0) {
+                connection.sendLast(refusal(reason));
+            }
+            connection.close();
+        }
         return new GatunException(
-                interrupted ? Kind.INTERRUPTED : Kind.STARTUP,
-                "cannot join as " + invitation + ": " + (interrupted ? "interrupted" : cause.getMessage()),
-                cause);
+                interrupted ? Kind.INTERRUPTED : Kind.STARTUP, "cannot join as " + info + ": " + reason, cause);
     }
 
     /** Rank 0 watches the others, and they watch it. Once it has gone they watch each other. */
     @Override
-    public void reportLosses(Suspicions suspicions) {
+    public void reportLosses(LossListener listener) {
         running = true;
         for (int i = 0; i < connections.size(); i++) {
-            Guest connection = connections.get(i);
+            AuthSocket connection = connections.get(i);
             int other = rank() == 0 ? i + 1 : 0;
-            Daemons.keep("gatun-vigil-" + other, () -> {
-                if (!connection.awaitFarewell() && running) {
-                    suspicions.suspect(other);
+            // The task runs again after a shortage, when the note may have been read.
+            AtomicBoolean hasLeft = new AtomicBoolean();
+            Daemons.keep("gatun-losses-" + other, () -> {
+                hasLeft.set(hasLeft.get() || awaitLeave(connection));
+                if (!hasLeft.get() && running) {
+                    listener.suspect(other);
                 }
                 if (other == 0 && running) {
-                    suspicions.keepWatch();
+                    listener.keepWatch();
                 }
             });
+        }
+    }
+
+    /** Returns false if the connection ends first. */
+    private static boolean awaitLeave(AuthSocket connection) {
+        try {
+            connection.waitAtMost(Long.MAX_VALUE);
+            return connection.notes().receive(0).kind() == Note.Kind.LEAVE;
+        } catch (IOException gone) {
+            return false;
         }
     }
 
@@ -200,8 +186,9 @@ final class EmbeddedBootstrap implements Bootstrap {
     public void close() {
         if (running) {
             running = false;
-            Daemons.runApart("gatun-farewell", () -> connections.forEach(Guest::sayFarewell));
+            Note leave = new Note(Note.Kind.LEAVE, Note.ALL);
+            Daemons.runApart("gatun-leave", () -> connections.forEach(other -> other.sendLast(leave)));
         }
-        connections.forEach(Guest::close);
+        connections.forEach(AuthSocket::close);
     }
 }

@@ -2,122 +2,202 @@ package io.gatun.core.bootstrap;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Settings;
+import io.gatun.core.control.JobIdentity;
+import io.gatun.core.control.JoinInfo;
+import io.gatun.core.control.LocalSocket;
+import io.gatun.core.control.Note;
+import io.gatun.core.support.Daemons;
+import io.gatun.core.watch.LossListener;
+import io.gatun.core.watch.RankView;
+import io.gatun.core.watch.RemoteSurvey;
 import java.io.IOException;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** A rank that our launcher started. It talks to the launcher's part on this host over an abstract Unix socket. */
-public final class LauncherBootstrap implements Bootstrap {
-    private final Invitation invitation;
+public final class LauncherBootstrap extends Bootstrap {
+
+    private final JoinInfo info;
     private final LocalSocket socket;
-    private final long jobId;
-    private volatile @Nullable Suspicions suspicions;
+    private @Nullable Server server;
+ private boolean stallIsKnown;
     private boolean closed;
 
-    LauncherBootstrap(Invitation invitation) {
-        this.invitation = invitation;
-        socket = connect(invitation);
+    private LauncherBootstrap(JoinInfo info, LocalSocket socket, long jobId) {
+        super(info.rank(), new JobIdentity(jobId, info.size(), info.secret()));
+        this.info = info;
+        this.socket = socket;
+    }
+
+    static LauncherBootstrap join(JoinInfo info) {
+        LocalSocket socket = connect(info);
         try {
-            jobId = Long.parseLong(ask(new Note(Note.Kind.JOIN, rank())).text());
+            Note answer = ask(socket, new Note(Note.Kind.JOIN, info.rank()));
+            return new LauncherBootstrap(info, socket, Long.parseLong(answer.text()));
         } catch (RuntimeException e) {
             socket.close();
             throw e;
         }
     }
 
-    /** Asks the launcher over a connection of its own, so from any thread, and whether the rank has joined or not. */
-    public static Note askOnce(Invitation invitation, Note request) {
-        try (LocalSocket socket = connect(invitation)) {
-            return socket.wire().ask(request);
-        } catch (IOException e) {
-            throw unreachable(invitation, e);
+    /** Asks this process's launcher over a connection of its own, so from any thread, joined or not. */
+    public static Note askOnce(Note.Kind kind, int number, String text) {
+        JoinInfo info = JoinInfo.from(new Settings(Map.of()));
+        try (LocalSocket socket = connect(info)) {
+            return ask(socket, new Note(kind, info.rank(), number, text));
         }
     }
 
     /** One more connection to the launcher, which the caller closes. Any thread. */
     public LocalSocket newConnection() {
-        return connect(invitation);
+        return connect(info);
     }
 
-    /** The caller must answer them, and close the result. Any thread. */
-    public Questions questions() {
-        return new Questions(rank(), newConnection(), Objects.requireNonNull(suspicions));
-    }
-
-    /** They come with the {@link #questions()}. */
-    @Override
-    public void reportLosses(Suspicions listener) {
-        suspicions = listener;
-    }
-
-    private static LocalSocket connect(Invitation invitation) {
+    private static LocalSocket connect(JoinInfo info) {
+        LocalSocket socket = null;
         try {
-            LocalSocket socket = LocalSocket.connect(invitation.rendezvous().substring(1));
-            try {
-                socket.wire().send(new Note(Note.Kind.HELLO, invitation.rank(), 0, invitation.secretBytes()));
-                return socket;
-            } catch (IOException e) {
-                socket.close();
-                throw e;
-            }
+            socket = LocalSocket.connect(info.rendezvous().substring(1));
+            socket.notes().send(new Note(Note.Kind.HELLO, info.rank(), 0, info.secret()));
+            return socket;
         } catch (IOException e) {
-            throw unreachable(invitation, e);
+            CloseHelper.close(socket);
+            throw unreachable(info.rank(), e);
         }
     }
 
-    private static GatunException unreachable(Invitation invitation, IOException cause) {
+    private static Note ask(LocalSocket socket, Note request) {
+        try {
+            return socket.notes().ask(request);
+        } catch (IOException e) {
+            throw unreachable(request.rank(), e);
+        }
+    }
+
+    private static GatunException unreachable(int rank, IOException cause) {
         return new GatunException(
                 Kind.STARTUP,
                 "rank %d cannot reach the launcher that started it, which has ended or is in another network namespace: %s"
-                        .formatted(invitation.rank(), cause.getMessage()),
+                        .formatted(rank, cause.getMessage()),
                 cause);
-    }
-
-    private Note ask(Note request) {
-        try {
-            return socket.wire().ask(request);
-        } catch (IOException e) {
-            throw unreachable(invitation, e);
-        }
-    }
-
-    @Override
-    public int rank() {
-        return invitation.rank();
-    }
-
-    @Override
-    public int size() {
-        return invitation.size();
-    }
-
-    @Override
-    public long jobId() {
-        return jobId;
-    }
-
-    @Override
-    public byte[] secret() {
-        return invitation.secretBytes();
     }
 
     @Override
     public List<String> allGather(String mine) {
-        return ask(new Note(Note.Kind.GATHER, rank(), 0, mine)).texts();
+        return ask(socket, new Note(Note.Kind.GATHER, rank(), 0, mine)).texts();
+    }
+
+    /** What the launcher may want of a rank that runs. It is called on a thread of its own. */
+    public interface Watched extends Consumer<Throwable> {
+        /** Answers an {@link Note.Kind#INSPECT}. */
+        RankView view(boolean detailed);
+
+        /** That thread has failed. */
+        @Override
+        void accept(Throwable failure);
+    }
+
+    /** After the last exchange: answers the launcher's questions, and passes on who has died, until this is closed. */
+    public void serve(Watched rank, LossListener losses) {
+        send(new Note(Note.Kind.WATCH, rank()));
+        server = new Server(rank, losses);
+    }
+
+    /** Has the launcher look for a deadlock, which it does only when all ranks have said this. Any thread. */
+    public synchronized void reportStall() {
+        if (!stallIsKnown) {
+            try {
+                socket.notes().send(new Note(Note.Kind.STALLED, rank()));
+            } catch (IOException closedOrLauncherGone) {
+                // Then nobody looks.
+            }
+            stallIsKnown = true;
+        }
+    }
+
+    private synchronized void answer(Note question, RankView view) throws IOException {
+        socket.notes().send(view.toNote(question.number()));
+        stallIsKnown &= view.state() != RankView.State.ACTIVE;
+    }
+
+    private void send(Note note) {
+        try {
+            socket.notes().send(note);
+        } catch (IOException e) {
+            throw unreachable(rank(), e);
+        }
+    }
+
+    /** Reads the connection while the job runs. After a shortage it goes on where it stopped. */
+    private final class Server implements Runnable {
+        private final Watched rank;
+        private final LossListener losses;
+        private final Thread thread;
+        private @Nullable Note inHand;
+        
+
+        Server(Watched rank, LossListener losses) {
+            this.rank = rank;
+            this.losses = losses;
+            thread = Daemons.keep("gatun-watch-" + rank(), this, rank);
+        }
+
+        @Override
+        public void run() {
+            try {
+                for (Note note = next(); note.kind() != Note.Kind.DONE; inHand = null, note = next()) {
+                    if (note.kind() == Note.Kind.DIED) {
+                        losses.suspect(note.rank());
+                    } else {
+                        answer(note, rank.view(RemoteSurvey.wantsDetails(note)));
+                    }
+                }
+            } catch (IOException launcherGone) {
+                // Its watchdog ends this process.
+            }
+        }
+
+        Note next() throws IOException {
+            inHand = inHand != null ? inHand : socket.notes().receive();
+            return inHand;
+        }
+
+        /** The answer to LEAVE ends the thread, unless a failure has done so before. */
+        void awaitAnswer() throws IOException {
+            thread.interrupt();
+            Daemons.awaitEnd(thread);
+            while (next().kind() != Note.Kind.DONE) {
+                inHand = null;
+            }
+        }
     }
 
     @Override
     public void abort(int status, String reason) {
-        askOnce(invitation, new Note(Note.Kind.ABORT, rank(), status, reason));
+        try (LocalSocket own = newConnection()) {
+            ask(own, new Note(Note.Kind.ABORT, rank(), status, reason));
+        } finally {
+            socket.shutdown();
+        }
     }
 
     @Override
     public void close() {
         if (!closed) {
             closed = true;
+            Note leave = new Note(Note.Kind.LEAVE, rank());
             try (socket) {
-                ask(new Note(Note.Kind.LEAVE, rank()));
+                if (server == null) {
+                    ask(socket, leave);
+                } else {
+                    send(leave);
+                    server.awaitAnswer();
+                }
+            } catch (IOException e) {
+                throw unreachable(rank(), e);
             }
         }
     }

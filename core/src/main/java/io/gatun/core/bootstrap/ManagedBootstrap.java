@@ -1,9 +1,12 @@
 package io.gatun.core.bootstrap;
 
+import io.gatun.bindings.linux.ProcessManager;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import io.gatun.core.control.JobIdentity;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Secrets;
+import io.gatun.core.watch.LossListener;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -11,45 +14,30 @@ import java.util.Base64;
 import java.util.List;
 
 /** A rank that another launcher started. Rank 0 makes up the job's id and secret. */
-final class ManagedBootstrap implements Bootstrap {
+final class ManagedBootstrap extends Bootstrap {
     private final String protocol;
     private final ProcessManager manager;
-    private final long jobId;
-    private final String secret;
     private int exchanges;
     private boolean closed;
 
     ManagedBootstrap(String protocol, ProcessManager manager) throws IOException {
+        super(manager.rank(), identity(manager));
         this.protocol = protocol;
         this.manager = manager;
+    }
+
+    private static JobIdentity identity(ProcessManager manager) throws IOException {
         if (manager.rank() == 0) {
             manager.put("gatun-job", Secrets.newJobId() + "_" + Secrets.newText());
         }
         manager.fence();
         String[] identity = manager.get(0, "gatun-job").split("_", 2);
-        jobId = Long.parseLong(identity[0]);
-        secret = identity[1];
+        return new JobIdentity(Long.parseLong(identity[0]), manager.size(), identity[1]);
     }
 
-    @Override
-    public int rank() {
-        return manager.rank();
-    }
 
-    @Override
-    public int size() {
-        return manager.size();
-    }
 
-    @Override
-    public long jobId() {
-        return jobId;
-    }
 
-    @Override
-    public byte[] secret() {
-        return secret.getBytes(StandardCharsets.UTF_8);
-    }
 
     @Override
     public List<String> allGather(String mine) {
@@ -72,8 +60,8 @@ final class ManagedBootstrap implements Bootstrap {
 
     /** Some launchers let a job go on after a death, and tell nobody. No rank starts before it has a witness. */
     @Override
-    public void reportLosses(Suspicions suspicions) {
-        suspicions.awaitWatch();
+    public void reportLosses(LossListener listener) {
+        listener.awaitWatch();
         try {
             manager.fence();
         } catch (IOException e) {
@@ -97,7 +85,7 @@ final class ManagedBootstrap implements Bootstrap {
             closed = true;
             if (Thread.currentThread().isVirtual()) {
                 // There an interrupt closes any socket.
-                Daemons.runApart("gatun-farewell", this::leave);
+                Daemons.runApart("gatun-leave", this::leave);
             } else {
                 leave();
             }

@@ -1,6 +1,8 @@
 package io.gatun.core.bootstrap;
 
 import io.gatun.bindings.linux.Descriptors;
+import io.gatun.bindings.linux.ProcessManager;
+import io.gatun.core.control.LocalSocket;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.EOFException;

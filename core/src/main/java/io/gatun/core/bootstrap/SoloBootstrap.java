@@ -1,32 +1,17 @@
 package io.gatun.core.bootstrap;
 
-import io.gatun.core.support.Secrets;
+import io.gatun.core.control.JobIdentity;
 import java.util.List;
 
 /** A job of one rank. */
-final class SoloBootstrap implements Bootstrap {
-    private final long jobId = Secrets.newJobId();
-    private final byte[] secret = Secrets.newBytes(32);
+final class SoloBootstrap extends Bootstrap {
+    SoloBootstrap() {
+ super(0, JobIdentity.create(1));
+ }
 
-    @Override
-    public int rank() {
-        return 0;
-    }
 
-    @Override
-    public int size() {
-        return 1;
-    }
 
-    @Override
-    public long jobId() {
-        return jobId;
-    }
 
-    @Override
-    public byte[] secret() {
-        return secret.clone();
-    }
 
     @Override
     public List<String> allGather(String mine) {
@@ -39,8 +24,4 @@ final class SoloBootstrap implements Bootstrap {
         System.err.println("gatun: " + reason);
     }
 
-    @Override
-    public void close() {
-        // Nobody waits to hear of it.
-    }
 }

@@ -4,7 +4,6 @@ import io.gatun.core.Channel;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Settings;
-import io.gatun.core.bootstrap.Suspicions;
 import io.gatun.core.engine.agree.Agreements;
 import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.engine.message.Members;
@@ -20,13 +19,14 @@ import io.gatun.core.transport.Link;
 import io.gatun.core.transport.LinkListener;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
+import io.gatun.core.watch.LossListener;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.concurrent.IdleStrategy;
 import org.agrona.concurrent.NanoClock;
 
 /** One rank's engine: it puts the layers and protocols together, and starts and ends them. Any thread may call. */
-public final class Engine implements TransportHost, Suspicions, AutoCloseable {
+public final class Engine implements TransportHost, LossListener, AutoCloseable {
     final Messaging messaging;
     final Progress progress;
     final Revocations revocations;

@@ -2,9 +2,12 @@ package io.gatun.core.network;
 
 import io.gatun.core.ProcessId;
 import io.gatun.core.support.Secrets;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One end of the exchange by which two processes prove that they share a secret, without sending it.
@@ -15,7 +18,7 @@ import java.util.Arrays;
  * answer, from the listener:    verdict(4) timeout(4) proof(32)
  * </pre>
  *
- * A proof is the HMAC-SHA256 of the transport's name and of every byte exchanged before it. Every message has a fixed
+ * A proof is the HMAC-SHA256 of its purpose, such as a transport's name, and of every byte exchanged before it. Every message has a fixed
  * size, so no length is ever read from a stranger, and the listener proves nothing until the dialer has.
  */
 final class Handshake {
@@ -36,33 +39,26 @@ final class Handshake {
     private static final int NOT_WELCOME = 1;
 
     /** The other end is not who it should be. */
-    static final class Refusal extends Exception {
+    static final class Refusal extends IOException {
         private static final long serialVersionUID = 1;
 
-        private final String reason;
-
         Refusal(String reason) {
-            super(reason, null, false, false);
-            this.reason = reason;
-        }
-
-        String reason() {
-            return reason;
+            super(reason);
         }
     }
 
-    private final String transport;
+    private final String purpose;
     private final ProcessId self;
-    private final Membership membership;
+    private final Function<ProcessId, byte @Nullable []> secrets;
     private final int timeoutSeconds;
     private final ByteBuffer transcript = ByteBuffer.allocate(GREETING_BYTES + HELLO_BYTES + ANSWER_BYTES);
     private ProcessId peer;
     private int peerTimeoutSeconds;
 
-    Handshake(String transport, ProcessId self, Membership membership, int timeoutSeconds) {
-        this.transport = transport;
+    Handshake(String purpose, ProcessId self, Function<ProcessId, byte @Nullable []> secrets, int timeoutSeconds) {
+        this.purpose = purpose;
         this.self = self;
-        this.membership = membership;
+        this.secrets = secrets;
         this.timeoutSeconds = timeoutSeconds;
         this.peer = self;
     }
@@ -104,8 +100,12 @@ final class Handshake {
         return ByteBuffer.allocate(ANSWER_BYTES).putInt(0, NOT_WELCOME);
     }
 
+    static boolean isRebuff(ByteBuffer answer) {
+        return answer.getInt(0) != WELCOME;
+    }
+
     void checkAnswer(ByteBuffer answer) throws Refusal {
-        if (answer.getInt(0) != WELCOME) {
+        if (isRebuff(answer)) {
             throw new Refusal("another process listens there, or it has another job secret");
         }
         checkProofAndTimeout(answer);
@@ -158,11 +158,11 @@ final class Handshake {
     }
 
     private byte[] proof() throws Refusal {
-        byte[] secret = membership.secret(peer);
+        byte[] secret = secrets.apply(peer);
         if (secret == null) {
             throw new Refusal("its job has not joined this one");
         }
-        return Secrets.sign(secret, transport, since(0));
+        return Secrets.sign(secret, purpose, since(0));
     }
 
     private ByteBuffer since(int start) {

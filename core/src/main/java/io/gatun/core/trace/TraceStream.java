@@ -1,8 +1,8 @@
 package io.gatun.core.trace;
 
 import io.gatun.core.Setting;
-import io.gatun.core.bootstrap.LocalSocket;
-import io.gatun.core.bootstrap.Note;
+import io.gatun.core.control.LocalSocket;
+import io.gatun.core.control.Note;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -100,7 +100,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
     public synchronized void flush() {
         try {
             if (batch.size() > 0) {
-                launcher.wire().send(new Note(Note.Kind.TRACE, rank, 0, batch.toByteArray()));
+                launcher.notes().send(new Note(Note.Kind.TRACE, rank, 0, batch.toByteArray()));
             }
         } catch (IOException closedOrLauncherGone) {
             // Nobody wants the events any more.
@@ -118,7 +118,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
         mark("leave");
         flush();
         try (launcher) {
-            launcher.wire().ask(new Note(Note.Kind.TRACE, rank));
+            launcher.notes().ask(new Note(Note.Kind.TRACE, rank));
             Runtime.getRuntime().removeShutdownHook(lastWords);
         } catch (IOException | IllegalStateException launcherGoneOrJvmEnding) {
             // Either way the hook does not matter.

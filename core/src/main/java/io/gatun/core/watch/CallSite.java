@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  */
 public record CallSite(String call, String place) {
     private static final Pattern LIBRARY =
-            Pattern.compile("(mpi|io\\.gatun(\\.(bindings|collectives|core|facade|file|internal|shm|tcp|verbs)"
+            Pattern.compile("(mpi|io\\.gatun(\\.(bindings|collectives|core|facade|file|internal|shm|supervisor|tcp|verbs)"
                     + "(\\.[a-z]+)*)?)\\.[A-Z].*");
 
     public static CallSite of(Thread thread) {

@@ -3,11 +3,13 @@ package io.gatun.core.watch;
 import io.gatun.core.GatunException;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
-import io.gatun.core.bootstrap.Note;
+import io.gatun.core.control.Note;
+import io.gatun.core.support.Shortages;
 import io.gatun.core.watch.RankView.State;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -17,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * find all ranks blocked, with the same activity and every frame taken, then nothing moved or was on its way between
  * them. A waiter may still have had something to notice, so a third round must show that each has looked since.
  *
- * <p>While the job is healthy, only the rank that was last seen active is asked.
+ * <p>The rank that was last seen active is asked first.
  */
 public final class DeadlockWatch {
     public static final Setting POLICY = new Setting(
@@ -80,6 +82,20 @@ public final class DeadlockWatch {
         this.survey = survey;
     }
 
+    /** Keeps looking until the job is over or the thread is interrupted. */
+    public static void run(Survey survey, Consumer<Finding> findings) {
+        DeadlockWatch watch = new DeadlockWatch(survey);
+        Shortages.outlast(() -> {
+            try {
+                while (survey.awaitNextLook()) {
+                    watch.look().ifPresent(findings);
+                }
+            } catch (InterruptedException over) {
+                Thread.currentThread().interrupt();
+            }
+        });
+    }
+
     /** Takes the next round of views, if the job may be stuck. */
     public Optional<Finding> look() throws InterruptedException {
         if (survey.ask(witness, false).getFirst().state() == State.ACTIVE) {
@@ -93,9 +109,8 @@ public final class DeadlockWatch {
         if (!isStill(details) || !isThirdRound(details)) {
             return Optional.empty();
         }
-        Optional<Finding> finding = Optional.of(new Finding(isProved(details), JobReport.withDoubts(details)));
         reported = true;
-        return finding;
+ return Optional.of(new Finding(isProved(details), JobReport.withDoubts(details)));
     }
 
     private boolean isStill(List<RankView> views) {

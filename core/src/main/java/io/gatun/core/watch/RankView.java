@@ -1,6 +1,6 @@
 package io.gatun.core.watch;
 
-import io.gatun.core.bootstrap.Note;
+import io.gatun.core.control.Note;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,11 +50,7 @@ public record RankView(int rank, State state, long process, Counts counts, List<
         }
         texts.addAll(doubts);
         texts.addAll(lines);
-        return new Note(
-                Note.Kind.VIEW,
-                rank,
-                question,
-                Note.ofTexts(Note.Kind.VIEW, rank, texts).data());
+        return Note.ofTexts(Note.Kind.VIEW, rank, question, texts);
     }
 
     public static RankView of(Note note) {

@@ -1,6 +1,6 @@
 package io.gatun.core.watch;
 
-import io.gatun.core.bootstrap.Note;
+import io.gatun.core.control.Note;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.gatun.core.watch;
 
+import io.gatun.core.control.Note;
 import java.util.List;
 
 /** Asks the ranks of a job what they are doing. Any thread may call. */
@@ -7,7 +8,18 @@ public interface Survey {
     /**
      * The views of all ranks in order, or of just one.
      *
-     * @param rank a rank, or {@link io.gatun.core.bootstrap.Note#ALL}
+     * @param rank a rank, or {@link Note#ALL}
      */
     List<RankView> ask(int rank, boolean detailed) throws InterruptedException;
+
+    /** What each rank is doing, in words. */
+    default List<String> describe() throws InterruptedException {
+        return JobReport.lines(ask(Note.ALL, true));
+    }
+
+    /** Waits until the ranks are worth another look. Returns false if the job is over. */
+    default boolean awaitNextLook() throws InterruptedException {
+        Thread.sleep(DeadlockWatch.PERIOD);
+        return true;
+    }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.Settings;
-import io.gatun.core.affinity.CpuQuota;
+import io.gatun.core.control.LocalSocket;
 import io.gatun.core.support.Secrets;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -12,17 +12,12 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class BootstrapsTest {
     private static Bootstrap detect(Map<String, String> environment) {
@@ -66,22 +61,6 @@ class BootstrapsTest {
         assertThatThrownBy(pmi::fence).hasMessageContaining("closed the connection");
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            here 0 g;here 1 g                  | 9   | false
-            here 0 g;here 0 g                  | 9   | true
-            here 0 g;there 0 g                 | 1   | false
-            here 0-1 g;here 0 g                | 9   | false
-            here 0-7 g;here 0 g;here 0 g       | 9   | true
-            here 0-1 g;here 0-1 g;here 0-1 g   | 9   | true
-            here 0-7 g;here 0-7 g              | 1.5 | true
-            here 0-7 g;here 0-7 another        | 0.5 | false
-            """)
-    void ranksAreCrowdedUnlessEachCanHaveACpu(String ranks, double quota, boolean crowded) {
-        assertThat(RanksOnHost.areCrowded(List.of(ranks.split(";", -1)), "here", new CpuQuota(quota, "g")))
-                .isEqualTo(crowded);
-    }
-
     @Test
     void aFailedGreetingClosesThePmiSocket() throws Exception {
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
@@ -94,25 +73,6 @@ class BootstrapsTest {
         }
     }
 
-    @Test
-    void aCallerThatTricklesBytesHasOneDeadline() throws Exception {
-        InetAddress loopback = InetAddress.getLoopbackAddress();
-        try (ServerSocket server = new ServerSocket(0, 1, loopback);
-                Socket caller = new Socket(loopback, server.getLocalPort());
-                Guest guest = new Guest(server.accept())) {
-            ByteArrayOutputStream note = new ByteArrayOutputStream();
-            new Wire(caller.getInputStream(), note).send(new Note(Note.Kind.JOIN, 1, 2, new byte[200]));
-            FutureTask<?> admission =
-                    new FutureTask<>(() -> guest.admit(Visit.invitation("secret"), Duration.ofMillis(200)));
-            Thread.ofPlatform().daemon().start(admission);
-            for (int i = 0; i < note.size() - 1 && !admission.isDone(); i++) {
-                caller.getOutputStream().write(note.toByteArray()[i]);
-                Thread.sleep(50);
-            }
-            assertThat(admission).isDone();
-            assertThatThrownBy(admission::get).hasCauseInstanceOf(SocketTimeoutException.class);
-        }
-    }
 
     @Test
     void onlyAShutdownEndsTheWaitForACaller() throws Exception {

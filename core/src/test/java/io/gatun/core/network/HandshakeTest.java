@@ -21,7 +21,7 @@ class HandshakeTest {
 
     private static Handshake end(ProcessId self, String transport, Map<Long, String> secrets) {
 
-        return new Handshake(transport, self, new Members(secrets), 20 + self.rank());
+        return new Handshake(transport, self, new Members(secrets)::secret, 20 + self.rank());
     }
 
     private static Handshake member(ProcessId self) {

@@ -2,7 +2,7 @@ package io.gatun.core.watch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gatun.core.bootstrap.Note;
+import io.gatun.core.control.Note;
 import io.gatun.core.watch.DeadlockWatch.Finding;
 import io.gatun.core.watch.RankView.Counts;
 import io.gatun.core.watch.RankView.State;

@@ -1,6 +1,7 @@
 package io.gatun.launcher.files;
 
-import io.gatun.launcher.BadInput;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.launcher.input.Line;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Slots;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package io.gatun.launcher.mapping;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
-import io.gatun.launcher.BadInput;
+import io.gatun.launcher.input.BadInput;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

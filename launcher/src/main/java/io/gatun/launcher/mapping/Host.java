@@ -1,7 +1,7 @@
 package io.gatun.launcher.mapping;
 
 import io.gatun.core.network.HostKey;
-import io.gatun.launcher.BadInput;
+import io.gatun.launcher.input.BadInput;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

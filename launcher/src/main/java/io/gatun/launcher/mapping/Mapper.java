@@ -2,9 +2,8 @@ package io.gatun.launcher.mapping;
 
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.bootstrap.Invitation;
-import io.gatun.launcher.BadInput;
-import io.gatun.launcher.files.RankFile;
+import io.gatun.core.control.JoinInfo;
+import io.gatun.launcher.input.BadInput;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -27,7 +26,7 @@ public final class Mapper {
         Map<Host, Integer> taken = new HashMap<>();
         List<Placement> unbound = new ArrayList<>();
         for (int program = 0; program < programs.size(); program++) {
-            for (Host host : deal(programs.get(program), taken, Invitation.MAX_RANKS - unbound.size())) {
+            for (Host host : deal(programs.get(program), taken, JoinInfo.MAX_RANKS - unbound.size())) {
                 unbound.add(new Placement(unbound.size(), program, host, CpuSet.EMPTY));
             }
         }
@@ -94,7 +93,7 @@ public final class Mapper {
                 ? program.ranks()
                 : allFree > 0 ? allFree : Math.max(1, allCapacity);
         if (ranks > ranksLeft) {
-            throw new BadInput("the job has more than the limit of " + Invitation.MAX_RANKS + " ranks");
+            throw new BadInput("the job has more than the limit of " + JoinInfo.MAX_RANKS + " ranks");
         }
 
         int[] counts = new int[hosts.size()];

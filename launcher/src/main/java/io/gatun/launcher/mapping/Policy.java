@@ -2,7 +2,7 @@ package io.gatun.launcher.mapping;
 
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.Level;
-import io.gatun.launcher.BadInput;
+import io.gatun.launcher.input.BadInput;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

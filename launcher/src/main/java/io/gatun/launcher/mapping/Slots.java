@@ -1,6 +1,6 @@
 package io.gatun.launcher.mapping;
 
-import io.gatun.core.bootstrap.Invitation;
+import io.gatun.core.control.JoinInfo;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,7 @@ import java.util.Map;
  */
 public record Slots(Host host, int count, int limit) {
     public static final int PER_CORE = -1;
-    public static final int NO_LIMIT = Invitation.MAX_RANKS;
+    public static final int NO_LIMIT = JoinInfo.MAX_RANKS;
 
     public Slots(Host host, int count) {
         this(host, count, NO_LIMIT);

@@ -1,12 +1,12 @@
 package io.gatun.launcher.remote;
 
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.bootstrap.Note;
-import io.gatun.core.bootstrap.Note.Kind;
-import io.gatun.core.bootstrap.Wire;
-import io.gatun.core.launch.LocalNode;
+import io.gatun.core.control.Note;
+import io.gatun.core.control.Note.Kind;
+import io.gatun.core.control.NoteStream;
 import io.gatun.core.support.Daemons;
-import io.gatun.launcher.RankPlan;
+import io.gatun.launcher.rank.RankPlan;
+import io.gatun.supervisor.LocalNode;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -24,18 +24,18 @@ public final class Helper {
     /** Marks where notes start, since a login script may print before the helper does. */
     static final String GREETING = "\ngatun helper ready\n";
 
-    private final Wire launcher;
+    private final NoteStream launcher;
     private final BlockingQueue<byte[]> input = new LinkedBlockingQueue<>();
     private @Nullable LocalNode node;
 
-    private Helper(Wire launcher) {
+    private Helper(NoteStream launcher) {
         this.launcher = launcher;
     }
 
     public static void serve() throws IOException, InterruptedException {
         OutputStream out = new FileOutputStream(FileDescriptor.out);
         out.write(GREETING.getBytes(StandardCharsets.US_ASCII));
-        new Helper(new Wire(System.in, out)).run();
+        new Helper(new NoteStream(System.in, out)).run();
     }
 
     private void run() throws IOException, InterruptedException {

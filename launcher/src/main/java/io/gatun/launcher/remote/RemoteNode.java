@@ -1,15 +1,15 @@
 package io.gatun.launcher.remote;
 
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.bootstrap.Note;
-import io.gatun.core.bootstrap.Note.Kind;
-import io.gatun.core.bootstrap.Wire;
-import io.gatun.core.launch.Failure;
-import io.gatun.core.launch.Node;
-import io.gatun.core.launch.Supervisor;
+import io.gatun.core.control.Note;
+import io.gatun.core.control.Note.Kind;
+import io.gatun.core.control.NoteStream;
 import io.gatun.core.support.Daemons;
-import io.gatun.launcher.RankPlan;
 import io.gatun.launcher.mapping.Host;
+import io.gatun.launcher.rank.RankPlan;
+import io.gatun.supervisor.Failure;
+import io.gatun.supervisor.Node;
+import io.gatun.supervisor.Supervisor;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
@@ -32,7 +32,7 @@ public final class RemoteNode implements Node {
 
     private final Host host;
     private final Process shell;
-    private final Wire helper;
+    private final NoteStream helper;
     private final Thread reader;
     private final Thread complaints;
     private final CompletableFuture<CpuTopology> topology = new CompletableFuture<>();
@@ -46,7 +46,7 @@ public final class RemoteNode implements Node {
     RemoteNode(Host host, List<String> command) throws IOException {
         this.host = host;
         shell = new ProcessBuilder(command).start();
-        helper = new Wire(shell.getInputStream(), shell.getOutputStream());
+        helper = new NoteStream(shell.getInputStream(), shell.getOutputStream());
         complaints = Daemons.start("gatun-ssh-errors", this::readComplaints);
         reader = Daemons.start("gatun-helper", this::read);
     }

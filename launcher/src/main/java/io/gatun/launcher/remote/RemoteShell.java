@@ -1,7 +1,7 @@
 package io.gatun.launcher.remote;
 
-import io.gatun.launcher.Words;
 import io.gatun.launcher.files.Allocation;
+import io.gatun.launcher.input.Words;
 import io.gatun.launcher.mapping.Host;
 import java.util.ArrayList;
 import java.util.List;

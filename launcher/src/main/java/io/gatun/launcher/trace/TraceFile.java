@@ -4,8 +4,8 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.gatun.core.bootstrap.Note;
-import io.gatun.core.bootstrap.Wire;
+import io.gatun.core.control.Note;
+import io.gatun.core.control.NoteStream;
 import io.gatun.core.trace.Activity;
 import io.gatun.core.trace.TraceRecord;
 import java.io.IOException;
@@ -27,7 +27,7 @@ public final class TraceFile {
     private final Path path;
     private final Timeline timeline;
     private final FileChannel spoolFile;
-    private final Wire spool;
+    private final NoteStream spool;
     private final List<Totals> totals = new ArrayList<>();
 
     /** The latest word of each wait that has not ended. */
@@ -43,7 +43,7 @@ public final class TraceFile {
             timeline = new Timeline(Files.newOutputStream(path), hostOfRank);
             // On Linux this removes the name at once.
             spoolFile = FileChannel.open(Files.createTempFile("gatun-trace", null), READ, WRITE, DELETE_ON_CLOSE);
-            spool = new Wire(Channels.newInputStream(spoolFile), Channels.newOutputStream(spoolFile));
+            spool = new NoteStream(Channels.newInputStream(spoolFile), Channels.newOutputStream(spoolFile));
         } catch (IOException e) {
             throw cannotWrite(e);
         }

@@ -1,6 +1,6 @@
 package io.gatun.launcher.programs;
 
-import io.gatun.core.bootstrap.LocalSocket;
+import io.gatun.core.control.LocalSocket;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -20,7 +20,7 @@ public final class StatusAt {
                 .orElseThrow()
                 .group();
         try (LocalSocket desk = LocalSocket.connect(name)) {
-            System.out.println(desk.wire().receive().data().length + " bytes");
+            System.out.println(desk.notes().receive().data().length + " bytes");
         } catch (EOFException refused) {
             System.out.println("0 bytes");
         }

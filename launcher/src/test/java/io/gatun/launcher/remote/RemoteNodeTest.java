@@ -3,8 +3,8 @@ package io.gatun.launcher.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gatun.core.bootstrap.Note;
-import io.gatun.core.bootstrap.Wire;
+import io.gatun.core.control.Note;
+import io.gatun.core.control.NoteStream;
 import io.gatun.launcher.mapping.Host;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,7 +22,7 @@ class RemoteNodeTest {
         Path said = folder.resolve("said");
         try (OutputStream out = Files.newOutputStream(said)) {
             out.write(Helper.GREETING.getBytes(UTF_8));
-            new Wire(InputStream.nullInputStream(), out).send(new Note(Note.Kind.TOPOLOGY, 0, 0, "nonsense"));
+            new NoteStream(InputStream.nullInputStream(), out).send(new Note(Note.Kind.TOPOLOGY, 0, 0, "nonsense"));
         }
         RemoteNode node = new RemoteNode(Host.LOCAL, List.of("cat", said.toString()));
         assertThatThrownBy(() -> node.connection().get(30, TimeUnit.SECONDS))

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
-import io.gatun.core.network.Connection;
+import io.gatun.core.network.TcpConnection;
 import io.gatun.core.transport.LinkListener;
 import io.gatun.verbs.ConnectOptions;
 import io.gatun.verbs.ConnectionEvent;
@@ -36,7 +36,7 @@ final class Pairing {
     private static final String TRY_AGAIN = "try again";
 
     private final VerbsTransport transport;
-    private final Connection control;
+    private final TcpConnection control;
     private final Queue<InetSocketAddress> addresses;
     private final List<String> failures = new ArrayList<>();
     private @Nullable Endpoint endpoint;
@@ -49,7 +49,7 @@ final class Pairing {
     private boolean postponed;
 
     /** Takes the peer's addresses if this end is to call. */
-    Pairing(VerbsTransport transport, Connection control, List<InetSocketAddress> addresses) {
+    Pairing(VerbsTransport transport, TcpConnection control, List<InetSocketAddress> addresses) {
         this.transport = transport;
         this.control = control;
         pulseCheckedAt = transport.host.nanoTime();

@@ -10,11 +10,11 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
-import io.gatun.core.network.Connection;
+import io.gatun.core.network.Connector;
 import io.gatun.core.network.Endpoints;
 import io.gatun.core.network.Interfaces;
 import io.gatun.core.network.Membership;
-import io.gatun.core.network.Switchboard;
+import io.gatun.core.network.TcpConnection;
 import io.gatun.core.transport.LinkListener;
 import io.gatun.core.transport.Transport;
 import io.gatun.core.transport.TransportHost;
@@ -61,7 +61,7 @@ public final class VerbsTransport implements Transport {
 
     private final Rdma rdma;
     private final Interfaces interfaces;
-    private final Switchboard board;
+    private final Connector connector;
     private final Epoll epoll;
     private final Endpoints listeners;
     /** The addresses of the peers that the engine is waiting for. */
@@ -85,9 +85,9 @@ public final class VerbsTransport implements Transport {
         List<InetSocketAddress> addresses = new ArrayList<>();
         try {
             window = (int) host.settings().number(CREDITS, 1, Packets.MAX_WINDOW);
-            patience = Duration.ofSeconds(2 * host.settings().number(Switchboard.TIMEOUT, 1, Integer.MAX_VALUE));
+            patience = Duration.ofSeconds(2 * host.settings().number(Connector.TIMEOUT, 1, Integer.MAX_VALUE));
             interfaces = Interfaces.of(host.settings());
-            Survey survey = new Survey(rdma, interfaces);
+            UsablePorts survey = new UsablePorts(rdma, interfaces);
             if (survey.usable().isEmpty()) {
                 throw new GatunException(Kind.RESOURCE, "no RDMA port can be used: " + survey.reports());
             }
@@ -96,20 +96,20 @@ public final class VerbsTransport implements Transport {
                 addresses.add(events.listen(new InetSocketAddress(address.address(), 0))
                         .localAddress());
             }
-            board = new Switchboard(NAME, host, membership, new ControlConnections());
+            connector = new Connector(NAME, host, membership, new ControlConnections());
         } catch (RuntimeException e) {
             CloseHelper.quietClose(rdma);
             throw e;
         }
-        listeners = new Endpoints(Endpoints.parse(board.address()).hostKey(), List.copyOf(addresses));
+        listeners = new Endpoints(Endpoints.parse(connector.address()).hostKey(), List.copyOf(addresses));
         sweptAt = host.nanoTime();
         Epoll opened = null;
         try {
             opened = new Epoll(EVENTS_PER_TURN);
-            opened.add(board.descriptor(), Epoll.READABLE, CONTROL_KEY);
+            opened.add(connector.descriptor(), Epoll.READABLE, CONTROL_KEY);
             opened.add(events.descriptor(), Epoll.READABLE, EVENTS_KEY);
         } catch (ErrnoException e) {
-            CloseHelper.quietCloseAll(board, opened, rdma);
+            CloseHelper.quietCloseAll(connector, opened, rdma);
             throw e;
         }
         epoll = opened;
@@ -130,7 +130,7 @@ public final class VerbsTransport implements Transport {
     /** Every port of every device, and whether a job with these settings would use it. See {@link #absence} first. */
     public static List<PortReport> ports(Settings settings) {
         try (Rdma rdma = Rdma.open()) {
-            return new Survey(rdma, Interfaces.of(settings)).reports();
+            return new UsablePorts(rdma, Interfaces.of(settings)).reports();
         }
     }
 
@@ -141,14 +141,14 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public String address() {
-        return board.address() + "|" + listeners;
+        return connector.address() + "|" + listeners;
     }
 
     @Override
     public void connect(ProcessId peer, String address) {
         int split = address.indexOf('|');
         wanted.put(peer, Endpoints.parse(address.substring(split + 1)));
-        board.dial(peer, address.substring(0, split));
+        connector.dial(peer, address.substring(0, split));
     }
 
     @Override
@@ -179,7 +179,7 @@ public final class VerbsTransport implements Transport {
                 adapters[(int) key].drainNotifications();
             }
         }
-        work += board.service();
+        work += connector.service();
         long now = host.nanoTime();
         if (now - sweptAt >= SWEEP_INTERVAL) {
             for (Pairing pairing : pairings) {
@@ -221,7 +221,7 @@ public final class VerbsTransport implements Transport {
         }
         adapters = new Adapter[0];
         due.clear();
-        CloseHelper.closeAll(board, epoll);
+        CloseHelper.closeAll(connector, epoll);
         CloseHelper.quietClose(rdma);
     }
 
@@ -263,7 +263,7 @@ public final class VerbsTransport implements Transport {
     boolean noteIfShortage(GatunException failure) {
         return failure.getCause() instanceof ErrnoException cause
                 && cause.isOutOfDescriptors()
-                && board.noteIfShortage(cause);
+                && connector.noteIfShortage(cause);
     }
 
     LinkListener connected(ProcessId peer, VerbsLink link) {
@@ -319,9 +319,9 @@ public final class VerbsTransport implements Transport {
         }
     }
 
-    private final class ControlConnections implements Switchboard.Handler {
+    private final class ControlConnections implements Connector.Handler {
         @Override
-        public void connected(Connection connection) {
+        public void connected(TcpConnection connection) {
             Endpoints offered = wanted.get(connection.peer());
             List<InetSocketAddress> route = offered == null
                     ? List.of()

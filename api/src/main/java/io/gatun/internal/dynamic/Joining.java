@@ -1,0 +1,150 @@
+package io.gatun.internal.dynamic;
+
+import io.gatun.collectives.BlockingCollectives;
+import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Group;
+import io.gatun.core.ProcessId;
+import io.gatun.internal.Texts;
+import io.gatun.internal.groups.LeaderExchange;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Joins two groups whose processes may belong to different jobs, and parts them again. All that they know of each other
+ * passes between their roots, over a line that swaps one text for another.
+ */
+public final class Joining {
+    /** Far from the keys that others derive contexts with. */
+    private static final long PARTING_KEY = 0x7061_7274_696e_6721L;
+
+    private final Texts texts;
+ private final Channel local;
+    private final int root;
+    private final UnaryOperator<String> line;
+    private final ForeignPeers foreignPeers;
+
+    /** Only the root uses the line. */
+    public Joining(Texts texts, int root, UnaryOperator<String> line, ForeignPeers foreignPeers) {
+ this.texts = texts;
+ local = texts.channel();
+        this.root = root;
+        this.line = line;
+        this.foreignPeers = foreignPeers;
+    }
+
+    /** A line to another root that this one has a communicator with. */
+    public static UnaryOperator<String> over(Channel local, @Nullable Channel atRoot, int otherRoot, int tag) {
+        return mine -> {
+            LeaderExchange swap =
+                    new LeaderExchange(Objects.requireNonNull(atRoot), otherRoot, tag, Texts.encode(mine), _ -> {});
+            return new String(swap.runFor(local), StandardCharsets.UTF_8);
+        };
+    }
+
+    public static boolean spansJobs(Group one, Group other) {
+        long job = one.member(0).job();
+        return one.union(other).members().stream().anyMatch(process -> process.job() != job);
+    }
+
+    /** Collective over both groups. When it returns anywhere, every process can be reached by all of the other group. */
+    public Channel join() {
+        List<Credentials> theirs = swapCredentials();
+        if (theirs.stream().anyMatch(peer -> local.group().rankOf(peer.process()) != Group.ABSENT)) {
+            throw new GatunException(Kind.GROUP, "a process is in both groups of an intercommunicator");
+        }
+        foreignPeers.hold(theirs);
+        try {
+            String ours = texts.allGather(foreignPeers.obstacle(theirs)).stream()
+                    .filter(obstacle -> !obstacle.isEmpty())
+                    .findFirst()
+                    .orElse("");
+            long context = Long.parseLong(texts.fromRoot(root, () -> agreeOnContext(ours)));
+            Group remote = new Group(theirs.stream().map(Credentials::process).toList());
+            return local.open(context, local.group(), remote);
+        } finally {
+            foreignPeers.letGo(theirs);
+        }
+    }
+
+    /** Opening the network changes credentials, so then they are swapped again. */
+    private List<Credentials> swapCredentials() {
+        List<Credentials> all = swapOnce();
+        all = foreignPeers.openNetworkFor(all) ? swapOnce() : all;
+        return all.subList(local.size(), all.size());
+    }
+
+    /** This group's credentials, and then the other's. */
+    private List<Credentials> swapOnce() {
+        List<String> ours = texts.allGather(foreignPeers.credentials().line());
+        String theirs = texts.fromRoot(root, () -> line.apply(String.join("\n", ours)));
+        return Stream.concat(ours.stream(), theirs.lines()).map(Credentials::parse).toList();
+    }
+
+    private String agreeOnContext(String obstacle) {
+        long proposal = local.newContext();
+        String[] theirs = line.apply(proposal + " " + obstacle).split(" ", 2);
+        if (!obstacle.isEmpty() || !theirs[1].isEmpty()) {
+            throw new GatunException(Kind.PORT, obstacle.isEmpty() ? theirs[1] : obstacle);
+        }
+        return Long.toString(Math.min(proposal, Long.parseLong(theirs[0])));
+    }
+
+    /** Closes a communicator on all ranks. Each pair from different jobs that shares no other then gives up its link. */
+    public static void disconnect(Channel channel, BlockingCollectives communicator, Supplier<ForeignPeers> peers) {
+ Group local = channel.group();
+ Group remote = channel.remoteGroup();
+        boolean spansJobs = spansJobs(local, remote);
+        Group all = new Group(local.union(remote).members().stream().sorted().toList());
+        try {
+            communicator.barrier();
+        } catch (GatunException e) {
+            if (e.kind() != Kind.STATE) {
+                communicator.close();
+            }
+            if (spansJobs && e.kind() == Kind.REVOKED) {
+                // The revocation may have come too late for others, who are past the barrier.
+                whileParting(channel, all, BlockingCollectives::revoke);
+            }
+            throw e;
+        }
+        communicator.close();
+        if (spansJobs) {
+            ForeignPeers foreignPeers = peers.get();
+            Set<ProcessId> offer = foreignPeers.offer(all.members());
+            List<ProcessId> agreed = List.of();
+            try {
+                agreed = compareOffers(channel, all, offer);
+            } finally {
+                foreignPeers.part(offer, agreed);
+            }
+        }
+    }
+
+    private static void whileParting(Channel closed, Group all, Consumer<BlockingCollectives> call) {
+        try (Channel channel = closed.open(closed.deriveContext(PARTING_KEY), all, all);
+                BlockingCollectives collectives = new BlockingCollectives(channel)) {
+            call.accept(collectives);
+        }
+    }
+
+    private static List<ProcessId> compareOffers(Channel closed, Group all, Set<ProcessId> offer) {
+        byte[] ours = new byte[all.size()];
+        byte[] theirs = new byte[all.size()];
+        offer.forEach(process -> ours[all.rankOf(process)] = 1);
+        whileParting(closed, all, both -> both.allToAll(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs)));
+        List<ProcessId> agreed = new ArrayList<>(offer);
+        agreed.removeIf(process -> theirs[all.rankOf(process)] == 0);
+        return agreed;
+    }
+}

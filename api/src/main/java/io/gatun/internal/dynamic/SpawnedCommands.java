@@ -1,0 +1,61 @@
+package io.gatun.internal.dynamic;
+
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.supervisor.JavaCommand;
+import io.gatun.supervisor.JavaRuntime;
+import io.gatun.supervisor.RankMain;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a spawned {@code java} command run on what this JVM runs on. */
+final class SpawnedCommands {
+    private static final String CACHE_OPTION = "-XX:AOTCache=";
+
+    private SpawnedCommands() {}
+
+    static List<String> of(SpawnedJob.Part program, Path directory) throws IOException {
+        Optional<JavaCommand> java = JavaCommand.parse(program.command(), program.environment(), directory);
+        if (java.isEmpty()) {
+            return program.command();
+        }
+        List<Path> own = Stream.of("java.class.path", "jdk.module.path")
+                .flatMap(property -> Stream.ofNullable(System.getProperty(property)))
+                .flatMap(path -> Stream.of(path.split(":", -1)))
+                .map(entry -> Path.of(entry).toAbsolutePath())
+                .toList();
+        // An installation's jars go first, as under the launcher. All else goes last, to hide no class of the child's.
+        Path lib = own.getFirst().getParent();
+        boolean installed = lib != null && own.contains(lib.resolve("gatun.jar"));
+        List<String> first = own.stream()
+                .takeWhile(entry -> installed && Objects.equals(entry.getParent(), lib))
+                .map(Path::toString)
+                .toList();
+        List<String> command =
+                new ArrayList<>(new JavaRuntime(first, List.of(), cache()).command(java.get(), CpuSet.EMPTY));
+        int classPath = command.indexOf("-cp") + 1;
+        for (Path entry : own.subList(first.size(), own.size())) {
+            command.set(classPath, command.get(classPath) + ":" + entry);
+        }
+        if (java.get().sourceFile().isPresent()) {
+            // No launcher has compiled it, so the JDK must.
+            command.remove(RankMain.class.getName());
+        }
+        return command;
+    }
+
+    private static @Nullable Path cache() {
+        return ProcessHandle.current().info().arguments().stream()
+                .flatMap(Stream::of)
+                .filter(argument -> argument.startsWith(CACHE_OPTION))
+                .map(argument ->
+                        Path.of(argument.substring(CACHE_OPTION.length())).toAbsolutePath())
+                .findFirst()
+                .orElse(null);
+    }
+}

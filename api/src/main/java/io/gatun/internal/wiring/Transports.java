@@ -1,0 +1,303 @@
+package io.gatun.internal.wiring;
+
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.UnixSockets;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.ProcessId;
+import io.gatun.core.bootstrap.Bootstrap;
+import io.gatun.core.engine.Engine;
+import io.gatun.core.engine.message.Routes;
+import io.gatun.core.network.HostKey;
+import io.gatun.core.network.Membership;
+import io.gatun.core.transport.Transport;
+import io.gatun.internal.wiring.AddressRecord.Entry;
+import io.gatun.internal.wiring.AddressRecord.State;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Opens this rank's transports, learns the other ranks' {@link AddressRecord}s, and says which transport reaches whom. Network
+ * transports are opened only when the records show a need. Any thread may call.
+ */
+public final class Transports implements Routes {
+    private static final int SHM = 0;
+
+    private record Slot(Entry entry, @Nullable Transport transport) {
+        Slot(State state, String reason) {
+            this(new Entry(state, reason), null);
+        }
+    }
+
+    /** A process of another job. */
+    private record ForeignPeer(AddressRecord addresses, String secret) {}
+
+    private final class Members implements Membership {
+        private final boolean spansHosts;
+
+        Members(boolean spansHosts) {
+            this.spansHosts = spansHosts;
+        }
+
+        @Override
+        public byte @Nullable [] secret(ProcessId process) {
+            if (process.job() == engine.self().job()) {
+                return jobSecret;
+            }
+            ForeignPeer peer = foreign.get(process);
+            return peer == null ? null : peer.secret.getBytes(StandardCharsets.UTF_8);
+        }
+
+        @Override
+        public boolean spansHosts() {
+            return spansHosts;
+        }
+    }
+
+    private final Engine engine;
+    private final List<TransportKind> kinds;
+    private final TransportChoice choice;
+    private final String host = HostKey.local();
+    /** Only processes of one user attach to each other. */
+    private final String node = host + "/" + UnixSockets.ownUid();
+
+    private final List<Slot> slots = new CopyOnWriteArrayList<>();
+    private final Map<ProcessId, ForeignPeer> foreign = new ConcurrentHashMap<>();
+    private final Map<ProcessId, String> reachedBy = new ConcurrentHashMap<>();
+    private volatile List<AddressRecord> records;
+    private final byte[] jobSecret;
+    private @Nullable Members network;
+
+    public Transports(Engine engine, Bootstrap bootstrap) {
+        this(engine, bootstrap, TransportKind.ALL);
+    }
+
+    /** Throws, with each transport's reason, if some rank of the job has no transport in common with this one. */
+    public Transports(Engine engine, Bootstrap bootstrap, List<TransportKind> kinds) {
+        this.engine = engine;
+        this.kinds = kinds;
+ jobSecret = bootstrap.job().secretBytes();
+        choice = new TransportChoice(engine.settings(), kinds);
+        Slot unneeded = new Slot(State.OFF, "a job on one node opens it only if asked to, as by --transports shm,tcp");
+        slots.add(open(kinds.get(SHM), new Members(false)));
+        for (TransportKind kind : kinds.subList(SHM + 1, kinds.size())) {
+            slots.add(choice.allows(kind) ? unneeded : disallowed());
+        }
+        records = parse(bootstrap.allGather(addresses()));
+        if (records.size() > 1 && needNetwork(records)) {
+            
+            openNetworkFor(records);
+            records = parse(bootstrap.allGather(addresses()));
+            requireRoutes(records.size());
+            explainSlowerNetwork(records);
+        }
+    }
+
+    private boolean needNetwork(List<AddressRecord> group) {
+        boolean need = false;
+        for (AddressRecord addresses : group) {
+            need |= addresses.wantsNetwork()
+                    || !addresses.entries().get(SHM).isOpen()
+                    || !addresses.node().equals(node);
+        }
+        return need;
+    }
+
+    /** How others reach this process, as it stands. */
+    public String addresses() {
+        List<Entry> entries = new ArrayList<>();
+        boolean wantsNetwork = false;
+        for (int i = 0; i < kinds.size(); i++) {
+            entries.add(slots.get(i).entry());
+            wantsNetwork |= i != SHM && choice.asksFor(kinds.get(i));
+        }
+        return new AddressRecord(host, node, wantsNetwork, entries).text();
+    }
+
+    private static List<AddressRecord> parse(List<String> texts) {
+        List<AddressRecord> records = new ArrayList<>();
+        for (String text : texts) {
+            records.add(AddressRecord.parse(text, records.size()));
+        }
+        return records;
+    }
+
+    /** Learns of a process of another job, and lets it in over the network. It must hold the same secret for this one. */
+    public void introduce(ProcessId process, AddressRecord addresses, String secret) {
+        foreign.put(process, new ForeignPeer(addresses, secret));
+    }
+
+    public void forget(ProcessId process) {
+        foreign.remove(process);
+        reachedBy.remove(process);
+    }
+
+    /**
+     * Tells whether a group that has this process needs the network transports, and if so opens them, which changes the
+     * {@link #addresses()}. If they were opened for one host and now span several, opens more.
+     */
+    public synchronized boolean openNetworkFor(List<AddressRecord> group) {
+        boolean spansHosts = false;
+        for (AddressRecord addresses : group) {
+            spansHosts |= !addresses.host().equals(host);
+        }
+        boolean needed = needNetwork(group);
+        if (needed && (network == null || (spansHosts && !network.spansHosts()))) {
+            network = new Members(spansHosts);
+            for (int i = SHM + 1; i < kinds.size(); i++) {
+                slots.set(i, open(kinds.get(i), network));
+            }
+        }
+        return needed;
+    }
+
+    /** Those of this job and of the jobs that it has joined. */
+    public long processesOnThisHost() {
+        return Stream.concat(records.stream(), foreign.values().stream().map(peer -> peer.addresses))
+                .filter(addresses -> addresses.host().equals(host))
+                .count();
+    }
+
+    /** The first rank of each other host of this job. */
+    public List<Integer> otherHosts() {
+        Set<String> seen = new HashSet<>(Set.of(host));
+        List<Integer> firsts = new ArrayList<>();
+        for (int rank = 0; rank < records.size(); rank++) {
+            if (seen.add(records.get(rank).host())) {
+                firsts.add(rank);
+            }
+        }
+        return firsts;
+    }
+
+    private Slot open(TransportKind kind, Membership membership) {
+        if (!choice.allows(kind)) {
+            return disallowed();
+        }
+        String absence = kind.absence();
+        if (absence != null) {
+            return new Slot(State.ABSENT, absence);
+        }
+        try {
+            Transport transport = kind.open(new LinkLog(engine, kind.name, reachedBy), membership);
+            Slot slot = new Slot(new Entry(State.OPEN, transport.address()), transport);
+            engine.add(transport);
+            return slot;
+        } catch (GatunException | ErrnoException e) {
+            if (e instanceof GatunException refusal && refusal.kind() == Kind.ARGUMENT) {
+                throw refusal;
+            }
+            return new Slot(State.BROKEN, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Slot disallowed() {
+        return new Slot(State.OFF, "not allowed by " + choice);
+    }
+
+    private void requireRoutes(int size) {
+        ProcessId self = engine.self();
+        for (int rank = 0; rank < size; rank++) {
+            ProcessId peer = new ProcessId(self.job(), rank);
+            if (rank != self.rank() && to(peer).isEmpty()) {
+                throw new GatunException(
+                        Kind.STARTUP,
+                        "no transport connects %s with %s: %s"
+                                .formatted(self, peer, String.join("; ", rejections(peer))));
+            }
+        }
+    }
+
+    /** One rank of each host says so if it must pass over a transport that is broken there, or that other hosts have. */
+    private void explainSlowerNetwork(List<AddressRecord> records) {
+        for (int i = 0; i < kinds.size(); i++) {
+            Entry mine = slots.get(i).entry();
+            boolean othersHaveIt = false;
+            int speaker = -1;
+            for (int rank = records.size() - 1; rank >= 0; rank--) {
+                Entry theirs = records.get(rank).entries().get(i);
+                othersHaveIt |= theirs.isOpen();
+                if (theirs.state() == mine.state() && records.get(rank).host().equals(host)) {
+                    speaker = rank;
+                }
+            }
+            boolean notable = mine.state() == State.BROKEN || (mine.state() == State.ABSENT && othersHaveIt);
+            if (notable && speaker == engine.self().rank()) {
+                LoggerFactory.getLogger("io.gatun.Gatun")
+                        .warn("The host of {} does without {}: {}", engine.self(), kinds.get(i).name, mine.text());
+            }
+        }
+    }
+
+    /** The transport that has reached a process, or else the first that will be tried. */
+    public String nameOfTransportTo(ProcessId process) {
+        if (process.equals(engine.self())) {
+            return "self";
+        }
+        return reachedBy.getOrDefault(
+                process, to(process).getFirst().transport().name());
+    }
+
+    @Override
+    public List<Route> to(ProcessId process) {
+        List<Route> routes = new ArrayList<>();
+        for (int i = 0; i < kinds.size(); i++) {
+            Transport transport = slots.get(i).transport();
+            if (transport != null && objection(i, process) == null) {
+                routes.add(new Route(transport, recordOf(process).entries().get(i).text()));
+            }
+        }
+        return routes;
+    }
+
+    @Override
+    public List<String> rejections(ProcessId process) {
+        List<String> reasons = new ArrayList<>();
+        for (int i = 0; i < kinds.size(); i++) {
+            String objection = objection(i, process);
+            if (objection != null) {
+                reasons.add(kinds.get(i).name + ": " + objection);
+            }
+        }
+        return reasons;
+    }
+
+    private @Nullable String objection(int kind, ProcessId process) {
+        Entry mine = slots.get(kind).entry();
+        Entry theirs = recordOf(process).entries().get(kind);
+        if (!mine.isOpen()) {
+            return mine.text();
+        }
+        if (!theirs.isOpen()) {
+            return "at " + process + ", " + theirs.text();
+        }
+        return kind == SHM && !recordOf(process).node().equals(node) ? process + " is on another node" : null;
+    }
+
+    @Override
+    public String nodeOf(ProcessId process) {
+        AddressRecord addresses = recordOf(process);
+        return addresses.entries().get(SHM).isOpen() ? addresses.node() : process.job() + ":" + process.rank();
+    }
+
+    private AddressRecord recordOf(ProcessId process) {
+        if (process.job() == engine.self().job()) {
+            return records.get(process.rank());
+        }
+        ForeignPeer peer = foreign.get(process);
+        if (peer == null) {
+            throw new GatunException(
+                    Kind.RANK, engine.self() + " knows no " + process + " of job " + Long.toHexString(process.job()));
+        }
+        return peer.addresses;
+    }
+}

@@ -1,0 +1,55 @@
+package io.gatun.core.control;
+
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
+import io.gatun.core.Setting;
+import io.gatun.core.Settings;
+import java.util.List;
+
+/**
+ * What a rank must be told to join a job: by our launcher, by a builder, or by the environment. Immutable.
+ *
+ * @param rendezvous {@code host:port} of rank 0, or {@code @name} for the abstract socket of our launcher
+ */
+public record JoinInfo(int rank, int size, String rendezvous, String secret) {
+    /** The most ranks that a job may have. */
+    public static final int MAX_RANKS = 1 << 16;
+
+    public static final Setting RANK = new Setting("rank", "", "This process's rank, from 0");
+    public static final Setting SIZE = new Setting("size", "", "How many ranks the job has");
+    public static final Setting RENDEZVOUS =
+            new Setting("rendezvous", "", "HOST:PORT at which rank 0 meets the others");
+    public static final Setting SECRET = new Setting("secret", "", "Text that only the ranks of this job know");
+
+    private static final List<Setting> PARTS = List.of(RANK, SIZE, RENDEZVOUS, SECRET);
+
+    /** Whether the settings try to place this process in a job. */
+    public static boolean isIn(Settings settings) {
+        return !(settings.text(RANK) + settings.text(SIZE) + settings.text(RENDEZVOUS)).isEmpty();
+    }
+
+    public static JoinInfo from(Settings settings) {
+        for (Setting part : PARTS) {
+            if (settings.text(part).isEmpty()) {
+                throw new GatunException(
+                        Kind.STARTUP,
+                        part.variable() + " is not set; to join a job without a launcher, set all of GATUN_RANK, "
+                                + "GATUN_SIZE, GATUN_RENDEZVOUS and GATUN_SECRET");
+            }
+        }
+        int size = (int) settings.number(SIZE, 1, MAX_RANKS);
+        int rank = (int) settings.number(RANK, 0, size - 1);
+        return new JoinInfo(rank, size, settings.text(RENDEZVOUS), settings.text(SECRET));
+    }
+
+    public boolean isFromLauncher() {
+        return rendezvous.startsWith("@");
+    }
+
+
+    /** Leaves the secret out. */
+    @Override
+    public String toString() {
+        return "rank " + rank + " of " + size + " at " + rendezvous;
+    }
+}

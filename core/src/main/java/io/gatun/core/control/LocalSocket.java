@@ -1,0 +1,171 @@
+package io.gatun.core.control;
+
+import io.gatun.bindings.linux.BlockingSockets;
+import io.gatun.bindings.linux.Descriptors;
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.UnixSockets;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * A blocking socket of a kind that the JDK cannot open: one with an abstract name, or an inherited one. The thread that
+ * reads or accepts closes it. Any thread may write or {@link #shutdown()}.
+ */
+public final class LocalSocket implements AutoCloseable {
+    /** A socket that keeps message boundaries drops what a read has no room for, so no write is longer than a read. */
+    private static final int PACKET_BYTES = 1 << 15;
+
+    private static final long BACKLOG_PAUSE_NANOS = 1_000_000;
+    private static final long ACCEPT_PAUSE_NANOS = 20_000_000;
+
+    private int descriptor;
+    private final Object writing = new Object();
+    private final InputStream in = new BufferedInputStream(new Packets(), PACKET_BYTES);
+    private final OutputStream out = new Writes();
+    private final NoteStream notes = new NoteStream(in, out);
+    private volatile boolean shutDown;
+    private volatile boolean closed;
+
+    public LocalSocket(int descriptor) {
+        adopt(descriptor);
+    }
+
+    /** It comes before its descriptor, which a full heap would otherwise lose. */
+    private LocalSocket() {}
+
+    private LocalSocket adopt(int opened) {
+        descriptor = opened;
+        BlockingSockets.setBlocking(opened);
+        return this;
+    }
+
+    public static LocalSocket listen(String name) throws IOException {
+        try {
+            return new LocalSocket().adopt(UnixSockets.listen(name));
+        } catch (ErrnoException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    public static LocalSocket connect(String name) throws IOException {
+        try {
+            LocalSocket connection = new LocalSocket();
+            int socket;
+            while ((socket = UnixSockets.connect(name)) == Descriptors.WOULD_BLOCK) {
+                LockSupport.parkNanos(BACKLOG_PAUSE_NANOS);
+            }
+            if (socket == UnixSockets.REFUSED) {
+                throw new IOException("nothing listens on @" + name);
+            }
+            return connection.adopt(socket);
+        } catch (ErrnoException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** Fails only after {@link #shutdown()}. A shortage of descriptors or memory is waited out. */
+    public LocalSocket accept() throws IOException {
+        LocalSocket connection = new LocalSocket();
+        while (!shutDown) {
+            try {
+                int socket = UnixSockets.accept(descriptor);
+                if (socket >= 0) {
+                    return connection.adopt(socket);
+                }
+            } catch (ErrnoException e) {
+                if (!shutDown) {
+                    LockSupport.parkNanos(ACCEPT_PAUSE_NANOS);
+                }
+            }
+        }
+        throw new IOException("the socket is shut down");
+    }
+
+    public boolean leadsToOwnUser() {
+        return UnixSockets.peer(descriptor).uid() == UnixSockets.ownUid();
+    }
+
+    public NoteStream notes() {
+        return notes;
+    }
+
+    public InputStream input() {
+        return in;
+    }
+
+    public OutputStream output() {
+        return out;
+    }
+
+    /** Makes every call that waits on this socket fail. */
+    public synchronized void shutdown() {
+        shutDown = true;
+        if (!closed) {
+            BlockingSockets.shutdown(descriptor);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        shutdown();
+        // Under both locks, so that no other thread uses the number after the system has given it to another file.
+        synchronized (writing) {
+            if (!closed) {
+                closed = true;
+                Descriptors.close(descriptor);
+            }
+        }
+    }
+
+    /** Its buffered reader always offers room for a whole packet. */
+    private final class Packets extends InputStream {
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            try {
+                MemorySegment room = MemorySegment.ofArray(bytes).asSlice(offset, length);
+                return closed ? -1 : Math.max(-1, Descriptors.read(descriptor, room));
+            } catch (ErrnoException e) {
+                throw new IOException(e.getMessage(), e);
+            }
+        }
+    }
+
+    private final class Writes extends OutputStream {
+        @Override
+        public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            synchronized (writing) {
+                for (int done = 0; done < length; ) {
+                    done += writeSome(MemorySegment.ofArray(bytes)
+                            .asSlice((long) offset + done, Math.min(length - done, PACKET_BYTES)));
+                }
+            }
+        }
+
+        private int writeSome(MemorySegment packet) throws IOException {
+            try {
+                int count = closed ? Descriptors.END_OF_STREAM : UnixSockets.send(descriptor, packet);
+                if (count < 0) {
+                    throw new IOException("the other end closed the connection");
+                }
+                return count;
+            } catch (ErrnoException e) {
+                throw new IOException(e.getMessage(), e);
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package io.gatun.core.control;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One message between a rank, the node that started it, and the supervisor of its job. Nobody changes its data. */
+public final class Note {
+    /** The rank of a note that concerns all of them. */
+    public static final int ALL = -1;
+
+    /** What a note says, and what its number and data mean. */
+    public enum Kind {
+        /** Opens a connection on the launcher's host; the data are the secret. */
+        HELLO,
+        /** The rank joins its job. The answer's text is the job id. */
+        JOIN,
+        /** The rank's text for an exchange. */
+        GATHER,
+        /** Every rank's text. */
+        GATHERED,
+        /** The rank leaves in good order. */
+        LEAVE,
+        /** The rank asks to end the job with this status, for this reason. */
+        ABORT,
+        /** The rank's main method threw this. The number is 1 if the cause was another rank's failure. */
+        THREW,
+        /** The rank asks for the classes that were compiled for it. */
+        FETCH,
+        /** Answers a request that succeeded. */
+        DONE,
+        /** Answers a request that failed, with the reason. */
+        REFUSED,
+        /** The rank's connection ended without LEAVE. */
+        LOST,
+        /** The rank's process ended with this status. */
+        EXITED,
+        /** Tells the others, in a job that goes on, that the rank's process has ended without LEAVE. */
+        DIED,
+        /** The rank's process could not be started, for this reason. */
+        NOT_STARTED,
+        /** A piece of the rank's standard output. */
+        OUTPUT,
+        /** A piece of the rank's standard error. */
+        ERROR_OUTPUT,
+        /** A piece of standard input for rank 0, empty at its end. The node answers with an empty INPUT. */
+        INPUT,
+        /** The rank answers INSPECT from now on. */
+        WATCH,
+        /** The rank has been waiting for a while. It says so again only after a VIEW that shows it active. */
+        STALLED,
+        /** Asks the rank, or all, what it is doing. The number tells questions apart. */
+        INSPECT,
+        /** The answer to the INSPECT with this number. */
+        VIEW,
+        /** A batch of the rank's events. An empty one asks for DONE. */
+        TRACE,
+        /** A helper's first note: the text of its host's topology. */
+        TOPOLOGY,
+        /** Tells a helper to start a rank. */
+        START
+    }
+
+    private final Kind kind;
+    private final int rank;
+    private final int number;
+    private final byte[] data;
+
+    public Note(Kind kind, int rank, int number, byte[] data) {
+        this.kind = kind;
+        this.rank = rank;
+        this.number = number;
+        this.data = data;
+    }
+
+    public Note(Kind kind, int rank, int number, String text) {
+        this(kind, rank, number, text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    public Note(Kind kind, int rank) {
+        this(kind, rank, 0, new byte[0]);
+    }
+
+    public static Note ofTexts(Kind kind, int rank, int number, List<String> texts) {
+        ByteArrayOutputStream data = new ByteArrayOutputStream();
+        for (String text : texts) {
+            byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+            data.writeBytes(
+                    ByteBuffer.allocate(Integer.BYTES).putInt(bytes.length).array());
+            data.writeBytes(bytes);
+        }
+        return new Note(kind, rank, number, data.toByteArray());
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public int rank() {
+        return rank;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    public byte[] data() {
+        return data;
+    }
+
+    public String text() {
+        return new String(data, StandardCharsets.UTF_8);
+    }
+
+    /** The inverse of {@link #ofTexts}. */
+    public List<String> texts() {
+        List<String> texts = new ArrayList<>();
+        for (ByteBuffer rest = ByteBuffer.wrap(data); rest.hasRemaining(); ) {
+            int length = rest.getInt();
+            texts.add(new String(data, rest.position(), length, StandardCharsets.UTF_8));
+            rest.position(rest.position() + length);
+        }
+        return texts;
+    }
+}

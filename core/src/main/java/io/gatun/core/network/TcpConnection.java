@@ -1,0 +1,150 @@
+package io.gatun.core.network;
+
+import io.gatun.bindings.linux.Errno;
+import io.gatun.bindings.linux.TcpSocket;
+import io.gatun.core.ProcessId;
+import io.gatun.core.network.Handshake.Refusal;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A transport's TCP connection to another process. Once that has proved who it is, the transport owns it, and either
+ * sends its data through the socket or leaves it idle and watches it. Only the thread that owns the engine may call.
+ */
+public final class TcpConnection implements AutoCloseable {
+    private final Connector connector;
+    private final TcpSocket socket;
+    final Handshake handshake;
+    final KeepAlive keepAlive;
+    final long startedAt;
+    private final ByteBuffer arrived = ByteBuffer.allocate(Handshake.HELLO_BYTES);
+    private boolean hungUp;
+    private boolean closedByPeer;
+    private long error;
+    private boolean dialed;
+    private byte[] token = {};
+
+    TcpConnection(Connector connector, TcpSocket socket, Handshake handshake, int timeoutSeconds, long now) {
+        this.connector = connector;
+        this.socket = socket;
+        this.handshake = handshake;
+        this.keepAlive = new KeepAlive(socket, timeoutSeconds, now);
+        this.startedAt = now;
+        socket.sendWithoutDelay();
+    }
+
+    /** Ends the handshake. */
+    void establish(boolean byDialing) throws Refusal {
+        dialed = byDialing;
+        token = handshake.token();
+    }
+
+    public ProcessId peer() {
+        return handshake.peer();
+    }
+
+    /** True at exactly one of the two ends. */
+    public boolean dialed() {
+        return dialed;
+    }
+
+    /** 16 bytes that only the two ends know, by which they can recognise each other on another path. */
+    public byte[] token() {
+        return token.clone();
+    }
+
+    public TcpSocket socket() {
+        return socket;
+    }
+
+    /** Why it counts as cut, or null. Call it at least once a second. */
+    public @Nullable String cut(long now) {
+        return keepAlive.lost(now);
+    }
+
+    /** Whether {@link #cut} has just seen a long silence. A split that heals ends connections to peers that live on. */
+    public boolean wasSilentLately() {
+        return keepAlive.wasSilentLately();
+    }
+
+    /**
+     * For an idle connection: has {@link Connector#service()} report, once, that the peer has closed, died or been cut
+     * off. A peer that is only paused is not reported, since its kernel still answers.
+     */
+    public void watch(Consumer<String> lost) {
+        connector.whenReadable(socket, () -> {
+            long result = socket.receive(ByteBuffer.allocate(1));
+            if (result != -Errno.EAGAIN) {
+                connector.ignore(socket);
+                lost.accept(result > 0 ? "it wrote to a control connection" : ending(result));
+            }
+        });
+    }
+
+
+
+
+    /** Whether a refusal came from the socket's end, and not from anything that was said. */
+    boolean hungUp() {
+        return hungUp;
+    }
+
+    /** The next message once all of it is here, else null. Never reads past it. */
+    @Nullable
+    ByteBuffer read(int bytes, boolean hasPreamble) throws Refusal {
+        long result = socket.receive(arrived.limit(bytes));
+        if (result <= 0 && result != -Errno.EAGAIN) {
+            throw hangUp(result);
+        }
+        if (hasPreamble && arrived.position() >= Handshake.PREAMBLE_BYTES) {
+            Handshake.checkPreamble(arrived);
+        }
+        if (arrived.hasRemaining()) {
+            return null;
+        }
+        ByteBuffer message = ByteBuffer.allocate(bytes).put(arrived.flip()).flip();
+        arrived.clear();
+        return message;
+    }
+
+    /** A whole handshake fits in the smallest socket buffer, so a short write is a failure. */
+    void write(ByteBuffer message) throws Refusal {
+        long result = socket.send(message);
+        if (result != message.remaining()) {
+            throw hangUp(Math.min(result, 0));
+        }
+    }
+
+    /** Takes note of the 0 or {@code -errno} with which a transfer ended, and explains it. */
+    public String ending(long result) {
+        if (result == 0 || result == -Errno.ECONNRESET || result == -Errno.EPIPE) {
+            closedByPeer = true;
+            return "its connection ended";
+        }
+        error = result;
+        return result == -TcpSocket.ETIMEDOUT ? keepAlive.silence() : Errno.describe((int) -result);
+    }
+
+    /** Whether the {@link #ending} was the word of the peer's host, and not a timeout or a local failure. */
+    public boolean wasClosedByPeer() {
+        // A socket reports an error once, and after that only a plain end.
+        return closedByPeer && error == 0;
+    }
+
+    boolean wasRefused() {
+        return error == -Errno.ECONNREFUSED;
+    }
+
+    @Override
+    public void close() {
+        connector.forget(this);
+        connector.ignore(socket);
+        socket.close();
+    }
+
+    private Refusal hangUp(long result) {
+        hungUp = true;
+        return new Refusal(ending(result));
+    }
+}

@@ -1,0 +1,89 @@
+package io.gatun.launcher.rank;
+
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.control.JobIdentity;
+import io.gatun.core.control.Note;
+import io.gatun.launcher.input.BadInput;
+import io.gatun.supervisor.JavaCommand;
+import io.gatun.supervisor.JavaRuntime;
+import io.gatun.supervisor.LocalNode;
+import io.gatun.supervisor.RankSpec;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * All that a host needs to start one rank. The command is still as the user typed it, since each host has its own JDK.
+ *
+ * @param spare CPUs near the rank's that no rank has, for its JVM's compiler and collector
+ */
+public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare) {
+    /** Starts the rank on this host, or has the node report why that is not possible. */
+    public Optional<Process> start(LocalNode node, Redirect input) {
+        try {
+            return node.start(resolve(), input);
+        } catch (IOException | BadInput e) {
+            node.reportNotStarted(spec.rank(), e);
+            return Optional.empty();
+        }
+    }
+
+    private RankSpec resolve() throws IOException {
+        Optional<JavaCommand> java = JavaCommand.parse(spec.command(), spec.environment(), spec.directory());
+        if (java.isEmpty()) {
+            return spec;
+        }
+        boolean widens = !spare.isEmpty() && JavaRuntime.canNarrow(java.get());
+        List<String> command =
+                new ArrayList<>(Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY));
+        if (api.equals(Installation.MPJ) && !java.get().main().isEmpty()) {
+            command.addAll(command.size() - java.get().arguments().size(), MpjDevices.firstArguments(spec, job));
+        }
+        return new RankSpec(
+                spec.rank(),
+                command,
+                spec.environment(),
+                spec.directory(),
+                widens ? spec.cpus().union(spare) : spec.cpus(),
+                spec.classes());
+    }
+
+    public Note toNote() {
+        List<String> texts = new ArrayList<>(List.of(
+                Long.toString(job.id()),
+                Integer.toString(job.size()),
+                job.secret(),
+                api,
+                spare.toString(),
+                spec.directory().toString(),
+                spec.cpus().toString(),
+                spec.classes(),
+                Integer.toString(spec.environment().size())));
+        spec.environment().forEach((name, value) -> texts.addAll(List.of(name, value)));
+        texts.addAll(spec.command());
+        return Note.ofTexts(Note.Kind.START, spec.rank(), 0, texts);
+    }
+
+    public static RankPlan of(Note note) {
+        Iterator<String> texts = note.texts().iterator();
+        JobIdentity job = new JobIdentity(Long.parseLong(texts.next()), Integer.parseInt(texts.next()), texts.next());
+        String api = texts.next();
+        CpuSet spare = CpuSet.parse(texts.next());
+        Path directory = Path.of(texts.next());
+        CpuSet cpus = CpuSet.parse(texts.next());
+        String classes = texts.next();
+        Map<String, String> environment = new HashMap<>();
+        for (int left = Integer.parseInt(texts.next()); left > 0; left--) {
+            environment.put(texts.next(), texts.next());
+        }
+        List<String> command = new ArrayList<>();
+        texts.forEachRemaining(command::add);
+        return new RankPlan(job, api, new RankSpec(note.rank(), command, environment, directory, cpus, classes), spare);
+    }
+}

@@ -1,0 +1,113 @@
+package io.gatun.supervisor;
+
+import io.gatun.core.affinity.CpuSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What turns a user's {@code java} command into a rank's: this JVM's JDK, Gatun's jars, and flags. The collector is left to
+ * the JVM, which sees the rank's binding: the serial one on one CPU, so that no collector thread competes with the rank.
+ *
+ * @param gatunJars Gatun's own class path entries
+ * @param libraryJars the libraries that Gatun uses
+ * @param cache an ahead-of-time cache made for those two lists in that order, if there is one
+ */
+public record JavaRuntime(
+        List<String> gatunJars,
+        List<String> libraryJars,
+        @Nullable Path cache) {
+    /** Entries that show that a program brings its own version of one of our libraries, or its own logger. */
+    private static final List<String> LIBRARY_MARKS = List.of(
+            "org/slf4j/Logger.class",
+            "META-INF/services/org.slf4j.spi.SLF4JServiceProvider",
+            "org/agrona/BitUtil.class",
+            "org/jctools/queues/MessagePassingQueue.class");
+
+    /** The option by which a command shows that it makes its own process group. */
+    static final String OWN_GROUP = "-D" + RankMain.OWN_GROUP_PROPERTY + "=true";
+
+    /** A JVM refuses to start if it is given one of these together with a cache. */
+    private static final List<String> CACHE_RIVALS = List.of(
+            "-Xshare", "-XX:AOT", "SharedArchive", "SharedClassList", "DumpLoadedClassList", "ArchiveClassesAtExit");
+
+    /**
+     * The command for one rank.
+     *
+     * @param narrowTo the CPUs of the program's threads if the JVM is started on more than these; otherwise empty
+     */
+    public List<String> command(JavaCommand java, CpuSet narrowTo) {
+        boolean ownJdk = java.executable().equals("java");
+        boolean ownLibraries = java.classPathEntries().stream().anyMatch(JavaRuntime::bringsLibraries);
+        List<String> command = new ArrayList<>();
+        command.add(ownJdk ? System.getProperty("java.home") + "/bin/java" : java.executable());
+        command.add("--enable-native-access=" + (java.isModule() ? "io.gatun.bindings" : "ALL-UNNAMED"));
+        // Otherwise each JVM keeps a file in /tmp, which SIGKILL leaves behind.
+        command.add("-XX:+PerfDisableSharedMem");
+        command.add("-Dslf4j.internal.verbosity=ERROR");
+        // Linking the first native call runs this code just long enough to have it compiled, on the rank's own CPU.
+        command.add("-XX:CompileCommand=quiet");
+        command.add("-XX:CompileCommand=CompileThresholdScaling,jdk.internal.classfile.*::*,50.0");
+        if (!narrowTo.isEmpty()) {
+            command.add("-XX:ActiveProcessorCount=" + narrowTo.size());
+            command.add("-D" + RankMain.CPUS_PROPERTY + "=" + narrowTo);
+        }
+        if (cache != null && ownJdk && !ownLibraries && !java.isModule() && !hasCacheRival(java)) {
+            // A cache that does not fit this JVM is ignored, and that needs no warning.
+            command.addAll(List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off"));
+        }
+        command.addAll(java.options());
+
+        if (java.isModule()) {
+            command.addAll(List.of("-cp", java.classPath(), "-p", path(java.modulePath(), true), "-m"));
+        } else {
+            if (!java.modulePath().isEmpty()) {
+                command.addAll(List.of("-p", java.modulePath()));
+            }
+            command.addAll(List.of("-cp", path(java.classPath(), ownLibraries)));
+            if (java.main().isEmpty()) {
+                return command;
+            }
+            if (ownJdk) { // Any other java may be a script, whose child must stay in its group.
+                command.add(OWN_GROUP);
+            }
+            command.add(RankMain.class.getName());
+        }
+        command.add(java.main());
+        command.addAll(java.arguments());
+        return command;
+    }
+
+    /** Whether {@link #command} can start the JVM on more CPUs than the program's threads get. */
+    public static boolean canNarrow(JavaCommand java) {
+        return !java.isModule();
+    }
+
+    /** Gatun's jars come first, so that they win over an mpi.jar that a script still names. */
+    private String path(String programs, boolean beforeLibraries) {
+        List<String> entries = new ArrayList<>(gatunJars);
+        entries.addAll(libraryJars);
+        entries.add(beforeLibraries ? gatunJars.size() : entries.size(), programs);
+        return String.join(":", entries);
+    }
+
+    private static boolean hasCacheRival(JavaCommand java) {
+        String options = java.options() + System.getenv("JAVA_TOOL_OPTIONS") + System.getenv("JDK_JAVA_OPTIONS");
+        return CACHE_RIVALS.stream().anyMatch(options::contains);
+    }
+
+    private static boolean bringsLibraries(Path entry) {
+        if (!Files.isRegularFile(entry)) {
+            return false;
+        }
+        try (ZipFile jar = new ZipFile(entry.toFile())) {
+            return LIBRARY_MARKS.stream().anyMatch(mark -> jar.getEntry(mark) != null);
+        } catch (IOException notAJar) {
+            return false;
+        }
+    }
+}

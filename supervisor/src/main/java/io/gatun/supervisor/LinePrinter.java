@@ -1,0 +1,146 @@
+package io.gatun.supervisor;
+
+import io.gatun.core.control.Note;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges pieces of the ranks' output into one destination, as whole lines of any length. A line is held until it ends. One
+ * that grows too long for that is printed as it comes, and the others' lines are held instead. It is broken only
+ * for a progress bar, or if theirs grow past all reason. Any thread may call.
+ */
+public final class LinePrinter {
+    private static final int LONG_LINE_BYTES = 1 << 20;
+    private static final long MOST_BYTES_WAITING = 64 << 20;
+    private static final long PROMPT_DELAY_NANOS = 100_000_000;
+
+    private static final class Source {
+        final ByteArrayOutputStream held = new ByteArrayOutputStream();
+        final byte[] tag;
+        /** How many of the held bytes are ready to print. */
+        int ready;
+
+        long lastHeard;
+
+        Source(String tag) {
+            this.tag = tag.getBytes(StandardCharsets.UTF_8);
+        }
+    }
+
+    private final OutputStream destination;
+    private final Function<Note, String> tags;
+    private final Map<Integer, Source> sources = new LinkedHashMap<>();
+    /** Whose line the destination is in the middle of. */
+    private @Nullable Source unfinished;
+
+    private boolean othersWait;
+    private long bytesWaiting;
+
+    /** @param tags gives the text to put before each line of the stream that a piece belongs to */
+    public LinePrinter(OutputStream destination, Function<Note, String> tags) {
+        this.destination = destination;
+        this.tags = tags;
+    }
+
+    /** Takes a piece of output. An empty piece ends its stream. */
+    public synchronized void print(Note piece) throws IOException {
+        int key = 2 * piece.rank() + (piece.kind() == Note.Kind.OUTPUT ? 0 : 1);
+        Source source = sources.computeIfAbsent(key, _ -> new Source(tags.apply(piece)));
+        byte[] data = piece.data();
+        int lineEnd = data.length;
+        while (lineEnd > 0 && data[lineEnd - 1] != '\n') {
+            lineEnd--;
+        }
+        if (lineEnd > 0 || data.length == 0) {
+            source.ready = source.held.size() + lineEnd;
+        }
+        source.held.writeBytes(data);
+        source.lastHeard = System.nanoTime();
+
+        if (othersWait) {
+            if (!source.equals(unfinished)) {
+                bytesWaiting += data.length;
+                if (bytesWaiting <= MOST_BYTES_WAITING) {
+                    return;
+                }
+            } else if (lineEnd == 0 && data.length > 0) {
+                write(source, source.held.size());
+                return;
+            }
+            othersWait = false;
+            write(source, source.ready);
+            for (Source other : sources.values()) {
+                write(other, other.ready);
+            }
+        }
+        write(source, source.ready);
+        if (source.held.size() > LONG_LINE_BYTES) {
+            othersWait = !isRedrawn(source.held);
+            bytesWaiting = 0;
+            write(source, source.held.size());
+        }
+    }
+
+    /** Whether it is a progress bar, which may not end for hours. A carriage return at its end may be half of a newline. */
+    private static boolean isRedrawn(ByteArrayOutputStream line) {
+        return line.toString(StandardCharsets.ISO_8859_1).lastIndexOf('\r', line.size() - 2) >= 0;
+    }
+
+    /** Shows a line that rank 0 has left unfinished for a while, because a person may be expected to answer it. */
+    public synchronized void showPrompts() throws IOException {
+        for (int key = 0; key < 2 && !othersWait; key++) {
+            Source source = sources.get(key);
+            if (source != null && System.nanoTime() - source.lastHeard > PROMPT_DELAY_NANOS) {
+                write(source, source.held.size());
+            }
+        }
+    }
+
+    /** Prints all that is held. */
+    public synchronized void flush() throws IOException {
+        for (Source source : sources.values()) {
+            write(source, source.held.size());
+        }
+    }
+
+    /** Prints a line of the launcher's own. */
+    public synchronized void println(String line) throws IOException {
+        destination.write(((unfinished == null ? "" : "\n") + line + "\n").getBytes(StandardCharsets.UTF_8));
+        destination.flush();
+        unfinished = null;
+    }
+
+    private void write(Source source, int count) throws IOException {
+        if (count == 0) {
+            return;
+        }
+        byte[] held = source.held.toByteArray();
+        source.held.reset();
+        source.held.write(held, count, held.length - count);
+        source.ready = 0;
+
+        ByteArrayOutputStream text = new ByteArrayOutputStream(count + 1);
+        if (unfinished != null && !source.equals(unfinished)) {
+            text.write('\n');
+            unfinished = null;
+        }
+        for (int start = 0, end = 0; start < count; start = end) {
+            do {
+                end++;
+            } while (end < count && held[end - 1] != '\n');
+            if (unfinished == null) {
+                text.writeBytes(source.tag);
+            }
+            text.write(held, start, end - start);
+            unfinished = held[end - 1] == '\n' ? null : source;
+        }
+        text.writeTo(destination);
+        destination.flush();
+    }
+}

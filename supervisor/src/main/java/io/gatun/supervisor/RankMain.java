@@ -1,0 +1,117 @@
+package io.gatun.supervisor;
+
+import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.JobControl;
+import io.gatun.core.GatunException;
+import io.gatun.core.affinity.Affinity;
+import io.gatun.core.affinity.CpuSet;
+import io.gatun.core.bootstrap.LauncherBootstrap;
+import io.gatun.core.bootstrap.MainFailure;
+import io.gatun.core.control.Note;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The main class of a launched JVM. It runs the program's main method as {@code java} would, but if that throws, it tells
+ * the launcher why and ends the JVM, whatever other threads are alive.
+ */
+public final class RankMain {
+    /** Where the program's threads belong, if the JVM was started on more CPUs for its compiler and collector. */
+    static final String CPUS_PROPERTY = "gatun.launch.cpus";
+
+    /** Set if the launcher started this very process, and left it to make its own process group. */
+    static final String OWN_GROUP_PROPERTY = "gatun.launch.ownGroup";
+
+
+    private RankMain() {}
+
+    /** Takes the main class or source file, then its arguments. */
+    public static void main(String[] args) {
+        // Libraries, and MPI.INFO_ENV, learn the program's name from this.
+        System.setProperty("sun.java.command", String.join(" ", args));
+        try {
+            if (Boolean.getBoolean(OWN_GROUP_PROPERTY)) {
+                JobControl.leadNewGroup();
+            }
+            String cpus = System.getProperty(CPUS_PROPERTY);
+            if (cpus != null) {
+                Affinity.bindApplication(CpuSet.parse(cpus));
+            }
+            run(load(args[0]), Arrays.copyOfRange(args, 1, args.length));
+        } catch (InvocationTargetException e) {
+            MainFailure.fail(e.getTargetException());
+        } catch (ReflectiveOperationException | IOException | LinkageError | GatunException | ErrnoException e) {
+            MainFailure.fail(e);
+        }
+    }
+
+    private static Class<?> load(String program) throws ClassNotFoundException {
+        if (!program.endsWith(".java")) {
+            return Class.forName(program.replace('/', '.'), false, ClassLoader.getSystemClassLoader());
+        }
+        CompiledClasses classes =
+                new CompiledClasses(LauncherBootstrap.askOnce(Note.Kind.FETCH, 0, "").text());
+        Thread.currentThread().setContextClassLoader(classes);
+        return classes.loadClass(classes.mainClass());
+    }
+
+    private static void run(Class<?> program, String[] args) throws ReflectiveOperationException, IOException {
+        Method main = findMain(program, String[].class);
+        if (main == null) {
+            main = findMain(program);
+        }
+        if (main == null) {
+            throw new NoSuchMethodException(program.getName() + " has no main method");
+        }
+        Object instance = null;
+        if (!Modifier.isStatic(main.getModifiers())) {
+            Constructor<?> constructor = program.getDeclaredConstructor();
+            constructor.setAccessible(true);
+            instance = constructor.newInstance();
+        }
+        main.setAccessible(true);
+        MethodHandle call = MethodHandles.lookup().unreflect(main).asFixedArity();
+        call = instance == null ? call : call.bindTo(instance);
+        newMainThread(main.getParameterCount() == 0 ? call : call.bindTo(args)).start();
+    }
+
+    private static Thread newMainThread(MethodHandle call) throws ReflectiveOperationException, IOException {
+        try (InputStream code = Objects.requireNonNull(RankMain.class.getResourceAsStream("MainThread.class"))) {
+            Consumer<Throwable> onFailure = MainFailure::fail;
+            return (Thread) MethodHandles.lookup()
+                    .defineHiddenClass(code.readAllBytes(), true)
+                    .lookupClass()
+                    .getDeclaredConstructor(MethodHandle.class, Consumer.class)
+                    .newInstance(call, onFailure);
+        }
+    }
+
+    private static @Nullable Method findMain(Class<?> program, Class<?>... parameters) {
+        for (Class<?> type = program; type != null; type = type.getSuperclass()) {
+            for (Method method : type.getDeclaredMethods()) {
+                if (method.getName().equals("main")
+                        && !Modifier.isPrivate(method.getModifiers())
+                        && Arrays.equals(method.getParameterTypes(), parameters)) {
+                    return method;
+                }
+            }
+        }
+        return null;
+    }
+
+
+
+
+
+
+}
