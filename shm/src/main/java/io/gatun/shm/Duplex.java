@@ -214,7 +214,7 @@ public final class Duplex {
 
     public int frameBytes() {
         // The limit keeps even a corrupt header from leading a reader out of the mapping.
-        return peeked < 0 ? Math.min(peeked & RING_LENGTH, maxFrameBytes) : peeked & MAILBOX_LENGTH;
+        return Math.min(peeked & (MAILBOX_LENGTH | (peeked >> 31) & RING_LENGTH), maxFrameBytes);
     }
 
     /** Consumes the peeked frame, and returns whether that told the writer of more room. */

@@ -2,6 +2,7 @@ package io.gatun.shm;
 
 import io.gatun.bindings.linux.Descriptors;
 import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.Link;
@@ -96,7 +97,7 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     int poll() {
-        return listener == null || frames.peek() == NO_FRAME ? 0 : listener.readable();
+        return listener == null || peek() == NO_FRAME ? 0 : listener.readable();
     }
 
     void announce(int state) {
@@ -109,11 +110,13 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     @Override
+    @NoInline
     public long claim(int bytes) {
         return frames.claim(bytes);
     }
 
     @Override
+    @NoInline
     public void commit() {
         framesSent++;
         frames.commit();
@@ -127,6 +130,7 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     @Override
+    @NoInline
     public long peek() {
         return frames.peek();
     }
@@ -137,6 +141,7 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     @Override
+    @NoInline
     public void release() {
         framesReceived++;
         if (frames.release()) {

@@ -4,8 +4,9 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.progress.Waiter;
+import io.gatun.core.engine.util.Spare;
+import io.gatun.core.engine.wire.Payload;
 import java.lang.foreign.MemorySegment;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,27 +16,44 @@ import org.jspecify.annotations.Nullable;
 final class BlockingCalls {
     private final Endpoint channel;
     private final Waiter waiter;
-    private final AtomicReference<@Nullable SendOperation> spareSend = new AtomicReference<>();
-    private final AtomicReference<@Nullable ReceiveOperation> spareReceive = new AtomicReference<>();
+    private final BlockingRendezvous rendezvous;
+    private final Spare<SendOperation> spareSend = new Spare<>();
+    private final Spare<ReceiveOperation> spareReceive = new Spare<>();
 
     BlockingCalls(Endpoint channel) {
         this.channel = channel;
+        rendezvous = new BlockingRendezvous(channel);
         waiter = channel.progress.waiter;
+    }
+
+    void send(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
+        SendOperation send = newSend(data, bytes);
+        if (!rendezvous.send(send, data, offset, type, bytes, to, tag)) {
+            send.start(data, offset, type, bytes, to, tag, SendMode.STANDARD, true);
+        }
+        finish(send);
     }
 
     /** The caller must not return before {@link #finish}, since a confined buffer is only lent. */
     SendOperation startSend(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
-        waiter.refuseInsideSteps();
-        SendOperation spare = spareSend.getAndSet(null);
-        SendOperation send = spare != null ? spare : new SendOperation(channel);
+        SendOperation send = newSend(data, bytes);
         send.start(data, offset, type, bytes, to, tag, SendMode.STANDARD, true);
         return send;
     }
 
+    private SendOperation newSend(MemorySegment data, long bytes) {
+        waiter.refuseInsideSteps();
+        Payload.checkUsable(data, bytes, false);
+        SendOperation spare = spareSend.take();
+        return spare != null ? spare : new SendOperation(channel);
+    }
+
     void finish(SendOperation send) {
-        waiter.await(send, false);
+        if (!send.hasEnded()) {
+            waiter.await(send, false);
+        }
         send.conclude();
-        spareSend.setRelease(send);
+        spareSend.give(send);
     }
 
     long receive(
@@ -48,10 +66,13 @@ final class BlockingCalls {
             @Nullable Status status,
             boolean interruptible) {
         waiter.refuseInsideSteps();
-        ReceiveOperation spare = spareReceive.getAndSet(null);
+        ReceiveOperation spare = spareReceive.take();
         ReceiveOperation receive = spare != null ? spare : new ReceiveOperation(channel);
-        receive.start(data, offset, type, room, from, tag, true);
-        if (!waiter.await(receive, interruptible)) {
+        Payload.checkUsable(data, room, true);
+        if (!rendezvous.receive(receive, data, offset, type, room, from, tag)) {
+            receive.start(data, offset, type, room, from, tag, true);
+        }
+        if (!receive.hasEnded() && !waiter.await(receive, interruptible)) {
             if (receive.cancel()) {
                 throw receive.interrupted();
             }
@@ -62,7 +83,7 @@ final class BlockingCalls {
         }
         receive.conclude();
         long bytes = receive.bytes();
-        spareReceive.setRelease(receive);
+        spareReceive.give(receive);
         return bytes;
     }
 }

@@ -173,9 +173,10 @@ public final class Connection implements LinkListener {
     private void onReadyToSend(long frame, int length) {
         require(length == Frames.READY_LENGTH, "a ready-to-send has the wrong length");
         envelope.read(frame);
+        require(envelope.tag >= 0 && envelope.bytes >= 0, "a ready-to-send has a negative tag or length");
         Context context = messaging.contexts.get(RawMemory.getLong(frame + Frames.CONTEXT));
         int tag = envelope.tag;
-        int flags = RawMemory.getInt(frame + Frames.READY_FLAGS);
+        int flags = envelope.flags;
         boolean early = (flags & Frames.EARLY) != 0;
         ReceiveOperation receive = early ? null : context.matcher.matchReceive(peer.index, tag);
         UnexpectedMessage kept =

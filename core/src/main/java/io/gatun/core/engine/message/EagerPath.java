@@ -6,6 +6,7 @@ import io.gatun.core.Channel;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.progress.Progress;
+import io.gatun.core.engine.progress.Waiter;
 import io.gatun.core.engine.util.Matcher;
 import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.transport.Link;
@@ -71,11 +72,9 @@ final class EagerPath {
             if (link == null) {
                 return NOT_YET;
             }
-            long frame;
-            for (int look = 0; (frame = link.peek()) == Link.NO_FRAME; look++) {
-                if (!spin || !progress.waiter.linger(look)) {
-                    return NOT_YET;
-                }
+            long frame = spin ? awaitFrame(link, progress.waiter) : link.peek();
+            if (frame == Link.NO_FRAME) {
+                return NOT_YET;
             }
             int bytes = link.frameBytes() - Frames.PAYLOAD;
             if (bytes < 0 || bytes > room || !fits(frame, on.context, tag)) {
@@ -98,6 +97,16 @@ final class EagerPath {
         } finally {
             progress.exit();
         }
+    }
+
+    /** The link's next frame, if it comes soon. Owner only. */
+    @NoInline
+    static long awaitFrame(Link link, Waiter waiter) {
+        long frame = link.peek();
+        for (int look = 0; frame == Link.NO_FRAME && waiter.linger(look); look++) {
+            frame = link.peek();
+        }
+        return frame;
     }
 
     /** The peer's link, if no earlier receive or message has a claim to come first. */

@@ -243,7 +243,7 @@ public abstract class Endpoint implements Channel {
     public void send(MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
         long bytes = checkSend(data, offset, count, type, to, tag);
         if (!EagerPath.send(this, data, offset, type, bytes, to, tag)) {
-            blocking.finish(blocking.startSend(data, offset, type, bytes, to, tag));
+            blocking.send(data, offset, type, bytes, to, tag);
         }
     }
 

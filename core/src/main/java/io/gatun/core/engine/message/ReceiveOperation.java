@@ -83,12 +83,29 @@ public final class ReceiveOperation extends Transfer implements Receiver {
         if (bytes == EagerPath.NOT_YET) {
             start(data, offset, type, room, from, tag, false);
         } else {
-            forgetOutcome();
-            rank = from;
-            messageTag = tag;
-            received = bytes;
-            cancelled = false;
+            endAtOnce(from, tag, bytes);
         }
+    }
+
+    /** Counts as having received a message that has needed no operation. */
+    void endAtOnce(int from, int tag, long bytes) {
+        forgetOutcome();
+        rank = from;
+        messageTag = tag;
+        received = bytes;
+        cancelled = false;
+    }
+
+    /** Takes over from a {@link BlockingRendezvous} that has asked for the message, and got so many bytes. Owner only. */
+    void resume(MemorySegment data, long offset, Datatype type, int from, ReadyToSend message, long got) {
+        prepare(data, offset, type, message.bytes);
+        resume(false);
+        rank = from;
+        tag = message.tag;
+        match(channel().remote.peer(from), tag, message.bytes);
+        sendSlot = message.sendSlot;
+        missing = message.bytes - got;
+        slot = peer().receives.add(this);
     }
 
     /** Takes arguments that have been checked. */

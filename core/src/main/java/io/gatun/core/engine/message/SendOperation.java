@@ -12,6 +12,7 @@ import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.util.Chain;
 import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.engine.wire.Payload;
+import io.gatun.core.engine.wire.ReadyToSend;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.trace.Activity;
 import io.gatun.core.transport.BulkStream;
@@ -92,13 +93,36 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
             SendMode mode,
             boolean blocks) {
         Payload.checkUsable(data, bytes, false);
+        prepare(data, offset, type, bytes, to, tag);
+        synchronous = mode == SendMode.SYNCHRONOUS;
+        submit(blocks, true);
+    }
+
+    private void prepare(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
         payload.set(data, offset, type, bytes);
         rank = to;
         this.tag = tag;
-        synchronous = mode == SendMode.SYNCHRONOUS;
         phase = Phase.UNSENT;
         draining = false;
-        submit(blocks, true);
+    }
+
+    /** Takes over from a {@link BlockingRendezvous} that has sent the envelope. Owner only. */
+    SendOperation resume(MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
+        prepare(data, offset, type, bytes, to, tag);
+        resume(true);
+        peer = channel.remote.peer(to);
+        slot = peer().sends.add(this);
+        phase = Phase.READY_TO_SEND;
+        head = 0;
+        return this;
+    }
+
+    void resumeFragments(int receiveSlot, long sent) {
+        this.receiveSlot = receiveSlot;
+        phase = Phase.FRAGMENTS;
+        wanted = payload.bytes;
+        streamed = sent;
+        peer().outbox.addStream(queued);
     }
 
     @Override
@@ -205,19 +229,11 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         head = hasHead ? Math.min(payload.bytes, Frames.HEAD_BYTES) : 0;
         slot = peer().sends.add(this);
         phase = Phase.READY_TO_SEND;
-        RawMemory.putInt(frame, Frames.READY_TO_SEND);
-        RawMemory.putLong(frame + Frames.CONTEXT, channel.context.id);
-        RawMemory.putInt(frame + Frames.READY_TAG, tag);
-        RawMemory.putInt(frame + Frames.READY_SEND, slot);
-        RawMemory.putInt(
-                frame + Frames.READY_FLAGS,
-                (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0) | asked);
+        int flags = (synchronous ? Frames.SYNCHRONOUS : 0) | (hasHead ? Frames.HAS_HEAD : 0) | asked;
+        ReadyToSend.write(frame, channel.context.id, tag, slot, flags, payload.bytes, key, address);
         if (asked == 0) {
             peer().payForEnvelope();
         }
-        RawMemory.putLong(frame + Frames.READY_BYTES, payload.bytes);
-        RawMemory.putLong(frame + Frames.READY_KEY, key);
-        RawMemory.putLong(frame + Frames.READY_ADDRESS, address);
         queued.remove();
         if (stream != null && hasHead) {
             draining = true;
@@ -290,14 +306,18 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         }
     }
 
-    private boolean emitFragment(Link link) {
+    static long fragmentBytes(Link link, long messageBytes) {
         long most = (long) link.maxFrameBytes() - Frames.PAYLOAD;
-        if (link.sharedMemory() != null && most > SMALLEST_FRAGMENT) {
-            // The receiver copies one fragment out while the next one is copied in.
-            long share = Math.max(SMALLEST_FRAGMENT, wanted / FRAGMENTS_WANTED + BitUtil.CACHE_LINE_LENGTH - 1);
-            most = Math.min(most, share) & -BitUtil.CACHE_LINE_LENGTH;
+        if (link.sharedMemory() == null || most <= SMALLEST_FRAGMENT) {
+            return most;
         }
-        int length = (int) Math.min(most, wanted - streamed);
+        // The receiver copies one fragment out while the next one is copied in.
+        long share = Math.max(SMALLEST_FRAGMENT, messageBytes / FRAGMENTS_WANTED + BitUtil.CACHE_LINE_LENGTH - 1);
+        return Math.min(most, share) & -BitUtil.CACHE_LINE_LENGTH;
+    }
+
+    private boolean emitFragment(Link link) {
+        int length = (int) Math.min(fragmentBytes(link, wanted), wanted - streamed);
         long frame = link.claim(Frames.PAYLOAD + length);
         if (frame == Link.NO_FRAME) {
             return false;
@@ -309,7 +329,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
             end();
             return true;
         }
-        writeDataHeader(frame, Frames.DATA);
+        writeDataHeader(frame, Frames.DATA, receiveSlot);
         link.commit();
         streamed += length;
         if (streamed == wanted) {
@@ -328,7 +348,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         if (frame == Link.NO_FRAME) {
             return false;
         }
-        writeDataHeader(frame, Frames.BULK);
+        writeDataHeader(frame, Frames.BULK, receiveSlot);
         long position = streamed;
         long length = Math.min(BULK_PIECE, wanted - position);
         RawMemory.putInt(frame + Frames.DETAIL, (int) length);
@@ -341,7 +361,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         return true;
     }
 
-    private void writeDataHeader(long frame, int kind) {
+    static void writeDataHeader(long frame, int kind, int receiveSlot) {
         RawMemory.putInt(frame, kind);
         RawMemory.putInt(frame + Frames.ID, receiveSlot);
     }

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -40,6 +41,7 @@ abstract class Transfer extends Operation implements Completion {
     abstract void copyEnded(long bytes);
 
     /** Begins a transfer whose fields are set, or has the engine's owner do it. */
+    @NoInline
     final void submit(boolean callerBlocks, boolean sending) {
         if (progress.tryEnter()) {
             try {
@@ -58,6 +60,14 @@ abstract class Transfer extends Operation implements Completion {
         if (!callerBlocks && !hasEnded()) {
             progress.pollSoon();
         }
+    }
+
+    /** Becomes active in the middle of a blocking call's transfer. Owner only. */
+    final void resume(boolean sending) {
+        assert progress.isOwner();
+        payload.makeAccessible(true, sending);
+        activate();
+        progress.pending++;
     }
 
     final void trace(Activity activity, Peer other, int messageTag, long bytes) {

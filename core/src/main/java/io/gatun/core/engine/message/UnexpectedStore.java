@@ -131,7 +131,9 @@ public final class UnexpectedStore {
     }
 
     void offerToAbsorb(UnexpectedMessage message) {
-        if (message.payload == null && !message.envelope.synchronous && message.envelope.bytes <= MOST_ABSORBED) {
+        if (message.payload == null
+                && (message.envelope.flags & Frames.SYNCHRONOUS) == 0
+                && message.envelope.bytes <= MOST_ABSORBED) {
             message.round = round;
             unabsorbed.add(message.unabsorbed);
         }

@@ -15,12 +15,12 @@ import io.gatun.core.engine.progress.Condition;
 import io.gatun.core.engine.progress.Finished;
 import io.gatun.core.engine.progress.Operation;
 import io.gatun.core.engine.progress.Progress;
+import io.gatun.core.engine.util.Spare;
 import io.gatun.core.engine.wire.Payload;
 import io.gatun.core.reduce.Update;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ public final class ExposedMemory implements Exposure {
     final Targets targets;
 
     private final Barrier barrier;
-    private final AtomicReference<@Nullable SignalWait> spareWait = new AtomicReference<>();
+    private final Spare<SignalWait> spareWait = new Spare<>();
     private final MemorySegment operands = Arena.ofAuto().allocate(2 * Long.BYTES, Long.BYTES);
 
     private ExposedMemory(ExposureState state) {
@@ -278,10 +278,10 @@ public final class ExposedMemory implements Exposure {
     @Override
     public void awaitSignal(int from, long at, long value) {
         if (!reached(from, at, value)) {
-            SignalWait spare = spareWait.getAndSet(null);
+            SignalWait spare = spareWait.take();
             SignalWait wait = spare != null ? spare : new SignalWait(this);
             wait.await(from, at, value);
-            spareWait.setRelease(wait);
+            spareWait.give(wait);
         }
     }
 

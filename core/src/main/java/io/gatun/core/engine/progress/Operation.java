@@ -1,5 +1,6 @@
 package io.gatun.core.engine.progress;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.PendingFailureException;
@@ -178,6 +179,7 @@ public abstract class Operation implements Request {
     /** Lets go of what the operation held in the engine. Owner only. */
     public void release() {}
 
+    @NoInline
     public final void end() {
         assert progress.isOwner();
         release();

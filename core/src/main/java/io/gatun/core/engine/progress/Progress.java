@@ -151,6 +151,7 @@ public final class Progress {
     }
 
     /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
+    @NoInline
     public boolean tryEnter() {
         entries++;
         if (!lock.tryEnter()) {
@@ -198,6 +199,7 @@ public final class Progress {
         lock.exit();
     }
 
+    @NoInline
     public void exit() {
         lock.exit();
     }

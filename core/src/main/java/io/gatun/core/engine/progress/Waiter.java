@@ -60,14 +60,9 @@ public final class Waiter {
             sharedWaits = everShared ? SHARED_WAITS : 0;
             lastThread = thread;
         }
-        if (progress.isCrowded() || idle != null) {
-            return 1;
-        }
-        if (sharedWaits > 0) {
-            sharedWaits--;
-            return SHARED_SPINS;
-        }
-        return SPINS;
+        int spins = sharedWaits > 0 ? SHARED_SPINS : SPINS;
+        sharedWaits = Math.max(0, sharedWaits - 1);
+        return progress.isCrowded() || idle != null ? 1 : spins;
     }
 
     /** Whether more than one thread has ever waited. */
@@ -155,8 +150,7 @@ public final class Waiter {
         assert progress.isOwner();
         if (look == 0) {
             int spins = progress.isIdle() ? spins() : 0;
-            boolean alone =
-                    progress.pending == 0 && idle == null && !progress.lock.hasSecondCaller && progress.isIdle();
+            boolean alone = isAlone();
             lingerSpins = alone ? spins - 1 : spins / 16;
             lingerLooks = lingerSpins + (alone ? LINGER_YIELDS : 0);
         }
@@ -171,6 +165,11 @@ public final class Waiter {
         return true;
     }
 
+    /** Whether nothing but its caller needs the engine just now. Owner only. */
+    public boolean isAlone() {
+        return progress.pending == 0 && idle == null && sharedWaits == 0 && progress.isIdle();
+    }
+
     /** How often to look at one thing alone: not at all if the engine has others to do. Owner only. */
     public int briefSpins() {
         assert progress.isOwner();
@@ -178,6 +177,7 @@ public final class Waiter {
     }
 
     /** Owner only. */
+    @NoInline
     public boolean spinOwned(Operation operation, int spins) {
         assert progress.isOwner();
         awaited = operation;

@@ -6,7 +6,7 @@ import io.gatun.bindings.linux.RawMemory;
 public final class ReadyToSend {
     public int tag;
     public int sendSlot;
-    public boolean synchronous;
+    public int flags;
     public long bytes;
 
     /** On a node, the handle of the claim word; between nodes, the adapter's key. */
@@ -15,20 +15,31 @@ public final class ReadyToSend {
     /** On a node, the buffer's handle; between nodes, its address. */
     public long address;
 
+    public static void write(
+            long frame, long context, int tag, int sendSlot, int flags, long bytes, long key, long address) {
+        RawMemory.putInt(frame, Frames.READY_TO_SEND);
+        RawMemory.putLong(frame + Frames.CONTEXT, context);
+        RawMemory.putInt(frame + Frames.READY_TAG, tag);
+        RawMemory.putInt(frame + Frames.READY_SEND, sendSlot);
+        RawMemory.putInt(frame + Frames.READY_FLAGS, flags);
+        RawMemory.putLong(frame + Frames.READY_BYTES, bytes);
+        RawMemory.putLong(frame + Frames.READY_KEY, key);
+        RawMemory.putLong(frame + Frames.READY_ADDRESS, address);
+    }
+
     public void read(long frame) {
         tag = RawMemory.getInt(frame + Frames.READY_TAG);
         sendSlot = RawMemory.getInt(frame + Frames.READY_SEND);
-        synchronous = (RawMemory.getInt(frame + Frames.READY_FLAGS) & Frames.SYNCHRONOUS) != 0;
+        flags = RawMemory.getInt(frame + Frames.READY_FLAGS);
         bytes = RawMemory.getLong(frame + Frames.READY_BYTES);
         key = RawMemory.getLong(frame + Frames.READY_KEY);
         address = RawMemory.getLong(frame + Frames.READY_ADDRESS);
-        BadFrameException.require(tag >= 0 && bytes >= 0, "a ready-to-send has a negative tag or length");
     }
 
     public void copyFrom(ReadyToSend other) {
         tag = other.tag;
         sendSlot = other.sendSlot;
-        synchronous = other.synchronous;
+        flags = other.flags;
         bytes = other.bytes;
         key = other.key;
         address = other.address;

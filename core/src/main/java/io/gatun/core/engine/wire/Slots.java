@@ -20,6 +20,11 @@ public final class Slots<T> {
         return slot;
     }
 
+    /** The number that {@link #add} would give. */
+    public int next() {
+        return free.isEmpty() ? items.size() : free.getInt(free.size() - 1);
+    }
+
     /** Takes any number, since it comes from the wire. */
     public T get(int slot) {
         T item = slot >= 0 && slot < items.size() ? items.get(slot) : null;
