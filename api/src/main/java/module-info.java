@@ -17,6 +17,9 @@ module io.gatun {
 
     exports io.gatun;
     exports io.gatun.file;
+    exports io.gatun.internal to
+            io.gatun.mpi,
+            io.gatun.mpj;
     exports io.gatun.facade to
             io.gatun.mpi,
             io.gatun.mpj;

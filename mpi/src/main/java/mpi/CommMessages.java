@@ -9,10 +9,10 @@ import io.gatun.core.GatunException;
 import io.gatun.core.Receiver;
 import io.gatun.core.SendMode;
 import io.gatun.core.Sender;
-import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
 import io.gatun.facade.Packing;
+import io.gatun.internal.Interrupts;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 

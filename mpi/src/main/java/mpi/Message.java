@@ -1,8 +1,8 @@
 package mpi;
 
-import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
+import io.gatun.internal.Interrupts;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 

@@ -5,9 +5,9 @@ import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.PendingFailureException;
 import io.gatun.facade.Arguments;
-import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Wildcards;
+import io.gatun.internal.Interrupts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -289,7 +289,7 @@ public class Request implements Freeable {
 
     private static int awaitAny(io.gatun.core.@Nullable Request[] operations) throws MPIException {
         try {
-            return Interrupts.awaitAny(Job.gatun(), operations);
+            return Wildcards.awaitFirst(Job.gatun(), operations);
         } catch (GatunException e) {
             throw Errors.WORLD.raise(e);
         }

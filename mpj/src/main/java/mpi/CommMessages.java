@@ -9,8 +9,8 @@ import io.gatun.Communicator;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.SendMode;
-import io.gatun.facade.Interrupts;
 import io.gatun.facade.JavaMemory;
+import io.gatun.internal.Interrupts;
 import mpjbuf.Buffer;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package mpi;
 
+import io.gatun.mpj.Bounds;
 import io.gatun.core.GatunException;
 import io.gatun.mpj.Element;
 import java.util.Arrays;

@@ -3,7 +3,7 @@ package mpi;
 import io.gatun.facade.JavaMemory;
 import io.gatun.mpj.Element;
 import io.gatun.mpj.Rows;
-import io.gatun.mpj.Serial;
+import io.gatun.mpj.serial.Serial;
 import mpjbuf.Buffer;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package mpi;
 
+import io.gatun.mpj.CopyPool;
 import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.Channel;

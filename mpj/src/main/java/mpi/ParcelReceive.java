@@ -12,7 +12,7 @@ import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Wildcards;
 import io.gatun.mpj.Element;
 import io.gatun.mpj.Rows;
-import io.gatun.mpj.Serial;
+import io.gatun.mpj.serial.Serial;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

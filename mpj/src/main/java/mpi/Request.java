@@ -4,7 +4,6 @@ import io.gatun.Requests;
 import io.gatun.core.GatunException;
 import io.gatun.core.PendingFailureException;
 import io.gatun.facade.Arguments;
-import io.gatun.facade.Interrupts;
 import io.gatun.facade.Wildcards;
 import org.jspecify.annotations.Nullable;
 
@@ -150,7 +149,7 @@ public class Request {
 
     private static int awaitAny(@Nullable Request[] requests) {
         try {
-            return Interrupts.awaitAny(Job.running().gatun(), operations(requests));
+            return Wildcards.awaitFirst(Job.running().gatun(), operations(requests));
         } catch (GatunException e) {
             throw new MPIException(e);
         }

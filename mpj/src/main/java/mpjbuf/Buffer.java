@@ -2,7 +2,7 @@ package mpjbuf;
 
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
-import io.gatun.mpj.Serial;
+import io.gatun.mpj.serial.Serial;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;

@@ -62,7 +62,9 @@ final class DynamicProcesses {
     }
 
     Port openPort() {
- List<InetAddress> addresses = Interfaces.of(settings).chosen().stream().map(Interfaces.Address::address).toList();
+        List<InetAddress> addresses = Interfaces.of(settings).chosen().stream()
+                .map(Interfaces.Address::address)
+                .toList();
         Port port = new Port(new PortListener(addresses), ports);
         ports.add(port);
         return port;
@@ -101,8 +103,10 @@ final class DynamicProcesses {
                 Map<String, String> inherited = new HashMap<>(settings.asVariables());
                 inherited.put(Names.SCOPE.variable(), nameScope);
                 List<SpawnedJob.Part> parts = programs.stream()
-     .map(each -> new SpawnedJob.Part(each.ranks(), each.command(), each.directory(), each.environment())).toList();
- started.set(new SpawnedJob(parts, inherited, cpus, Bootstraps.startTimeout(settings)));
+                        .map(each ->
+                                new SpawnedJob.Part(each.ranks(), each.command(), each.directory(), each.environment()))
+                        .toList();
+                started.set(new SpawnedJob(parts, inherited, cpus, Bootstraps.startTimeout(settings)));
                 return "";
             });
             SpawnedJob child = started.get();
@@ -150,7 +154,6 @@ final class DynamicProcesses {
     Channel join(Communicator local, int root, UnaryOperator<String> line) {
         return new Joining(new Texts(local.channel(), local), root, line, foreignPeers).join();
     }
-
 
     void closePorts() {
         ports.forEach(Port::close);

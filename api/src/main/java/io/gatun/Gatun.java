@@ -106,7 +106,6 @@ public final class Gatun implements AutoCloseable {
         }
     }
 
-
     final RankMonitor monitor;
 
     private final Bootstrap bootstrap;
@@ -204,7 +203,6 @@ public final class Gatun implements AutoCloseable {
         joinsAreInterruptible = false;
     }
 
-
     /** The intercommunicator to the group that {@linkplain Communicator#spawn spawned} this job, if one did. */
     public Optional<Communicator> parent() {
         return parent;
@@ -230,7 +228,7 @@ public final class Gatun implements AutoCloseable {
         DynamicProcesses present = dynamics;
         if (present == null) {
             present = new DynamicProcesses(engine, transports, bootstrap instanceof LauncherBootstrap);
- monitor.ports = present.ports;
+            monitor.ports = present.ports;
             dynamics = present;
         }
         return present;

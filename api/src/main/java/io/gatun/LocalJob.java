@@ -34,7 +34,7 @@ final class LocalJob {
             throw new GatunException(Kind.ARGUMENT, "a local job has 1 to " + MOST_RANKS + " ranks, not " + ranks);
         }
         identity = JobIdentity.create(ranks);
- texts = new String[ranks];
+        texts = new String[ranks];
         barrier = new Phaser(ranks);
     }
 

@@ -13,7 +13,7 @@ import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
-import io.gatun.facade.Interrupts;
+import io.gatun.internal.Interrupts;
 import io.gatun.internal.Texts;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -117,7 +117,8 @@ public final class Names {
             Message question;
             while ((question = lookups.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
                 Answer answer = new Answer(question);
-                Daemons.keep("gatun-names", Engine.inspectorOf(lookups.channel()).errand(() -> Shortages.outlast(answer)));
+                Daemons.keep(
+                        "gatun-names", Engine.inspectorOf(lookups.channel()).errand(() -> Shortages.outlast(answer)));
             }
         } catch (GatunException closedOrBroken) {
             // It is only thrown when no question is left.

@@ -57,7 +57,10 @@ class CollectivesTest {
     @Test
     @Tag("rdma")
     void onVerbs() {
-        Gatun.runLocal(3, Map.of("transports", "verbs"), world -> AlgorithmSuite.sample(world, world.channel(), 3, 44, 20_000));
+        Gatun.runLocal(
+                3,
+                Map.of("transports", "verbs"),
+                world -> AlgorithmSuite.sample(world, world.channel(), 3, 44, 20_000));
     }
 
     private static void sampleOn(int ranks, Map<String, String> settings, int calls) {

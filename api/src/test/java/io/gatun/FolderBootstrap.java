@@ -21,10 +21,6 @@ final class FolderBootstrap extends Bootstrap {
         this.folder = folder;
     }
 
-
-
-
-
     @Override
     public List<String> allGather(String mine) {
         round++;

@@ -246,7 +246,8 @@ class SelectionTest {
         Runnable job = () -> new ThreadJob(1, allow("tcp")).run(rank -> {
             ProcessId self = rank.channel().self();
             rank.transports()
-                    .openNetworkFor(List.of(AddressRecord.parse(rank.transports().addresses(), 0)));
+                    .openNetworkFor(
+                            List.of(AddressRecord.parse(rank.transports().addresses(), 0)));
             Visitor me = new Visitor(self, rank.transports().addresses());
             Visitor other = meeting.exchange(me);
             rank.transports().introduce(other.id(), AddressRecord.parse(other.card(), 0), "42");

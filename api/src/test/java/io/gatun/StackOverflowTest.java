@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.gatun.core.GatunException;
 import io.gatun.core.Request;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.engine.progress.PausePoint;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CountDownLatch;

@@ -31,8 +31,10 @@ class TcpContractTest extends TransportContract {
     }
 
     private static List<InetSocketAddress> ports(ThreadJob.Rank rank) {
-        String address =
-                AddressRecord.parse(rank.transports().addresses(), 0).entries().getLast().text();
+        String address = AddressRecord.parse(rank.transports().addresses(), 0)
+                .entries()
+                .getLast()
+                .text();
         return Endpoints.parse(address).addresses();
     }
 

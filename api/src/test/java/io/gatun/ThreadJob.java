@@ -85,7 +85,8 @@ final class ThreadJob {
     private Callable<Void> task(Engine engine, Bootstrap bootstrap, Body body) {
         return () -> {
             Transports transports = new Transports(engine, bootstrap, kinds.get(bootstrap.rank()));
-            Channel channel = engine.start(transports, Group.ofJob(bootstrap.job().id(), bootstrap.size()), true);
+            Channel channel =
+                    engine.start(transports, Group.ofJob(bootstrap.job().id(), bootstrap.size()), true);
             body.run(new Rank(channel, transports, engine));
             engine.close();
             return null;

@@ -7,6 +7,7 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
+import io.gatun.internal.Interrupts;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Iterator;

@@ -6,6 +6,7 @@ import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.PendingFailureException;
 import io.gatun.core.Request;
+import io.gatun.internal.Interrupts;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,15 @@ public final class Wildcards {
         }
     }
 
+    /** As {@link Requests#awaitAny}, but ignores interrupts. */
+    public static int awaitFirst(Gatun job, @Nullable Request[] requests) {
+        try {
+            return Requests.awaitAny(job, requests);
+        } catch (GatunException e) {
+            return Interrupts.resume(e, () -> Requests.awaitAny(job, requests));
+        }
+    }
+
     public void add(Request receive, Channel channel) {
         receives.add(receive);
         onSeveralChannels |= lastChannel != null && !lastChannel.equals(channel);
@@ -39,7 +49,7 @@ public final class Wildcards {
         @Nullable Request[] left = receives.toArray(new Request[0]);
         for (int ended = 0; ended < left.length; ended++) {
             // On one channel all report the same deaths, so any of them can be waited for.
-            int next = onSeveralChannels ? Interrupts.awaitAny(job, left) : ended;
+            int next = onSeveralChannels ? awaitFirst(job, left) : ended;
             left[next] = null;
             try {
                 Interrupts.await(receives.get(next));

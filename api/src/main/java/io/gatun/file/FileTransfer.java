@@ -11,7 +11,8 @@ import java.nio.ByteOrder;
  *
  * @param type the buffer's, turned so that its packed stream is in the file's byte order
  */
-record FileTransfer(boolean writing, MemorySegment data, long offset, Datatype type, long bytes, ViewMap map, long position) {
+record FileTransfer(
+        boolean writing, MemorySegment data, long offset, Datatype type, long bytes, ViewMap map, long position) {
 
     /** Checks a buffer. The result is at the start of the view. */
     static FileTransfer of(boolean writing, MemorySegment data, long offset, long count, Datatype type, ViewMap map) {

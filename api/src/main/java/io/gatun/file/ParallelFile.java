@@ -322,7 +322,8 @@ public final class ParallelFile implements AutoCloseable {
         return new Plan(access, work);
     }
 
-    private FileTransfer check(boolean writing, Position at, MemorySegment data, long offset, long count, Datatype type) {
+    private FileTransfer check(
+            boolean writing, Position at, MemorySegment data, long offset, long count, Datatype type) {
         requireOpen();
         requireMode(writing);
         if (!at.equals(Position.SHARED)) {

@@ -92,8 +92,7 @@ final class Storage {
         DiskFile disk = present(file);
         long[] size = new long[1];
         if (!asked.writing()) {
-            Outcome.run(
-                    ranks, () -> size[0] = disk.size()); // A rank that failed alone would leave the others waiting.
+            Outcome.run(ranks, () -> size[0] = disk.size()); // A rank that failed alone would leave the others waiting.
         }
         FileTransfer access = asked.writing() || !asked.map().isAscending() ? asked : asked.within(size[0]);
         Spans spans = new Spans(ranks, access);

@@ -10,7 +10,7 @@ import io.gatun.core.Confinement;
 import io.gatun.core.GatunException;
 import io.gatun.core.Request;
 import io.gatun.core.data.Datatype;
-import io.gatun.facade.Interrupts;
+import io.gatun.internal.Interrupts;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

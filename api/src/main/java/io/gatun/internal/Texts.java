@@ -9,7 +9,6 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Message;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
-import io.gatun.facade.Interrupts;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +28,7 @@ public record Texts(Channel channel, BlockingCollectives ranks) {
         return new String(bytes, UTF_8);
     }
 
-    public static String broadcast(BlockingCollectives ranks,  String text, int root) {
+    public static String broadcast(BlockingCollectives ranks, String text, int root) {
         byte[] own = text.getBytes(UTF_8);
         byte[] bytes = Arrays.copyOf(own, ranks.broadcast(own.length, root));
         ranks.broadcast(MemorySegment.ofArray(bytes), root);

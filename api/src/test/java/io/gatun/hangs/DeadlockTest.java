@@ -16,7 +16,6 @@ import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.reduce.Op;
 import io.gatun.file.OpenMode;
 import io.gatun.file.ParallelFile;
@@ -287,7 +286,8 @@ class DeadlockTest {
             world.channel().newTask(() -> System.nanoTime() - deadline > 0).run();
         }));
         goesOn("an errand, such as a slow file access,", funneled(world -> {
-            CompletableFuture<Void> errand = start(Engine.inspectorOf(world.channel()).errand(() -> rescue(world)));
+            CompletableFuture<Void> errand =
+                    start(Engine.inspectorOf(world.channel()).errand(() -> rescue(world)));
             receiveFromOther(world);
             errand.join();
         }));

@@ -8,7 +8,6 @@ import java.nio.file.Path;
 
 /** Recognises a program that was started with the wrong one of the two packages called {@code mpi}. */
 final class Dialects {
-    
 
     /** What a JVM says when a class or member of those packages is not as the program was compiled. */
     private static final String LINK_FAILURE = "(?s).*java\\.lang\\.(NoSuchMethod|NoSuchField|NoClassDefFound"
@@ -39,7 +38,7 @@ final class Dialects {
     }
 
     private static String advice(String api) {
-        return (api.equals(Installation.MPJ) ? "MPJ Express or mpiJava" : "Open MPI's bindings") + ", start it with gatun run --api "
-                + api;
+        return (api.equals(Installation.MPJ) ? "MPJ Express or mpiJava" : "Open MPI's bindings")
+                + ", start it with gatun run --api " + api;
     }
 }

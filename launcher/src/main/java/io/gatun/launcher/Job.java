@@ -48,7 +48,7 @@ final class Job {
     private final CountDownLatch ended = new CountDownLatch(1);
 
     private final JobRequest request;
-    
+
     private final @Nullable TraceFile trace;
 
     /** Where the ranks were before the launcher ended them. It is printed last, after what they say as they end. */
@@ -64,7 +64,7 @@ final class Job {
         output = new JobOutput(options);
         List<String> hosts = placements.stream().map(rank -> rank.host().name()).toList();
         supervisor = new Supervisor(hosts, options.has(RunOption.RECOVERY), this::print);
-        
+
         Optional<String> traceFile = options.value(RunOption.TRACE);
         trace = traceFile.isEmpty() ? null : new TraceFile(Path.of(traceFile.get()), hosts);
     }
@@ -80,7 +80,7 @@ final class Job {
         try {
             start(planner, topologies, remote);
             String command = String.join(" ", request.programs.getFirst().command());
- supervisor.watch(command + " (ranks: " + identity.size() + ")", this::judge);
+            supervisor.watch(command + " (ranks: " + identity.size() + ")", this::judge);
             if (timeoutSeconds > 0 && !supervisor.awaitEnd(Duration.ofSeconds(timeoutSeconds))) {
                 lastView = supervisor.monitor().describe();
                 supervisor.fail(
@@ -120,7 +120,6 @@ final class Job {
         }
         starts.forEach(Runnable::run);
     }
-
 
     private void judge(DeadlockWatch.Finding finding) {
         if (finding.proved()) {

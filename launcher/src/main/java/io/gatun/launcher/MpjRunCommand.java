@@ -31,7 +31,6 @@ final class MpjRunCommand {
             No daemon is needed: other hosts are reached by ssh. gatun run --api mpj has more options.
             """;
 
-
     /** The last three tune daemons and devices that do not exist here, and are ignored. */
     private static final Set<String> WITH_VALUE =
             Set.of("-np", "-dev", "-machinesfile", "-cp", "-classpath", "-wdir", "-dport", "-psl", "-mxboardnum");
@@ -69,7 +68,6 @@ final class MpjRunCommand {
         }
         return RunCommand.launch(command.request());
     }
-
 
     private JobRequest request() throws IOException {
         String device = values.getOrDefault("-dev", values.containsKey("-machinesfile") ? "niodev" : MpjDevices.LOCAL);

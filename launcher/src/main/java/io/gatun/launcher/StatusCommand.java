@@ -56,7 +56,8 @@ final class StatusCommand {
 
     /** All are asked at once, so that paused ones cost the wait only once. */
     private static CompletableFuture<Optional<String>> ask(StatusServer.Address server) {
-        return CompletableFuture.supplyAsync(() -> PublishedText.read(server.socket()), task -> Daemons.start("gatun-ask", task))
+        return CompletableFuture.supplyAsync(
+                        () -> PublishedText.read(server.socket()), task -> Daemons.start("gatun-ask", task))
                 .completeOnTimeout(SILENT, PATIENCE_SECONDS, TimeUnit.SECONDS);
     }
 }

@@ -41,7 +41,8 @@ public final class Launch {
     /** The words that make {@code gatun run} start a test class. */
     public static List<Object> java(Class<?> main, Object... arguments) {
         URL classes = main.getProtectionDomain().getCodeSource().getLocation();
-        return List.of("java", "-ea", "-cp", Path.of(URI.create(classes.toString())), main.getName(), List.of(arguments));
+        return List.of(
+                "java", "-ea", "-cp", Path.of(URI.create(classes.toString())), main.getName(), List.of(arguments));
     }
 
     /** The words that start a test class without our launcher. */

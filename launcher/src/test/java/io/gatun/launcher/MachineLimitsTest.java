@@ -70,8 +70,7 @@ class MachineLimitsTest {
                         .assertSuccess())
                 .hasSize(2)
                 .allMatch(line -> line.endsWith("crowded true"));
-        assertThat(Command.of(limited, "echo", "rank").run().assertSuccess())
-                .hasSize(1);
+        assertThat(Command.of(limited, "echo", "rank").run().assertSuccess()).hasSize(1);
     }
 
     @Test

@@ -32,7 +32,6 @@ public final class RankMain {
     /** Set if the launcher started this very process, and left it to make its own process group. */
     static final String OWN_GROUP_PROPERTY = "gatun.launch.ownGroup";
 
-
     private RankMain() {}
 
     /** Takes the main class or source file, then its arguments. */
@@ -59,8 +58,8 @@ public final class RankMain {
         if (!program.endsWith(".java")) {
             return Class.forName(program.replace('/', '.'), false, ClassLoader.getSystemClassLoader());
         }
-        CompiledClasses classes =
-                new CompiledClasses(LauncherBootstrap.askOnce(Note.Kind.FETCH, 0, "").text());
+        CompiledClasses classes = new CompiledClasses(
+                LauncherBootstrap.askOnce(Note.Kind.FETCH, 0, "").text());
         Thread.currentThread().setContextClassLoader(classes);
         return classes.loadClass(classes.mainClass());
     }
@@ -108,10 +107,4 @@ public final class RankMain {
         }
         return null;
     }
-
-
-
-
-
-
 }

@@ -114,13 +114,13 @@ final class RankServer {
         try {
             while (true) {
                 if (newcomer == null) {
-  newcomer = new Session(listener);
- }
- // Another user's may be a rank that runs under sudo.
- if (connections.add(newcomer.connection) && !isOwnUsers.test(newcomer.connection)) {
- unproved.add(newcomer);
- }
- Daemons.keep("gatun-serve", newcomer);
+                    newcomer = new Session(listener);
+                }
+                // Another user's may be a rank that runs under sudo.
+                if (connections.add(newcomer.connection) && !isOwnUsers.test(newcomer.connection)) {
+                    unproved.add(newcomer);
+                }
+                Daemons.keep("gatun-serve", newcomer);
                 newcomer = null;
             }
         } catch (IOException shutDown) {
@@ -128,8 +128,6 @@ final class RankServer {
             listener.close();
         }
     }
-
-
 
     /** Serves one connection. After a shortage it goes on where it stopped. */
     private final class Session implements Runnable, AutoCloseable {
@@ -168,8 +166,7 @@ final class RankServer {
         }
 
         private void serve(int rank, byte[] secret) throws IOException {
-            if (!MessageDigest.isEqual(secret, job.secretBytes())
-                    || !classesOfRank.containsKey(rank)) {
+            if (!MessageDigest.isEqual(secret, job.secretBytes()) || !classesOfRank.containsKey(rank)) {
                 notes.send(new Note(Kind.REFUSED, rank, 0, "the launcher knows no rank " + rank + " with this secret"));
                 return;
             }
@@ -225,8 +222,8 @@ final class RankServer {
             case GATHER, STALLED -> supervisor.accept(request);
             case LEAVE, ABORT, THREW -> {
                 joined.remove(rank, notes);
- watched.remove(rank, notes);
- supervisor.accept(request);
+                watched.remove(rank, notes);
+                supervisor.accept(request);
                 notes.send(new Note(Kind.DONE, rank));
             }
             case FETCH -> notes.send(new Note(Kind.DONE, rank, 0, classesOfRank.getOrDefault(rank, "")));

@@ -38,7 +38,7 @@ public final class Supervisor implements Consumer<Note> {
         }
     }
 
-    private record Cause(Blame blame, long order, long time, Failure failure) {}
+    private record Cause(Blame blame, long order, long time, boolean wasJoined, Failure failure) {}
 
     /** Where a rank stands with its job. */
     private enum Standing {
@@ -51,10 +51,13 @@ public final class Supervisor implements Consumer<Note> {
     private static final class Rank {
         Standing standing = Standing.NOT_JOINED;
         boolean blamed;
- boolean stalled;
+        boolean stalled;
         /** When it left or its connection broke, which is sooner than its exit is known. */
         long order = Long.MAX_VALUE;
     }
+
+    /** How long a JVM may take from leaving its job in a shutdown hook to its exit. */
+    private static final long EXIT_MILLIS = 3000;
 
     private static final int SIGNAL_BASE = 128;
     private static final List<String> SIGNALS = List.of(
@@ -99,8 +102,8 @@ public final class Supervisor implements Consumer<Note> {
             return;
         }
         if (note.kind() == Kind.VIEW) {
- monitor().answer(note);
- }
+            monitor().answer(note);
+        }
         Note answer = record(note);
         if (answer != null) {
             tellNodes(answer);
@@ -168,7 +171,7 @@ public final class Supervisor implements Consumer<Note> {
 
     /** Ends the job for a reason that is no rank's. */
     public synchronized void fail(Failure failure) {
-        causes.add(new Cause(Blame.OUTSIDE, ++events, System.nanoTime(), failure));
+        causes.add(new Cause(Blame.OUTSIDE, ++events, System.nanoTime(), false, failure));
         doomed = true;
         notifyAll();
     }
@@ -206,13 +209,20 @@ public final class Supervisor implements Consumer<Note> {
             Cause cause = causes.stream()
                     .min(Comparator.comparing(Cause::blame).thenComparingLong(Cause::order))
                     .orElseThrow();
-            long left = cause.time + TimeUnit.MILLISECONDS.toNanos(cause.blame.waitMillis) - System.nanoTime();
+            long millis = followsALeave(cause) ? EXIT_MILLIS : cause.blame.waitMillis;
+            long left = cause.time + TimeUnit.MILLISECONDS.toNanos(millis) - System.nanoTime();
             if (running == 0 || left <= 0) {
                 return Optional.of(cause.failure);
             }
             TimeUnit.NANOSECONDS.timedWait(this, left);
         }
         return Optional.empty();
+    }
+
+    /** Whether a rank failed inside the job after another had left it, whose exit may yet show that it was the cause. */
+    private boolean followsALeave(Cause cause) {
+        return cause.wasJoined
+                && ranks.stream().anyMatch(rank -> rank.standing == Standing.LEFT && rank.order < cause.order);
     }
 
     private synchronized @Nullable Note record(Note note) {
@@ -222,16 +232,16 @@ public final class Supervisor implements Consumer<Note> {
         switch (note.kind()) {
             case JOIN -> {
                 rank.standing = Standing.JOINED;
- rank.stalled = false;
- rank.order = Long.MAX_VALUE;
+                rank.stalled = false;
+                rank.order = Long.MAX_VALUE;
             }
             case LEAVE -> {
                 rank.standing = Standing.LEFT;
                 rank.order = ++events;
             }
             case STALLED -> rank.stalled = true;
- case VIEW -> rank.stalled &= RankView.of(note).state() != State.ACTIVE;
- case LOST -> rank.order = ++events;
+            case VIEW -> rank.stalled &= RankView.of(note).state() != State.ACTIVE;
+            case LOST -> rank.order = ++events;
             case GATHER -> gathered.put(index, note.text());
             case THREW -> blame(index, note.number() == 0 ? Blame.OWN : Blame.PEER, 1, "threw " + note.text());
             case ABORT -> {
@@ -305,7 +315,8 @@ public final class Supervisor implements Consumer<Note> {
             Failure failure = new Failure(
                     (status & 0xff) == 0 ? 1 : status & 0xff,
                     String.join(" ", message.lines().toList()));
-            causes.add(new Cause(blame, Math.min(rank.order, ++events), System.nanoTime(), failure));
+            boolean wasJoined = rank.standing == Standing.JOINED && blame != Blame.SIGNAL;
+            causes.add(new Cause(blame, Math.min(rank.order, ++events), System.nanoTime(), wasJoined, failure));
             rank.blamed = true;
             doomed |= !survivorsGoOn;
         }

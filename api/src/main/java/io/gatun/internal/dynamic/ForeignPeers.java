@@ -7,7 +7,7 @@ import io.gatun.core.engine.Disconnection;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.Tuning;
 import io.gatun.core.support.Secrets;
-import io.gatun.facade.Interrupts;
+import io.gatun.internal.Interrupts;
 import io.gatun.internal.wiring.Transports;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -49,7 +49,8 @@ public final class ForeignPeers {
 
     /** Opens the network if these processes need it to reach each other, and tells whether they do. */
     boolean openNetworkFor(List<Credentials> all) {
-        return transports.openNetworkFor(all.stream().map(Credentials::addressRecord).toList());
+        return transports.openNetworkFor(
+                all.stream().map(Credentials::addressRecord).toList());
     }
 
     /** Makes the processes reachable, and keeps them so until {@link #letGo}. */
@@ -137,7 +138,10 @@ public final class ForeignPeers {
     }
 
     private List<ProcessId> foreign(List<Credentials> credentials) {
-        return credentials.stream().map(Credentials::process).filter(this::isForeign).toList();
+        return credentials.stream()
+                .map(Credentials::process)
+                .filter(this::isForeign)
+                .toList();
     }
 
     private boolean isForeign(ProcessId process) {

@@ -29,15 +29,15 @@ public final class Joining {
     private static final long PARTING_KEY = 0x7061_7274_696e_6721L;
 
     private final Texts texts;
- private final Channel local;
+    private final Channel local;
     private final int root;
     private final UnaryOperator<String> line;
     private final ForeignPeers foreignPeers;
 
     /** Only the root uses the line. */
     public Joining(Texts texts, int root, UnaryOperator<String> line, ForeignPeers foreignPeers) {
- this.texts = texts;
- local = texts.channel();
+        this.texts = texts;
+        local = texts.channel();
         this.root = root;
         this.line = line;
         this.foreignPeers = foreignPeers;
@@ -88,7 +88,9 @@ public final class Joining {
     private List<Credentials> swapOnce() {
         List<String> ours = texts.allGather(foreignPeers.credentials().line());
         String theirs = texts.fromRoot(root, () -> line.apply(String.join("\n", ours)));
-        return Stream.concat(ours.stream(), theirs.lines()).map(Credentials::parse).toList();
+        return Stream.concat(ours.stream(), theirs.lines())
+                .map(Credentials::parse)
+                .toList();
     }
 
     private String agreeOnContext(String obstacle) {
@@ -102,8 +104,8 @@ public final class Joining {
 
     /** Closes a communicator on all ranks. Each pair from different jobs that shares no other then gives up its link. */
     public static void disconnect(Channel channel, BlockingCollectives communicator, Supplier<ForeignPeers> peers) {
- Group local = channel.group();
- Group remote = channel.remoteGroup();
+        Group local = channel.group();
+        Group remote = channel.remoteGroup();
         boolean spansJobs = spansJobs(local, remote);
         Group all = new Group(local.union(remote).members().stream().sorted().toList());
         try {

@@ -34,7 +34,8 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class SpawnedJob {
 
-    public static final Setting PARENT = new Setting("parent", "", "Set by spawn: the new job's id, and its parent's port");
+    public static final Setting PARENT =
+            new Setting("parent", "", "Set by spawn: the new job's id, and its parent's port");
 
     /** So many ranks of one command. */
     public record Part(int ranks, List<String> command, Path directory, Map<String, String> environment) {}
@@ -139,7 +140,6 @@ public final class SpawnedJob {
         listener.close(verdict.map(Failure::message).orElse("it ended without calling Gatun.init or MPI.Init"));
         end.complete(verdict);
     }
-
 
     /** Workers that wait for their parent are the rule, so only what is proved is told. */
     private void judge(DeadlockWatch.Finding finding) {

@@ -8,7 +8,7 @@ import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
-import io.gatun.facade.Interrupts;
+import io.gatun.internal.Interrupts;
 import io.gatun.internal.Texts;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

@@ -34,7 +34,7 @@ public final class LeaderExchange implements Steps {
     }
 
     public byte[] runFor(Channel group) {
- group.newTask(this).run();
+        group.newTask(this).run();
         return theirs;
     }
 

@@ -58,5 +58,4 @@ public final class LocalSurvey implements Survey {
             });
         }
     }
-
 }

@@ -76,7 +76,6 @@ final class PeerSurvey extends RemoteSurvey implements AutoCloseable {
         return true;
     }
 
-
     private void end(DeadlockWatch.Finding finding) {
         byte[] verdict = (finding.headline() + "; rank 0 has logged where").getBytes(StandardCharsets.UTF_8);
         inspector.runOwned(() -> {

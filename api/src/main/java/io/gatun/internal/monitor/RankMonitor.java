@@ -38,12 +38,11 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
         ALONE
     }
 
-
     /** Less than it takes to count as blocked. */
     private static final int STALLED_TICKS = 4;
 
     public volatile Promise promise = Promise.NONE;
-    
+
     /** The ports that are open. */
     public volatile Collection<?> ports = List.of();
 
@@ -121,14 +120,15 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
                 throw e;
             }
             if (!closed && !inspector.isClosed()) {
-                LoggerFactory.getLogger("io.gatun.Gatun").warn("rank {} gives no hang reports: {}", world.rank(), e.toString());
+                LoggerFactory.getLogger("io.gatun.Gatun")
+                        .warn("rank {} gives no hang reports: {}", world.rank(), e.toString());
             }
         }
     }
 
     /** Without that thread the rank might wait for ever, for a rank that has died or in a deadlock. */
     @Override
- public void accept(Throwable cause) {
+    public void accept(Throwable cause) {
         if (!isClosed()) {
             inspector.failAll(new GatunException(
                     GatunException.Kind.RESOURCE,
@@ -136,7 +136,6 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
                     cause));
         }
     }
-
 
     /** For {@code gatun status}. */
     @Override
@@ -148,9 +147,9 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
     @Override
     public RankView view(boolean detailed) {
         if (closed) {
- return RankView.of(world.rank(), RankView.State.ACTIVE, "is closing the job");
- }
- if (policy == Policy.IGNORE && !detailed) {
+            return RankView.of(world.rank(), RankView.State.ACTIVE, "is closing the job");
+        }
+        if (policy == Policy.IGNORE && !detailed) {
             return RankView.of(world.rank(), RankView.State.ACTIVE, "is not watched");
         }
         return inspector.view(detailed, inspector.isStalled() ? doubts() : List.of("has only begun to wait"));
@@ -191,7 +190,6 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
     public void endTrace() {
         tracing.close();
     }
-
 
     /** When it returns, the threads and the socket are gone. */
     @Override

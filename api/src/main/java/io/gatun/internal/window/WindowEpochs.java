@@ -9,7 +9,7 @@ import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
-import io.gatun.facade.Interrupts;
+import io.gatun.internal.Interrupts;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

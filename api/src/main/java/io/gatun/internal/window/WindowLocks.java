@@ -84,7 +84,7 @@ public final class WindowLocks implements AutoCloseable {
     }
 
     private synchronized boolean forget(int rank) {
- Boolean exclusive = held.remove(rank);
+        Boolean exclusive = held.remove(rank);
         if (exclusive == null) {
             throw new GatunException(Kind.EPOCH, "this rank does not hold the lock of rank " + rank);
         }

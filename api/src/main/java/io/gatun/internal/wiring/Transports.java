@@ -85,7 +85,7 @@ public final class Transports implements Routes {
     public Transports(Engine engine, Bootstrap bootstrap, List<TransportKind> kinds) {
         this.engine = engine;
         this.kinds = kinds;
- jobSecret = bootstrap.job().secretBytes();
+        jobSecret = bootstrap.job().secretBytes();
         choice = new TransportChoice(engine.settings(), kinds);
         Slot unneeded = new Slot(State.OFF, "a job on one node opens it only if asked to, as by --transports shm,tcp");
         slots.add(open(kinds.get(SHM), new Members(false)));
@@ -94,7 +94,7 @@ public final class Transports implements Routes {
         }
         records = parse(bootstrap.allGather(addresses()));
         if (records.size() > 1 && needNetwork(records)) {
-            
+
             openNetworkFor(records);
             records = parse(bootstrap.allGather(addresses()));
             requireRoutes(records.size());
@@ -253,7 +253,8 @@ public final class Transports implements Routes {
         for (int i = 0; i < kinds.size(); i++) {
             Transport transport = slots.get(i).transport();
             if (transport != null && objection(i, process) == null) {
-                routes.add(new Route(transport, recordOf(process).entries().get(i).text()));
+                routes.add(
+                        new Route(transport, recordOf(process).entries().get(i).text()));
             }
         }
         return routes;

@@ -24,7 +24,7 @@ public final class PmixClient implements ProcessManager {
 
     /** Loads the library, and connects. */
     public PmixClient() throws IOException {
- String libraryName = library();
+        String libraryName = library();
         try {
             // It stays loaded, because it starts threads.
             library = SymbolLookup.libraryLookup(libraryName, Arena.global());

@@ -35,7 +35,7 @@ public final class Bootstraps {
             JoinInfo info = JoinInfo.from(settings);
             if (info.isFromLauncher()) {
                 MainFailure.adoptMainThread();
- return LauncherBootstrap.join(info);
+                return LauncherBootstrap.join(info);
             }
             return EmbeddedBootstrap.join(info, startTimeout(settings));
         }

@@ -53,7 +53,8 @@ final class EmbeddedBootstrap extends Bootstrap {
         try {
             long jobId = info.rank() == 0
                     ? RendezvousListener.admitAll(info, endpoint, deadline, connections)
-                    : Long.parseLong(accepted(call(info, endpoint, deadline, connections)).text());
+                    : Long.parseLong(accepted(call(info, endpoint, deadline, connections))
+                            .text());
             for (AuthSocket connection : connections) {
                 connection.waitAtMost(timeout.toMillis());
             }
@@ -81,7 +82,8 @@ final class EmbeddedBootstrap extends Bootstrap {
                 return answer;
             } catch (IOException e) {
                 CloseHelper.close(host);
-                if (AuthSocket.millisUntil(deadline) <= pause || Thread.currentThread().isInterrupted()) {
+                if (AuthSocket.millisUntil(deadline) <= pause
+                        || Thread.currentThread().isInterrupted()) {
                     throw new IOException("rank 0 did not come in time (GATUN_START_TIMEOUT): " + e, e);
                 }
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pause));
@@ -113,7 +115,8 @@ final class EmbeddedBootstrap extends Bootstrap {
             try {
                 all.add(other.notes().receive().text());
             } catch (IOException e) {
-                throw new IOException("rank " + all.size() + " failed while the job was starting: " + e.getMessage(), e);
+                throw new IOException(
+                        "rank " + all.size() + " failed while the job was starting: " + e.getMessage(), e);
             }
         }
         Note answer = Note.ofTexts(Note.Kind.GATHERED, Note.ALL, 0, all);

@@ -24,7 +24,7 @@ public final class LauncherBootstrap extends Bootstrap {
     private final JoinInfo info;
     private final LocalSocket socket;
     private @Nullable Server server;
- private boolean stallIsKnown;
+    private boolean stallIsKnown;
     private boolean closed;
 
     private LauncherBootstrap(JoinInfo info, LocalSocket socket, long jobId) {
@@ -137,7 +137,6 @@ public final class LauncherBootstrap extends Bootstrap {
         private final LossListener losses;
         private final Thread thread;
         private @Nullable Note inHand;
-        
 
         Server(Watched rank, LossListener losses) {
             this.rank = rank;

@@ -35,10 +35,6 @@ final class ManagedBootstrap extends Bootstrap {
         return new JobIdentity(Long.parseLong(identity[0]), manager.size(), identity[1]);
     }
 
-
-
-
-
     @Override
     public List<String> allGather(String mine) {
         String key = "gatun" + exchanges++;

@@ -73,7 +73,9 @@ final class RendezvousListener {
         Note join = caller.notes().receive();
         int rank = join.rank();
         if (join.number() != info.size() || rank < 1 || rank >= info.size()) {
-            throw refuse(caller, "it is rank %d of %d, but rank 0's job has %d ranks".formatted(rank, join.number(), info.size()));
+            throw refuse(
+                    caller,
+                    "it is rank %d of %d, but rank 0's job has %d ranks".formatted(rank, join.number(), info.size()));
         }
         // A rank that was restarted takes the place of its dead self.
         AuthSocket earlier = ranks.get(rank);

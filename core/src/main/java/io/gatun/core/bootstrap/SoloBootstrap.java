@@ -6,12 +6,8 @@ import java.util.List;
 /** A job of one rank. */
 final class SoloBootstrap extends Bootstrap {
     SoloBootstrap() {
- super(0, JobIdentity.create(1));
- }
-
-
-
-
+        super(0, JobIdentity.create(1));
+    }
 
     @Override
     public List<String> allGather(String mine) {
@@ -23,5 +19,4 @@ final class SoloBootstrap extends Bootstrap {
         // No other process needs to be ended, but there is no launcher to say why either.
         System.err.println("gatun: " + reason);
     }
-
 }

@@ -46,7 +46,6 @@ public record JoinInfo(int rank, int size, String rendezvous, String secret) {
         return rendezvous.startsWith("@");
     }
 
-
     /** Leaves the secret out. */
     @Override
     public String toString() {

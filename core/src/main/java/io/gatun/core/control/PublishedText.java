@@ -59,7 +59,9 @@ public final class PublishedText implements AutoCloseable {
     /** Gives nothing if no process of this user's has a text at that socket. */
     public static Optional<String> read(String name) {
         try (LocalSocket socket = LocalSocket.connect(name)) {
-            return socket.leadsToOwnUser() ? Optional.of(socket.notes().receive().text()) : Optional.empty();
+            return socket.leadsToOwnUser()
+                    ? Optional.of(socket.notes().receive().text())
+                    : Optional.empty();
         } catch (IOException absent) {
             if (Shortages.is(absent)) {
                 throw new GatunException(GatunException.Kind.RESOURCE, "cannot ask: " + absent.getMessage(), absent);

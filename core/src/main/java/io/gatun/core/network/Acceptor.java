@@ -21,7 +21,7 @@ final class Acceptor implements AutoCloseable {
     private static final long GRACE_NANOS = SECONDS.toNanos(1);
 
     private final Connector connector;
-    
+
     private final long timeoutNanos;
     private final List<TcpSocket> listeners = new ArrayList<>();
     private final UnprovedCallers<TcpConnection> unproved;
@@ -51,8 +51,8 @@ final class Acceptor implements AutoCloseable {
 
     void checkDeadlines() {
         while (oldestHasWaited(timeoutNanos)) {
- unproved.closeOldest();
- }
+            unproved.closeOldest();
+        }
         watchListeners();
     }
 
@@ -89,7 +89,7 @@ final class Acceptor implements AutoCloseable {
             // The caller stays queued, so rest until the next deadline check.
             connector.ignore(listener);
             if (oldestHasWaited(GRACE_NANOS)) {
- unproved.closeOldest();
+                unproved.closeOldest();
             } else {
                 connector.noteIfShortage(e);
             }
@@ -97,7 +97,7 @@ final class Acceptor implements AutoCloseable {
     }
 
     private void greet(TcpConnection call) {
-        
+
         try {
             call.write(call.handshake.greeting());
             unproved.add(call);

@@ -228,7 +228,7 @@ public final class Connector implements AutoCloseable {
         try {
             call.write(call.handshake.welcome());
             call.establish(false);
- establish(call);
+            establish(call);
             return true;
         } catch (Refusal gone) {
             call.close();
@@ -237,7 +237,7 @@ public final class Connector implements AutoCloseable {
     }
 
     void establish(TcpConnection call) {
- Dialer dial = dials.remove(call.peer());
+        Dialer dial = dials.remove(call.peer());
         if (dial != null) {
             dial.abandon();
         }
@@ -247,7 +247,7 @@ public final class Connector implements AutoCloseable {
         call.keepAlive.setTimeout(Math.max(timeoutSeconds, peerTimeout));
         shortage.end();
         connections.put(call.peer(), call);
- handler.connected(call);
+        handler.connected(call);
     }
 
     void giveUp(Dialer dial, String reason, boolean refused) {

@@ -82,9 +82,6 @@ public final class TcpConnection implements AutoCloseable {
         });
     }
 
-
-
-
     /** Whether a refusal came from the socket's end, and not from anything that was said. */
     boolean hungUp() {
         return hungUp;

@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
  * @param place such as {@code Solver.java:42}, or nothing if no code of the program is on the stack
  */
 public record CallSite(String call, String place) {
-    private static final Pattern LIBRARY =
-            Pattern.compile("(mpi|io\\.gatun(\\.(bindings|collectives|core|facade|file|internal|shm|supervisor|tcp|verbs)"
+    private static final Pattern LIBRARY = Pattern.compile(
+            "(mpi|io\\.gatun(\\.(bindings|collectives|core|facade|file|internal|shm|supervisor|tcp|verbs)"
                     + "(\\.[a-z]+)*)?)\\.[A-Z].*");
 
     public static CallSite of(Thread thread) {

@@ -110,7 +110,7 @@ public final class DeadlockWatch {
             return Optional.empty();
         }
         reported = true;
- return Optional.of(new Finding(isProved(details), JobReport.withDoubts(details)));
+        return Optional.of(new Finding(isProved(details), JobReport.withDoubts(details)));
     }
 
     private boolean isStill(List<RankView> views) {

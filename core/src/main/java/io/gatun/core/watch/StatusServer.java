@@ -42,7 +42,8 @@ public final class StatusServer implements AutoCloseable {
     private synchronized void open() {
         try {
             if (!closed) {
-                published = new PublishedText(prefix() + ProcessHandle.current().pid() + "-" + Secrets.newText(), status);
+                published =
+                        new PublishedText(prefix() + ProcessHandle.current().pid() + "-" + Secrets.newText(), status);
             }
         } catch (IOException | GatunException e) {
             if (e instanceof IOException failure && Shortages.is(failure)) {

@@ -73,7 +73,6 @@ class BootstrapsTest {
         }
     }
 
-
     @Test
     void onlyAShutdownEndsTheWaitForACaller() throws Exception {
         String name = "gatun-test-" + Secrets.newText();

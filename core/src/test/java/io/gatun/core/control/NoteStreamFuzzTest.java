@@ -30,7 +30,8 @@ class NoteStreamFuzzTest {
             }
             NoteStream wire = new NoteStream(new ByteArrayInputStream(bytes), OutputStream.nullOutputStream());
             try {
-                assertThat(wire.receive(NoteStream.UNPROVED_LIMIT).data()).hasSizeLessThanOrEqualTo(NoteStream.UNPROVED_LIMIT);
+                assertThat(wire.receive(NoteStream.UNPROVED_LIMIT).data())
+                        .hasSizeLessThanOrEqualTo(NoteStream.UNPROVED_LIMIT);
             } catch (IOException refusal) {
                 refusals.add(refusal.getMessage());
             }

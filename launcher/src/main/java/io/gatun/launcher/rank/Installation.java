@@ -13,7 +13,7 @@ import java.util.TreeSet;
 /** The folder with bin/ and lib/ that this launcher runs from. bin/gatun names it, and the start-up cache, in properties. */
 public final class Installation {
     public static final String DEFAULT_API = "mpi";
- public static final String MPJ = "mpj";
+    public static final String MPJ = "mpj";
 
     /** Each is in lib/gatun-NAME.jar. They all define package mpi, so a class path has only one. */
     private static final Set<String> FACADES = Set.of("mpi", "mpj");

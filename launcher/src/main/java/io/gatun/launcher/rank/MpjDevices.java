@@ -21,5 +21,4 @@ public final class MpjDevices {
                 Integer.toString(job.size()),
                 device.equals(LOCAL) || !ALL.contains(device) ? "smpdev" : device);
     }
-
 }

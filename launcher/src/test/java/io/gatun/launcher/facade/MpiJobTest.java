@@ -17,7 +17,8 @@ class MpiJobTest {
     private static Command.Result run(int ranks, Class<?> main, Object... arguments) {
         // The ranks get this JVM's class path, for AssertJ.
         var java = List.of("java", "-ea", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"));
-        return Launch.gatun("run", "-n", ranks, java, main.getName(), List.of(arguments)).run();
+        return Launch.gatun("run", "-n", ranks, java, main.getName(), List.of(arguments))
+                .run();
     }
 
     @Test

@@ -29,7 +29,8 @@ class FullDiskTest {
     /** Starts the ranks where the file system is mounted. */
     static final class Job {
         public static void main(String[] args) {
-            ProcessRanks.assertSuccess(3, ProcessRanks.java(Ranks.class, args[0])).forEach(System.out::println);
+            ProcessRanks.assertSuccess(3, ProcessRanks.java(Ranks.class, args[0]))
+                    .forEach(System.out::println);
         }
     }
 

@@ -1,4 +1,4 @@
-package io.gatun.mpj;
+package io.gatun.mpj.serial;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;

@@ -1,4 +1,4 @@
-package mpi;
+package io.gatun.mpj;
 
 import io.gatun.core.Channel;
 import java.lang.foreign.MemorySegment;
@@ -9,7 +9,7 @@ import java.util.List;
  * Memory for the copies that non-blocking sends make. Long ones are library memory, which a receiver on this node reads
  * directly, so the copy adds none to the path of an array. What is never given back is left to the collector.
  */
-final class CopyPool {
+public final class CopyPool {
     private static final long SHORT_BYTES = 16 * 1024;
     private static final long KEPT_BYTES = 64L << 20;
 
@@ -17,11 +17,11 @@ final class CopyPool {
     private final List<MemorySegment> free = new ArrayList<>();
     private long freeBytes;
 
-    CopyPool(Channel channel) {
+    public CopyPool(Channel channel) {
         this.channel = channel;
     }
 
-    MemorySegment take(long bytes) {
+    public MemorySegment take(long bytes) {
         if (bytes <= SHORT_BYTES) {
             return MemorySegment.ofArray(new byte[(int) bytes]);
         }
@@ -39,7 +39,7 @@ final class CopyPool {
         return channel.allocate(rounded);
     }
 
-    void giveBack(MemorySegment copy) {
+    public void giveBack(MemorySegment copy) {
         if (copy.isNative()) {
             synchronized (this) {
                 free.add(copy);

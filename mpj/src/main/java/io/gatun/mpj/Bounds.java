@@ -1,23 +1,23 @@
-package mpi;
+package io.gatun.mpj;
 
 /**
- * The bounds of a datatype in array elements, by the rules of MPI-1: {@link MPI#LB} and {@link MPI#UB} mark a bound,
+ * The bounds of a datatype in array elements, by the rules of MPI-1: {@code MPI.LB} and {@code MPI.UB} mark a bound,
  * and a marked bound overrules all others in a derived type.
  */
-record Bounds(long lower, long upper, boolean lowerMarked, boolean upperMarked) {
-    static final Bounds EMPTY = new Bounds(0, 0, false, false);
-    static final Bounds ELEMENT = new Bounds(0, 1, false, false);
+public record Bounds(long lower, long upper, boolean lowerMarked, boolean upperMarked) {
+    public static final Bounds EMPTY = new Bounds(0, 0, false, false);
+    public static final Bounds ELEMENT = new Bounds(0, 1, false, false);
 
     private boolean isEmpty() {
         return lower == upper && !lowerMarked && !upperMarked;
     }
 
-    long extent() {
+    public long extent() {
         return upper - lower;
     }
 
     /** The bounds of {@code count} copies, {@code stride} apart, from {@code offset} on. */
-    Bounds repeated(long offset, int count, long stride) {
+    public Bounds repeated(long offset, int count, long stride) {
         if (count == 0 || isEmpty()) {
             return EMPTY;
         }
@@ -29,7 +29,7 @@ record Bounds(long lower, long upper, boolean lowerMarked, boolean upperMarked) 
                 upperMarked);
     }
 
-    Bounds union(Bounds other) {
+    public Bounds union(Bounds other) {
         if (isEmpty() || other.isEmpty()) {
             return isEmpty() ? other : this;
         }

@@ -1,7 +1,5 @@
-package io.gatun.facade;
+package io.gatun.internal;
 
-import io.gatun.Gatun;
-import io.gatun.Requests;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -10,7 +8,6 @@ import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Waits as MPI does: an interrupt does not end the call, and is still pending after it. Any thread may call. */
 public final class Interrupts {
@@ -54,15 +51,6 @@ public final class Interrupts {
         resume(failure, () -> channel.receive(data, offset, count, type, from, tag, status));
     }
 
-    /** As {@link Requests#awaitAny}. */
-    public static int awaitAny(Gatun job, @Nullable Request[] requests) {
-        try {
-            return Requests.awaitAny(job, requests);
-        } catch (GatunException e) {
-            return resume(e, () -> Requests.awaitAny(job, requests));
-        }
-    }
-
     public static Status probe(Channel channel, int from, int tag) {
         try {
             return channel.probe(from, tag);
@@ -80,7 +68,7 @@ public final class Interrupts {
     }
 
     /** Waits again if an interrupt caused {@code failure}, and otherwise throws it. */
-    private static <T> T resume(GatunException failure, Supplier<T> wait) {
+    public static <T> T resume(GatunException failure, Supplier<T> wait) {
         boolean interrupted = false;
         try {
             GatunException last = failure;
