@@ -31,7 +31,7 @@ public final class MappedFiles {
 
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // It differs only by identity.
     public static boolean isMapped(MemorySegment memory) {
-        return memory.getClass() == NATIVE ? memory == ALL : memory.isMapped();
+        return NATIVE.isInstance(memory) && (memory.getClass() == NATIVE ? memory == ALL : memory.isMapped());
     }
 
     /** Throws the error of any earlier access of this thread: the JVM delivers it when a call into it returns. */

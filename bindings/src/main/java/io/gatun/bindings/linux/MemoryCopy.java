@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  * <p>The JVM's copy loop fetches each cache line before it overwrites it. The C library's string instruction does not,
  * which is more than twice as fast when another core holds the line.
  *
- * <p>A test for an exact class tells the compiler the type. Without it, a program that uses several kinds of segment
- * pays virtual calls for every access.
- *
  * <p>A mapped file that was cut short gives a {@link MappedFiles.CutShortException}.
  */
 public final class MemoryCopy {
-    private static final Class<?> NATIVE = MemorySegment.NULL.getClass();
+    private static final Class<? extends MemorySegment> NATIVE = MemorySegment.NULL.getClass();
+    private static final Class<? extends MemorySegment> DOUBLES =
+            MemorySegment.ofArray(new double[0]).getClass();
+
     /** From here on, {@link #copy} overwrites lines without fetching them. */
     public static final long LEAST_FOR_LIBC = 2048;
 
@@ -90,11 +90,41 @@ public final class MemoryCopy {
         }
     }
 
-    @NoInline
-    @SuppressWarnings("DuplicateBranches") // Each branch is compiled for its own classes.
+    /**
+     * Casts tell the compiler the classes. Otherwise it guesses them from its profile, and compiles the copy again for each
+     * wrong guess, about five times for each new kind. So the two commonest kinds are kept apart from the others.
+     */
     private static void copyInJvm(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
-        if (from.getClass() == NATIVE && to.getClass() == NATIVE) {
-            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
+        MemorySegment array = NATIVE.isInstance(from) ? to : from;
+        if (NATIVE.isInstance(array)) {
+            copyNative(from, fromOffset, to, toOffset, bytes);
+        } else if (DOUBLES.isInstance(array) && (NATIVE.isInstance(to) || DOUBLES.isInstance(to))) {
+            copyDoubles(from, fromOffset, to, toOffset, bytes);
+        } else {
+            copyOthers(from, fromOffset, to, toOffset, bytes);
+        }
+    }
+
+    @NoInline
+    private static void copyNative(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, NATIVE.cast(to), JAVA_BYTE, toOffset, bytes);
+    }
+
+    @NoInline
+    private static void copyDoubles(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        if (NATIVE.isInstance(from)) {
+            MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, DOUBLES.cast(to), JAVA_BYTE, toOffset, bytes);
+        } else if (NATIVE.isInstance(to)) {
+            MemorySegment.copy(DOUBLES.cast(from), JAVA_BYTE, fromOffset, NATIVE.cast(to), JAVA_BYTE, toOffset, bytes);
+        } else {
+            MemorySegment.copy(DOUBLES.cast(from), JAVA_BYTE, fromOffset, DOUBLES.cast(to), JAVA_BYTE, toOffset, bytes);
+        }
+    }
+
+    @NoInline
+    private static void copyOthers(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        if (NATIVE.isInstance(from)) {
+            MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
         } else {
             MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
         }

@@ -170,12 +170,6 @@ public final class Waiter {
         return progress.pending == 0 && idle == null && sharedWaits == 0 && progress.isIdle();
     }
 
-    /** How often to look at one thing alone: not at all if the engine has others to do. Owner only. */
-    public int briefSpins() {
-        assert progress.isOwner();
-        return progress.isIdle() ? spins() / 16 : 0;
-    }
-
     /** Owner only. */
     @NoInline
     public boolean spinOwned(Operation operation, int spins) {
