@@ -68,11 +68,10 @@ final class DirectCalls implements Steps {
         try {
             begin(Signature.of(Collective.BARRIER, 0, chosen.hash()), 0, Elements.ANY);
             done = board.meet();
-        } catch (RuntimeException | Error e) {
+        } catch (Throwable e) {
             thrown = e;
-        } finally {
-            region.exit();
         }
+        region.exit();
         if (!done) {
             finish(Collective.BARRIER, 0, MemorySegment.NULL, MemorySegment.NULL);
         }
@@ -122,11 +121,10 @@ final class DirectCalls implements Steps {
             parts.exchange.bind(send, sendOffset, sendStride, type, receive, receiveOffset, receiveStride, type);
             parts.exchange.begin(kind, root, bytes, sends & receives);
             left = parts.exchange.step();
-        } catch (RuntimeException | Error e) {
+        } catch (Throwable e) {
             thrown = e;
-        } finally {
-            region.exit();
         }
+        region.exit();
         if (left != 0) {
             finish(kind, bytes, sends ? send : receive, receives ? receive : send);
         }
@@ -178,11 +176,10 @@ final class DirectCalls implements Steps {
             begin(Signature.of(kind, root, chosen.hash()) | Signature.of(op, type), total, Elements.of(type));
             parts.reduction.begin(kind, root, send, sendOffset, receive, receiveOffset, bytes);
             left = parts.reduction.step();
-        } catch (RuntimeException | Error e) {
+        } catch (Throwable e) {
             thrown = e;
-        } finally {
-            region.exit();
         }
+        region.exit();
         if (left != 0) {
             finish(kind, total, send, receives ? receive : send);
         }

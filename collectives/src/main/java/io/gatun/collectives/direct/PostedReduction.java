@@ -59,6 +59,7 @@ public final class PostedReduction {
     }
 
     /** Starts with a reducer that is set to the operation. The size is that of one block in a reduce-scatter. */
+    @NoInline
     public void begin(
             Collective kind,
             int root,

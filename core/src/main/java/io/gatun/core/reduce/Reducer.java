@@ -1,6 +1,7 @@
 package io.gatun.core.reduce;
 
 import io.gatun.bindings.linux.MappedFiles;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
@@ -29,6 +30,7 @@ public final class Reducer {
 
     /** Sets what the other methods compute. Throws if the operation does not suit the type. */
     @SuppressWarnings("ReferenceEquality") // Only a cache: an equal type is merely set up again.
+    @NoInline
     public Reducer select(Op op, Datatype type) {
         if (op != this.op || type != this.type) {
             change(op, type);
@@ -123,11 +125,13 @@ public final class Reducer {
     }
 
     /** Does {@link #load} for the first operand, and {@link #combine} for any other. */
+    @NoInline
     public void take(boolean first, MemorySegment data, long offset, long bytes) {
         kernel.take(first, data, offset, bytes);
     }
 
     /** Copies the running result out, and keeps it. */
+    @NoInline
     public void store(MemorySegment data, long offset, long bytes) {
         kernel.store(data, offset, bytes);
     }

@@ -420,6 +420,7 @@ public final class SharedRegion implements NodeRegion {
     }
 
     @Override
+    @NoInline
     public boolean mayLend(MemorySegment buffer) {
         return messaging.heap.chunkOf(buffer, 0) != null;
     }

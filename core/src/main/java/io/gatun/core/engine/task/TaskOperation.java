@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * their task, and any other by the engine's polls.
  */
 public final class TaskOperation extends Operation implements Task, Work {
+    /** Longer than the time slice that a peer may lose to its JIT. */
+    private static final long LINGER_NANOS = 5_000_000;
+
     final Endpoint channel;
 
     final Steps steps;
@@ -38,7 +41,7 @@ public final class TaskOperation extends Operation implements Task, Work {
     private final Chain<Operation> children = new Chain<>();
     private final Chain<TaskOperation> subtasks = new Chain<>();
     private final List<Pin> pins = new ArrayList<>();
-    /** Whether its steps may spin for a moment on a flag, which is quicker than coming back to them. */
+    /** Whether its steps may spin for a moment on a flag, which is quicker than coming back to them. Doing so in vain clears it. */
     public boolean lingers;
 
     private int pinsUsed;
@@ -102,16 +105,25 @@ public final class TaskOperation extends Operation implements Task, Work {
     private boolean endsAtOnce() {
         lingers = true;
         boolean ended = callSteps(-1);
+        if (!ended) {
+            channel.context.tasks.add(onContext);
+            GatunException missed = channel.failureOfTasks();
+            if (missed != null) {
+                abandon(missed);
+            }
+            lingerOn();
+        }
         lingers = false;
-        if (ended) {
-            return true;
-        }
-        channel.context.tasks.add(onContext);
-        GatunException missed = channel.failureOfTasks();
-        if (missed != null) {
-            abandon(missed);
-        }
         return hasEnded();
+    }
+
+    /** Steps that wait for a flag go on doing so in place, so that a peer's short stall does not make the polls hot. */
+    private void lingerOn() {
+        long start = progress.nanoTime();
+        while (!lingers && !hasEnded() && progress.waiter.isAlone() && progress.nanoTime() - start < LINGER_NANOS) {
+            lingers = true;
+            progress.waiter.spinOwned(this, 1);
+        }
     }
 
     @Override
