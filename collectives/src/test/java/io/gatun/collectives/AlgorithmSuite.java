@@ -50,7 +50,14 @@ public final class AlgorithmSuite {
         Collective[] kinds = KINDS.toArray(Collective[]::new);
         for (int call = 0; call < calls; call++) {
             int count = (int) Math.pow(mostElements, random.nextDouble());
-            new Trial(world, channel, kinds[call % kinds.length], random.nextInt(channel.size()), count, random.nextLong()).run();
+            new Trial(
+                            world,
+                            channel,
+                            kinds[call % kinds.length],
+                            random.nextInt(channel.size()),
+                            count,
+                            random.nextLong())
+                    .run();
         }
     }
 }

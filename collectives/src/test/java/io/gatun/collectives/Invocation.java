@@ -39,7 +39,8 @@ public final class Invocation implements Function<Collectives<?>, Object> {
         blocks = kind.isAmongNeighbors() ? 1 : size;
         send = MemorySegment.ofArray(new byte[(int) count * size * Long.BYTES]);
         receive = MemorySegment.ofArray(new byte[(int) count * size * Long.BYTES]);
-        neighbors = Neighbors.of(new int[] {(channel.rank() + size - 1) % size}, new int[] {(channel.rank() + 1) % size});
+        neighbors =
+                Neighbors.of(new int[] {(channel.rank() + size - 1) % size}, new int[] {(channel.rank() + 1) % size});
     }
 
     static boolean hasUnequalForm(Collective kind) {

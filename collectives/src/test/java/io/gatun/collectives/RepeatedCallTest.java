@@ -39,7 +39,14 @@ class RepeatedCallTest {
             List<Collective> kinds = List.copyOf(AlgorithmSuite.KINDS);
             for (int call = 0; call < 4000 / ranks; call++) {
                 Collective kind = kinds.get(call / 40 % kinds.size());
-                new Trial(world, world.channel(), kind, random.nextInt(2), 1 + 20 * random.nextInt(2), random.nextLong()).run();
+                new Trial(
+                                world,
+                                world.channel(),
+                                kind,
+                                random.nextInt(2),
+                                1 + 20 * random.nextInt(2),
+                                random.nextLong())
+                        .run();
             }
         });
     }
@@ -78,7 +85,8 @@ class RepeatedCallTest {
                 int expected = call;
                 Arrays.fill(values, world.rank() == 1 ? call : -1);
                 world.broadcast(MemorySegment.ofArray(values), 0, count, INT, 1);
-                assertThat(Arrays.stream(values, 0, count).allMatch(value -> value == expected)).isTrue();
+                assertThat(Arrays.stream(values, 0, count).allMatch(value -> value == expected))
+                        .isTrue();
             }
         });
     }
