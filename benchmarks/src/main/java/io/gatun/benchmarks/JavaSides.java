@@ -1,10 +1,11 @@
 package io.gatun.benchmarks;
 
-import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.cases.Case;
+import io.gatun.benchmarks.cases.MpjRank;
+import io.gatun.benchmarks.cases.Rank;
 import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.MpiApi;
 import io.gatun.benchmarks.rank.MpjApi;
-import io.gatun.benchmarks.rank.Rank;
 import java.io.File;
 import java.net.URI;
 import java.nio.file.Files;
@@ -123,7 +124,7 @@ final class JavaSides {
     }
 
     private static Class<?> mainClass(String api, Job job) {
-        return api.equals(MpjApi.NAME) ? MpjApi.class : job.first().main();
+        return api.equals(MpjApi.NAME) ? MpjRank.class : job.first().main();
     }
 
     private static List<String> flags(Case.Kind kind, Selection selection) {

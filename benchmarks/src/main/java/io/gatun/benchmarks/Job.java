@@ -1,7 +1,7 @@
 package io.gatun.benchmarks;
 
+import io.gatun.benchmarks.cases.Case;
 import io.gatun.benchmarks.cases.Cases;
-import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.Point;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.gatun.benchmarks;
 
-import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.cases.Case;
 import io.gatun.benchmarks.rank.Memory;
 import java.io.File;
 import java.io.IOException;

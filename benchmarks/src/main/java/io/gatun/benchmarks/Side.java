@@ -1,6 +1,6 @@
 package io.gatun.benchmarks;
 
-import io.gatun.benchmarks.rank.Case;
+import io.gatun.benchmarks.cases.Case;
 import io.gatun.benchmarks.rank.Point;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,8 +2,8 @@ package io.gatun.benchmarks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.benchmarks.cases.Case;
 import io.gatun.benchmarks.cases.Cases;
-import io.gatun.benchmarks.rank.Case;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

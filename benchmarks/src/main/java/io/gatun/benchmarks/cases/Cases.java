@@ -1,6 +1,5 @@
 package io.gatun.benchmarks.cases;
 
-import io.gatun.benchmarks.rank.Case;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -1,5 +1,6 @@
 package io.gatun.benchmarks.cases;
 
+import io.gatun.benchmarks.cases.Case.Kind;
 import io.gatun.benchmarks.programs.Calls;
 import io.gatun.benchmarks.programs.Calls.Operation;
 import io.gatun.benchmarks.programs.ConjugateGradient;
@@ -7,8 +8,6 @@ import io.gatun.benchmarks.programs.Fft;
 import io.gatun.benchmarks.programs.KMeans;
 import io.gatun.benchmarks.programs.Lu;
 import io.gatun.benchmarks.programs.Startup;
-import io.gatun.benchmarks.rank.Case;
-import io.gatun.benchmarks.rank.Case.Kind;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;

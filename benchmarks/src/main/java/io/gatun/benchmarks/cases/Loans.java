@@ -2,7 +2,6 @@ package io.gatun.benchmarks.cases;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
-import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Fixture;
 import io.gatun.benchmarks.rank.GatunApi;
 import io.gatun.benchmarks.rank.Timing;

@@ -1,7 +1,6 @@
 package io.gatun.benchmarks.cases;
 
 import io.gatun.benchmarks.rank.Api;
-import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Fixture;
 import io.gatun.benchmarks.rank.GatunApi;
 import io.gatun.benchmarks.rank.Trial;

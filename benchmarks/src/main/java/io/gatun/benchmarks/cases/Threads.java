@@ -1,6 +1,5 @@
 package io.gatun.benchmarks.cases;
 
-import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Fixture;
 import io.gatun.benchmarks.rank.Trial;
 import java.util.List;

@@ -41,9 +41,9 @@ public final class MpjApi implements Api {
 
     private MpjApi() {}
 
-    /** As {@link Rank#main}, after the three arguments that {@code mpjrun} puts first. */
-    public static void main(String[] args) throws Throwable {
-        Rank.main((String[]) method("MPI", "Init").invoke(args));
+    /** Joins the job, and gives what follows the three arguments that {@code mpjrun} puts first. */
+    public static String[] init(String[] args) throws Throwable {
+        return (String[]) method("MPI", "Init").invoke(args);
     }
 
     static Api open() {

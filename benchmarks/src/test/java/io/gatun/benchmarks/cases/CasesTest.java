@@ -3,11 +3,9 @@ package io.gatun.benchmarks.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.Gatun;
-import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.GatunApi;
 import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.Point;
-import io.gatun.benchmarks.rank.Rank;
 import io.gatun.benchmarks.rank.Size;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -3,7 +3,6 @@ package io.gatun.benchmarks.cases;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.benchmarks.rank.Api;
-import io.gatun.benchmarks.rank.Case;
 import io.gatun.benchmarks.rank.Fixture;
 import io.gatun.benchmarks.rank.Memory;
 import io.gatun.benchmarks.rank.Size;

@@ -1,4 +1,4 @@
-package io.gatun.benchmarks.rank;
+package io.gatun.benchmarks.cases;
 
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;

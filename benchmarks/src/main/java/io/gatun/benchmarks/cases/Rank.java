@@ -1,6 +1,13 @@
-package io.gatun.benchmarks.rank;
+package io.gatun.benchmarks.cases;
 
-import io.gatun.benchmarks.cases.Cases;
+import io.gatun.benchmarks.rank.Api;
+import io.gatun.benchmarks.rank.Fixture;
+import io.gatun.benchmarks.rank.Memory;
+import io.gatun.benchmarks.rank.Point;
+import io.gatun.benchmarks.rank.Size;
+import io.gatun.benchmarks.rank.Timing;
+import io.gatun.benchmarks.rank.Trial;
+import io.gatun.benchmarks.rank.WrongResult;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

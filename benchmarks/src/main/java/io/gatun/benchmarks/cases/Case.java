@@ -1,5 +1,10 @@
-package io.gatun.benchmarks.rank;
+package io.gatun.benchmarks.cases;
 
+import io.gatun.benchmarks.rank.Fixture;
+import io.gatun.benchmarks.rank.MpiApi;
+import io.gatun.benchmarks.rank.Point;
+import io.gatun.benchmarks.rank.Size;
+import io.gatun.benchmarks.rank.Trial;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
