@@ -136,7 +136,8 @@ class MismatchedElementsTest {
             Group near = world.channel().group().include(2 * side, 2 * side + 1);
             Group far = world.channel().group().difference(near);
             for (Collective kind : List.of(Collective.BROADCAST, Collective.ALL_GATHER, Collective.ALL_REDUCE)) {
-                World inter = new World(world.channel().open(world.channel().deriveContext(kind.ordinal()), near, far));
+                long context = world.channel().deriveContext(kind.name().hashCode());
+                World inter = new World(world.channel().open(context, near, far));
                 Invocation legal = new Invocation(inter.channel(), Collective.ALL_TO_ALL, 3);
                 legal.sendType = side == 0 ? LONG : DOUBLE;
                 legal.receiveType = side == 0 ? DOUBLE : LONG;
