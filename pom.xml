@@ -31,6 +31,7 @@
     <module>mpj</module>
     <module>launcher</module>
     <module>benchmarks</module>
+    <module>architecture</module>
   </modules>
 
   <properties>
