@@ -17,6 +17,9 @@ public final class EngineLockStress {
     /** Well more entries in a row than earn a thread the bias. */
     private static final int LONG_RUN = 600;
 
+    /** Two owners at once can leave the lock taken for good. */
+    private static final long PATIENCE_NANOS = 10_000_000_000L;
+
     private EngineLockStress() {}
 
     /** Plain fields, which only the lock keeps in step. */
@@ -49,7 +52,14 @@ public final class EngineLockStress {
         }
 
         private void enter() {
+            if (lock.tryEnter()) {
+                return;
+            }
+            long deadline = System.nanoTime() + PATIENCE_NANOS;
             while (!lock.tryEnter()) {
+                if (System.nanoTime() - deadline > 0) {
+                    throw new IllegalStateException("the lock stays taken");
+                }
                 Thread.yield();
             }
         }
