@@ -34,7 +34,7 @@ public final class MemoryCopy {
     private static final ThreadLocal<@Nullable MemorySegment> RELAY = new ThreadLocal<>();
 
     /** Linking memmove takes about as long as it saves on so many bytes. Races are harmless. */
-    static long bytesUntilLibc = 1L << 30;
+    static long bytesUntilLibc = 4L << 30;
 
     private MemoryCopy() {}
 
