@@ -162,6 +162,15 @@
           <version>3.14.1</version>
           <executions>
             <execution>
+              <id>default-compile</id>
+              <configuration>
+                <compilerArgs combine.children="append">
+                  <!-- The first concatenation of each shape would spin classes in a starting rank. -->
+                  <arg>-XDstringConcat=inline</arg>
+                </compilerArgs>
+              </configuration>
+            </execution>
+            <execution>
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
