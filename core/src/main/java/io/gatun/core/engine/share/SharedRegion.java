@@ -302,6 +302,8 @@ public final class SharedRegion implements NodeRegion {
         memory = file.asSlice(0, bytes);
         sleepers =
                 file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES).asByteBuffer().order(ByteOrder.nativeOrder());
+        // The JDK loads this subclass at some point, which would void all code that was compiled for buffers without it.
+        ByteBuffer _ = sleepers.asReadOnlyBuffer();
         windows = new ByteBuffer[(int) ((bytes - 1) >>> WINDOW_BITS) + 1];
         for (int i = 0; i < windows.length; i++) {
             long start = (long) i << WINDOW_BITS;
