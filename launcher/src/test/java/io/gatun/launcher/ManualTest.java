@@ -97,7 +97,7 @@ class ManualTest {
     void theReadmeListsEveryPage() throws IOException {
         assertThat(Files.readString(Launch.ROOT.resolve("README.md")))
                 .contains(pages().stream()
-                        .filter(page -> page.getParent().endsWith("docs"))
+                        .filter(page -> page.startsWith(Launch.ROOT.resolve("docs")))
                         .map(page -> "(docs/" + page.getFileName() + ")")
                         .toList());
     }
