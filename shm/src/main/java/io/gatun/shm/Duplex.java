@@ -139,7 +139,7 @@ public final class Duplex {
                 return Link.NO_FRAME;
             }
         }
-        return stride == 0 ? header(outHeaders, position) + HEADER : body(out, bodiesWritten);
+        return select(allIfZero(stride), header(outHeaders, position) + HEADER, body(out, bodiesWritten));
     }
 
     public void commit() {
@@ -165,7 +165,7 @@ public final class Duplex {
             setRelease(header + SLOT, 0);
         }
         setRelease(
-                header, stamp(position) | ownTurn | acknowledged | endsLine | (((stride - 1) >> 31) & INLINE) | bytes);
+                header, stamp(position) | ownTurn | acknowledged | endsLine | (allIfZero(stride) & INLINE) | bytes);
         if (inConversation != 0) {
             claimLines(stride);
         }
@@ -190,31 +190,35 @@ public final class Duplex {
     /** As {@link Link#peek()}. */
     public long peek() {
         int position = headersRead;
-        int word = getAcquire(inMailbox);
-        if (((word ^ peerTurn ^ TURN) & TURN | (word ^ position) & MAILBOX_POSITION) != 0) {
-            long header = header(inHeaders, position);
-            word = getAcquire(header);
-            if ((word & (PRESENT | LAP)) != stamp(position)) {
-                // A reader on the heels of long frames takes each line as it is written, so it lets the writer get
-                // ahead.
-                for (; fallBackSpins > 0; fallBackSpins--) {
-                    Thread.onSpinWait();
-                }
-                return Link.NO_FRAME;
+        long header = header(inHeaders, position);
+        int word = getAcquire(header);
+        // Second, so that a mailbox frame is seen if the ring's frame was written after it.
+        int mail = getAcquire(inMailbox);
+        int mailDue = allIfZero(((mail ^ peerTurn ^ TURN) & TURN) | ((mail ^ position) & MAILBOX_POSITION));
+        if ((mailDue | allIfZero((word & (PRESENT | LAP)) ^ stamp(position))) == 0) {
+            // A reader on the heels of long frames takes each line as it is written, so it lets the writer get ahead.
+            for (; fallBackSpins > 0; fallBackSpins--) {
+                Thread.onSpinWait();
             }
-            if ((word & TURN) == peerTurn) {
-                peeked = word;
-                return (word & INLINE) != 0 ? header + HEADER : body(in, bodiesRead);
-            }
-            word = getAcquire(inMailbox);
+            return Link.NO_FRAME;
         }
-        peeked = word;
-        return inMailbox + HEADER;
+        peeked = (int) select(mailDue, mail, word);
+        return select(mailDue, inMailbox + HEADER, select(allIfZero(word & INLINE), body(in, bodiesRead), header + HEADER));
+    }
+
+
+    private static int allIfZero(int value) {
+        return ~(value | -value) >> 31;
+    }
+
+    /** Takes a mask of all bits or none. */
+    private static long select(int mask, long ifSet, long otherwise) {
+        return otherwise ^ ((ifSet ^ otherwise) & mask);
     }
 
     public int frameBytes() {
         // The limit keeps even a corrupt header from leading a reader out of the mapping.
-        return Math.min(peeked & (MAILBOX_LENGTH | (peeked >> 31) & RING_LENGTH), maxFrameBytes);
+        return Math.min(peeked & (MAILBOX_LENGTH | ((peeked >> 31) & RING_LENGTH)), maxFrameBytes);
     }
 
     /** Consumes the peeked frame, and returns whether that told the writer of more room. */
@@ -225,11 +229,11 @@ public final class Duplex {
             peerTurn ^= TURN;
             return false;
         }
-        int inBody = ((peeked & INLINE) - 1) >> 31;
+        int inBody = allIfZero(peeked & INLINE);
         bodiesRead += bodyStride(frameBytes()) & inBody;
         headersRead = after(headersRead, peeked);
         readSinceWriting = Math.min(readSinceWriting + 1, BURST);
-        fallBackSpins = readSinceWriting / BURST * FALL_BACK_SPINS & inBody;
+        fallBackSpins = (readSinceWriting / BURST * FALL_BACK_SPINS) & inBody;
         if (((headerBytes / 2 - 1 - (headersRead - headersPublished))
                         | (bodyBytes / 8 - 1 - (bodiesRead - bodiesPublished))
                         | ((frameBytes() - (LINE - HEADER) - 1) & inBody))

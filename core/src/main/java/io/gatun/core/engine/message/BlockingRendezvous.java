@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
 import io.gatun.core.data.Datatype;
@@ -29,6 +30,7 @@ final class BlockingRendezvous {
     }
 
     /** The link to a peer on this node, if frames may be written to it and read from it directly. */
+    @NoInline
     private @Nullable Link linkFor(Peer peer, MemorySegment data, long offset) {
         Link link = peer.outbox.clearLink();
         boolean suits = link != null
@@ -44,6 +46,7 @@ final class BlockingRendezvous {
     }
 
     /** Returns false if it has changed nothing. Otherwise the message has left, or {@code send} is active. */
+    @NoInline
     boolean send(SendOperation send, MemorySegment data, long offset, Datatype type, long bytes, int to, int tag) {
         if (to < 0 || bytes > LONGEST || !progress.tryEnter()) {
             return false;
@@ -84,6 +87,7 @@ final class BlockingRendezvous {
         }
     }
 
+    @NoInline
     private long sendFragments(Link link, int receiveSlot, MemorySegment data, long offset, Datatype type, long bytes) {
         long most = SendOperation.fragmentBytes(link, bytes);
         long sent = 0;
@@ -91,7 +95,7 @@ final class BlockingRendezvous {
             int length = (int) Math.min(most, bytes - sent);
             long frame = link.claim(Frames.PAYLOAD + length);
             if (frame == Link.NO_FRAME) {
-                if (!progress.waiter.linger(look++)) {
+                if (!progress.waiter.lingerInCopy(look++)) {
                     break;
                 }
                 continue;
@@ -110,6 +114,7 @@ final class BlockingRendezvous {
     }
 
     /** Returns false if it has changed nothing. Otherwise {@code receive} has the message, or is active. */
+    @NoInline
     boolean receive(
             ReceiveOperation receive, MemorySegment data, long offset, Datatype type, long room, int from, int tag) {
         if (from < 0 || !progress.tryEnter()) {
@@ -158,6 +163,7 @@ final class BlockingRendezvous {
                 && envelope.bytes <= Math.min(room, LONGEST);
     }
 
+    @NoInline
     private long receiveFragments(Link link, int slot, MemorySegment data, long offset, Datatype type, long bytes) {
         long got = 0;
         while (got < bytes) {
@@ -178,10 +184,16 @@ final class BlockingRendezvous {
     }
 
     /** The link's next frame, if it comes soon and is this one. */
+    @NoInline
     private long awaitFrame(Link link, int kind, int slot) {
-        long frame = EagerPath.awaitFrame(link, progress.waiter);
-        boolean expected = frame != Link.NO_FRAME
-                && link.frameBytes() >= Frames.PAYLOAD
+        long frame = link.peek();
+        for (int look = 0; frame == Link.NO_FRAME; look++) {
+            if (!(kind == Frames.DATA ? progress.waiter.lingerInCopy(look) : progress.waiter.linger(look))) {
+                return Link.NO_FRAME;
+            }
+            frame = link.peek();
+        }
+        boolean expected = link.frameBytes() >= Frames.PAYLOAD
                 && RawMemory.getInt(frame) == kind
                 && RawMemory.getInt(frame + Frames.ID) == slot;
         return expected ? frame : Link.NO_FRAME;

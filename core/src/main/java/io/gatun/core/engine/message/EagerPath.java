@@ -6,7 +6,6 @@ import io.gatun.core.Channel;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.progress.Progress;
-import io.gatun.core.engine.progress.Waiter;
 import io.gatun.core.engine.util.Matcher;
 import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.transport.Link;
@@ -72,17 +71,14 @@ final class EagerPath {
             if (link == null) {
                 return NOT_YET;
             }
-            long frame = spin ? awaitFrame(link, progress.waiter) : link.peek();
+            long frame = awaitMessage(link, on, room, tag, spin);
             if (frame == Link.NO_FRAME) {
                 return NOT_YET;
             }
             int bytes = link.frameBytes() - Frames.PAYLOAD;
-            if (bytes < 0 || bytes > room || !fits(frame, on.context, tag)) {
-                return NOT_YET;
-            }
             type.unpack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
             if (status != null) {
-                status.set(from, RawMemory.getInt(frame), bytes, false);
+                status.set(from, tag != Channel.ANY_TAG ? tag : RawMemory.getInt(frame), bytes, false);
             }
             try {
                 link.release();
@@ -99,14 +95,25 @@ final class EagerPath {
         }
     }
 
-    /** The link's next frame, if it comes soon. Owner only. */
+    /** The link's next frame, if it is there or comes soon, and is a message that fits. */
     @NoInline
-    static long awaitFrame(Link link, Waiter waiter) {
+    private static long awaitMessage(Link link, Endpoint on, long room, int tag, boolean spin) {
         long frame = link.peek();
-        for (int look = 0; frame == Link.NO_FRAME && waiter.linger(look); look++) {
+        for (int look = 0; frame == Link.NO_FRAME; look++) {
+            if (!spin || !on.progress.waiter.linger(look)) {
+                return Link.NO_FRAME;
+            }
             frame = link.peek();
         }
-        return frame;
+        int bytes = link.frameBytes() - Frames.PAYLOAD;
+        if (bytes < 0 || bytes > room) {
+            return Link.NO_FRAME;
+        }
+        int sent = RawMemory.getInt(frame);
+        return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
+                        && RawMemory.getLong(frame + Frames.CONTEXT) == on.context.id
+                ? frame
+                : Link.NO_FRAME;
     }
 
     /** The peer's link, if no earlier receive or message has a claim to come first. */
@@ -122,9 +129,4 @@ final class EagerPath {
         return matcher.isEmpty() && !connection.isClosed() && on.isOpenTo(peer) ? connection.link : null;
     }
 
-    private static boolean fits(long frame, Context context, int tag) {
-        int sent = RawMemory.getInt(frame);
-        return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
-                && RawMemory.getLong(frame + Frames.CONTEXT) == context.id;
-    }
 }

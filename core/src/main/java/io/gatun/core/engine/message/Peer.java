@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -273,6 +274,7 @@ public final class Peer {
         return true;
     }
 
+    @NoInline
     public void control(int kind, int id, int detail, long bytes, long handle) {
         assert progress.isOwner();
         if (!isGone()) {

@@ -3,7 +3,6 @@ package io.gatun.core.engine.onesided;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.gatun.core.GatunException;
-import io.gatun.core.engine.message.Messaging;
 import io.gatun.core.engine.message.Peer;
 import io.gatun.core.engine.progress.Progress;
 import java.util.ArrayDeque;
@@ -20,7 +19,6 @@ final class Targets {
     /** Owner only. */
     final List<Target> all = new ArrayList<>();
 
-    private final Messaging messaging;
     private final Progress progress;
     private final ExposureState exposure;
     private final Int2ObjectHashMap<Target> byRank = new Int2ObjectHashMap<>();
@@ -29,7 +27,7 @@ final class Targets {
 
     Targets(ExposureState exposure) {
         this.exposure = exposure;
-        messaging = exposure.messaging;
+        
         progress = exposure.progress;
     }
 

@@ -37,6 +37,7 @@ public final class Waiter {
     private @Nullable IdleStrategy idle;
     private int lingerSpins;
     private int lingerLooks;
+    private long copyDeadline;
 
     // Hints that waiters update without ordering; a lost update costs a little time at most.
     private long lastThread;
@@ -163,6 +164,22 @@ public final class Waiter {
         }
         Thread.yield();
         return true;
+    }
+
+    /**
+     * As {@link #linger}, for a peer that is in the middle of a copy with this rank, and so needs nobody else to go on. It
+     * outlasts the time slices that the peer loses to its compiler. Owner only.
+     */
+    @NoInline
+    public boolean lingerInCopy(int look) {
+        copyDeadline = look == 0 ? 0 : copyDeadline;
+        if (linger(look)) {
+            return true;
+        }
+        long now = progress.nanoTime();
+        copyDeadline = copyDeadline == 0 ? now + YIELD_NANOS : copyDeadline;
+        Thread.yield();
+        return now - copyDeadline < 0 && isAlone();
     }
 
     /** Whether nothing but its caller needs the engine just now. Owner only. */
