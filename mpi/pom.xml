@@ -33,6 +33,10 @@
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+      </plugin>
       <!-- Fixtures for the tests of other modules. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -11,6 +11,7 @@ module io.gatun.bindings {
             io.gatun.collectives,
             io.gatun.core,
             io.gatun.launcher,
+            io.gatun.mpi,
             io.gatun.shm,
             io.gatun.supervisor,
             io.gatun.tcp,

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.gatun.mpi {
     requires static transitive org.jspecify;
+    requires static io.gatun.bindings; // Only for NoInline.
     requires io.gatun;
 
     exports mpi;

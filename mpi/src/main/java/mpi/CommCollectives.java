@@ -3,6 +3,7 @@ package mpi;
 import static io.gatun.facade.JavaMemory.UNUSED;
 
 import io.gatun.Communicator;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Collectives;
 import io.gatun.collectives.Neighbors;
 import io.gatun.facade.BlocksCache;
@@ -46,6 +47,7 @@ public abstract class CommCollectives extends CommMessages {
         return root >= 0;
     }
 
+    @NoInline
     static JavaMemory memory(boolean used, @Nullable Object buffer) {
         if (!used) {
             return UNUSED;

@@ -10,6 +10,7 @@ import static mpi.Manner.BLOCKING;
 import static mpi.Manner.NONBLOCKING;
 
 import io.gatun.Communicator;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
 import io.gatun.core.GatunException;
@@ -296,6 +297,7 @@ public abstract class CommEqualBlocks extends CommCollectives {
         return iNeighborAllToAll((Object) sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype);
     }
 
+    @NoInline
     private Request barrier(Manner manner) throws MPIException {
         try {
             return end(collectives(manner).barrier(), JavaMemory.NONE);
@@ -304,6 +306,7 @@ public abstract class CommEqualBlocks extends CommCollectives {
         }
     }
 
+    @NoInline
     private Request bcast(Manner manner, @Nullable Object buf, int count, Datatype type, int root) throws MPIException {
         try {
             JavaMemory data = memory(isRoot(root) || isMember(root), buf);
@@ -313,6 +316,7 @@ public abstract class CommEqualBlocks extends CommCollectives {
         }
     }
 
+    @NoInline
     private Request move(
             Manner manner,
             Collective kind,

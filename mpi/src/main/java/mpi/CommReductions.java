@@ -7,6 +7,7 @@ import static mpi.Manner.BLOCKING;
 import static mpi.Manner.NONBLOCKING;
 
 import io.gatun.Communicator;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Blocks;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Collectives;
@@ -143,6 +144,7 @@ public abstract class CommReductions extends CommExchanges {
         return iReduceScatter((Object) buf, counts, type, op);
     }
 
+    @NoInline
     final Request combine(
             Manner manner,
             Collective kind,

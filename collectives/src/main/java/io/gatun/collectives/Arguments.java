@@ -191,7 +191,7 @@ final class Arguments {
     }
 
     static void checkUsable(MemorySegment data, boolean written) {
-        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written & data.isReadOnly())) {
+        if (!data.scope().isAlive() || !data.isAccessibleBy(Thread.currentThread()) || (written && data.isReadOnly())) {
             throw unusable(data, written);
         }
     }

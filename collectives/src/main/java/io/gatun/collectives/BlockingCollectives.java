@@ -67,10 +67,22 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        if (direct != null && direct.move(kind, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType)) {
+        if (direct != null
+                && direct.move(
+                        kind,
+                        root,
+                        send,
+                        sendOffset,
+                        sendCount,
+                        sendType,
+                        receive,
+                        receiveOffset,
+                        receiveCount,
+                        receiveType)) {
             return null;
         }
-        return super.move(kind, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return super.move(
+                kind, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     @Override
@@ -85,7 +97,9 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
             Datatype receiveType,
             long count,
             Op op) {
-        if (direct != null && direct.combine(kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op)) {
+        if (direct != null
+                && direct.combine(
+                        kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op)) {
             return null;
         }
         return super.combine(kind, root, send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op);

@@ -105,7 +105,8 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return move(GATHER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return move(
+                GATHER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
     }
 
     public final R gather(
@@ -146,7 +147,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return move(SCATTER, root, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return move(
+                SCATTER,
+                root,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R scatter(
@@ -186,7 +197,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return move(ALL_GATHER, 0, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return move(
+                ALL_GATHER,
+                0,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R allGather(
@@ -225,7 +246,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return move(ALL_TO_ALL, 0, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return move(
+                ALL_TO_ALL,
+                0,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     public final R allToAll(
@@ -495,7 +526,17 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Object receiveLayout) {
         Arguments arguments = begin(kind);
         try {
-            arguments.describe(root, detail, send, sendOffset, sendCount, sendLayout, receive, receiveOffset, receiveCount, receiveLayout);
+            arguments.describe(
+                    root,
+                    detail,
+                    send,
+                    sendOffset,
+                    sendCount,
+                    sendLayout,
+                    receive,
+                    receiveOffset,
+                    receiveCount,
+                    receiveLayout);
         } catch (RuntimeException refused) {
             arguments.call.release();
             throw refused;
@@ -515,7 +556,18 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return call(kind, root, null, send, sendOffset, sendCount, sendType, receive, receiveOffset, receiveCount, receiveType);
+        return call(
+                kind,
+                root,
+                null,
+                send,
+                sendOffset,
+                sendCount,
+                sendType,
+                receive,
+                receiveOffset,
+                receiveCount,
+                receiveType);
     }
 
     R combine(

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the usual blocking call on one node, with equal blocks of one contiguous type, straight to the board. It gets no
- * {@link Call} and no {@link Schedule}, and becomes a task only if one step does not end it. Other ranks cannot tell.
+ * {@link Call} and no {@link Schedule}, and becomes a task only if it must wait long. Other ranks cannot tell.
  *
  * <p>Each method returns false, having changed nothing, for a call that must go the general way. They are flat, and share
  * little, because a fresh JVM compiles every layer anew, and again for each kind of call that reaches it.
@@ -36,7 +36,7 @@ final class DirectCalls implements Steps {
     /** Describes a call that has become a task. */
     private final Call call;
 
-    /** What the first step threw, for the task to report. */
+    /** What was thrown before the task, for the task to report. */
     private @Nullable Throwable thrown;
 
     private DirectCalls(Sequencer sequencer, Algorithms.Chosen chosen, Direct.Parts parts) {
@@ -64,18 +64,8 @@ final class DirectCalls implements Steps {
         if (!sequencer.mayBypass(Collective.BARRIER) || !region.enter(task)) {
             return false;
         }
-        boolean done = false;
-        try {
-            begin(Signature.of(Collective.BARRIER, 0, chosen.hash()), 0, Elements.ANY);
-            done = board.meet();
-        } catch (Throwable e) {
-            thrown = e;
-        }
-        region.exit();
-        if (!done) {
-            finish(Collective.BARRIER, 0, MemorySegment.NULL, MemorySegment.NULL);
-        }
-        sequencer.blocked = false;
+        begin(Signature.of(Collective.BARRIER, 0, chosen.hash()), 0, Elements.ANY);
+        complete(Collective.BARRIER, 0, MemorySegment.NULL, MemorySegment.NULL);
         return true;
     }
 
@@ -113,23 +103,12 @@ final class DirectCalls implements Steps {
         if ((region.mayLend(receives ? receive : send) && bytes >= parts.leastLent(kind)) || !region.enter(task)) {
             return false;
         }
-        long left = Board.WAIT;
-        try {
-            begin(Signature.of(kind, root, chosen.hash()), bytes, bytes == 0 ? Elements.ANY : Elements.of(type));
-            long sendStride = kind.scatters() ? bytes : 0;
-            long receiveStride = kind.gathers() ? bytes : 0;
-            parts.exchange.bind(send, sendOffset, sendStride, type, receive, receiveOffset, receiveStride, type);
-            parts.exchange.begin(kind, root, bytes, sends & receives);
-            left = parts.exchange.step();
-        } catch (Throwable e) {
-            thrown = e;
-        }
-        region.exit();
-        if (left != 0) {
-            finish(kind, bytes, sends ? send : receive, receives ? receive : send);
-        }
-        parts.exchange.release();
-        sequencer.blocked = false;
+        begin(Signature.of(kind, root, chosen.hash()), bytes, bytes == 0 ? Elements.ANY : Elements.of(type));
+        long sendStride = kind.scatters() ? bytes : 0;
+        long receiveStride = kind.gathers() ? bytes : 0;
+        parts.exchange.bind(send, sendOffset, sendStride, type, receive, receiveOffset, receiveStride, type);
+        parts.exchange.begin(kind, root, bytes, sends && receives);
+        complete(kind, bytes, sends ? send : receive, receives ? receive : send);
         return true;
     }
 
@@ -171,20 +150,9 @@ final class DirectCalls implements Steps {
         if ((region.mayLend(receives ? receive : send) && total >= parts.leastLent(kind)) || !region.enter(task)) {
             return false;
         }
-        long left = Board.WAIT;
-        try {
-            begin(Signature.of(kind, root, chosen.hash()) | Signature.of(op, type), total, Elements.of(type));
-            parts.reduction.begin(kind, root, send, sendOffset, receive, receiveOffset, bytes);
-            left = parts.reduction.step();
-        } catch (Throwable e) {
-            thrown = e;
-        }
-        region.exit();
-        if (left != 0) {
-            finish(kind, total, send, receives ? receive : send);
-        }
-        parts.reduction.release();
-        sequencer.blocked = false;
+        begin(Signature.of(kind, root, chosen.hash()) | Signature.of(op, type), total, Elements.of(type));
+        parts.reduction.begin(kind, root, send, sendOffset, receive, receiveOffset, bytes);
+        complete(kind, total, send, receives ? receive : send);
         return true;
     }
 
@@ -194,8 +162,25 @@ final class DirectCalls implements Steps {
         board.begin(call, sequencer.signatures.enter(signature, bytes, true, element, element));
     }
 
+    /** All that may be new in a late call, such as a long wait or a second piece, is decided in this small method. */
     @NoInline
-    private void finish(Collective kind, long bytes, MemorySegment send, MemorySegment receive) {
+    private void complete(Collective kind, long bytes, MemorySegment send, MemorySegment receive) {
+        boolean done = false;
+        try {
+            done = parts.advancePosts(kind);
+        } catch (Throwable e) {
+            thrown = e;
+        }
+        region.exit();
+        if (!done) {
+            runTask(kind, bytes, send, receive);
+        }
+        parts.end();
+        sequencer.blocked = false;
+    }
+
+    @NoInline
+    private void runTask(Collective kind, long bytes, MemorySegment send, MemorySegment receive) {
         call.kind = kind;
         call.bytes = bytes;
         call.send.setTo(send);

@@ -141,7 +141,11 @@ final class Sequencer {
         algorithms.use(chosen);
         long bytes = call.team.hasRemote() ? 0 : call.bytes;
         signatures.enter(
-                Signature.of(call, chosen.hash() + identity), bytes, call.pooled, call.sentElement, call.expectedElement);
+                Signature.of(call, chosen.hash() + identity),
+                bytes,
+                call.pooled,
+                call.sentElement,
+                call.expectedElement);
         schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
     }
 

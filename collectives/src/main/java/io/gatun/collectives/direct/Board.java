@@ -33,7 +33,7 @@ import java.nio.ByteOrder;
  */
 public final class Board {
     /** In place of a payload's place, or of the bytes that are left: try again later. */
-    public static final int WAIT = -1;
+    static final int WAIT = -1;
 
     /** For {@link #find}: the step of this rank's last post. */
     static final int LAST = 0;
@@ -153,7 +153,7 @@ public final class Board {
             return WAIT;
         }
         int inSlot = ((int) (step + 1) & (SLOTS - 1)) * LINES + INLINE;
-        place = area + (inSlot & ~inRing | (RING + ((int) head & (RING_BYTES - 1))) & inRing);
+        place = area + ((inSlot & ~inRing) | ((RING + ((int) head & (RING_BYTES - 1))) & inRing));
         return place;
     }
 
@@ -197,7 +197,7 @@ public final class Board {
         headAfter[(int) step & (SLOTS - 1)] = head;
 
         // Readers still hold the next post's lines from the last lap, and taking them back now costs nobody a wait.
-        int claimed = reserved & (reserved - MOST_CLAIMED_BYTES - 1) >> 31;
+        int claimed = reserved & ((reserved - MOST_CLAIMED_BYTES - 1) >> 31);
         int line = slot(rank, step + 1) + LABEL;
         int ring = area + RING + ((int) head & (RING_BYTES - 1));
         for (int done = -LINE; done < claimed; done += LINE) {
@@ -234,7 +234,8 @@ public final class Board {
     }
 
     /** A step with no data, which ends once all ranks have come to it. */
-    public boolean meet() {
+    @NoInline
+    boolean meet() {
         if (!posted) {
             if (reserve(0) == WAIT) {
                 return false;

@@ -117,7 +117,13 @@ public final class Direct implements Algorithm {
             if (kind.reduces()) {
                 Reducer _ = schedule.reducer(call);
                 reduction.begin(
-                        kind, call.root(), send.data(), send.offset(), receive.data(), receive.offset(), longestBlock(call));
+                        kind,
+                        call.root(),
+                        send.data(),
+                        send.offset(),
+                        receive.data(),
+                        receive.offset(),
+                        longestBlock(call));
                 if (!call.isUniform()) {
                     reduction.cutLike(send);
                 }

@@ -64,7 +64,8 @@ final class Loans {
                     ? Long.MAX_VALUE
                     : board.size == 2 ? LEAST_FOLDED_BY_TWO : PostedReduction.LEAST_SHARED_BYTES;
         }
-        if (pulls(board, kind)) { // Posting frees the root at once, which is worth a copy for as much as one post holds.
+        if (pulls(
+                board, kind)) { // Posting frees the root at once, which is worth a copy for as much as one post holds.
             return BoardLayout.MOST_BYTES / (kind.scatters() ? board.size : 1);
         }
         return board.crowded ? CROWDED_LEAST_BYTES : LEAST_BYTES;
@@ -147,7 +148,8 @@ final class Loans {
         long length = Direct.longestBlock(call);
         for (; next < board.others.length && !declined; next++) {
             int rank = board.others[next];
-            boolean isSource = kind.isFromRoot() ? rank == call.root() : !call.receive().isAbsent();
+            boolean isSource =
+                    kind.isFromRoot() ? rank == call.root() : !call.receive().isAbsent();
             offers[rank] = board.findOffer(rank, length, isSource);
             if (offers[rank] == WAIT) {
                 return false;

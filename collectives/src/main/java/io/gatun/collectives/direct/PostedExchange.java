@@ -62,7 +62,7 @@ public final class PostedExchange {
     }
 
     /** Lets go of all that is the user's. */
-    public void release() {
+    void release() {
         send = receive = MemorySegment.NULL;
         sendType = receiveType = Datatype.BYTE;
     }
@@ -91,7 +91,7 @@ public final class PostedExchange {
 
     /** Goes on with the current step. Returns the bytes that are left of a block after it, or {@link Board#WAIT}. */
     @NoInline
-    public long step() {
+    long step() {
         Board board = this.board;
         int[] others = board.others;
         int length = (int) Math.min(pieceBytes, bytes - position);

@@ -101,14 +101,14 @@ public final class PostedReduction {
     }
 
     /** Lets go of all that is the user's. */
-    public void release() {
+    void release() {
         send = receive = MemorySegment.NULL;
         unequal = null;
     }
 
     /** Goes on with the current piece. Returns the bytes that are left of a block after it, or {@link Board#WAIT}. */
     @NoInline
-    public long step() {
+    long step() {
         Board board = this.board;
         int length = (int) Math.min(pieceBytes, bytes - position);
         int stride = (length + Long.BYTES - 1) & -Long.BYTES;
@@ -140,7 +140,7 @@ public final class PostedReduction {
                 return WAIT;
             }
             int turn = board.rank - source - 1;
-            places[source] = place + (long) scatters * (turn + (board.size & turn >> 31)) * stride;
+            places[source] = place + (long) scatters * (turn + (board.size & (turn >> 31))) * stride;
         }
         if (sliced) {
             board.posted = false;
@@ -161,7 +161,7 @@ public final class PostedReduction {
     }
 
     private long offsetOf(int block) {
-        return unequal == null ? sendOffset + scatters * block * bytes : unequal.offsetOf(block);
+        return unequal == null ? sendOffset + bytes * scatters * block : unequal.offsetOf(block);
     }
 
     /** How much a block has of the current piece. */

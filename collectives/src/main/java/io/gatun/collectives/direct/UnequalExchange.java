@@ -111,7 +111,8 @@ final class UnequalExchange {
         int place = ELSEWHERE;
         for (int turn = 0; turn < entries; turn++) {
             int edge = kind.isAmongNeighbors() ? call.neighbors().blockToSend(turn) : -1;
-            int to = edge >= 0 ? call.neighbors().destination(edge) : kind.isToRoot() ? call.root() : board.others[turn];
+            int to =
+                    edge >= 0 ? call.neighbors().destination(edge) : kind.isToRoot() ? call.root() : board.others[turn];
             int block = !kind.scatters() ? 0 : edge >= 0 ? edge : to;
             long bytes = send.bytesOf(block);
             if (kind.scatters() || turn == 0) { // Otherwise all destinations read one copy.

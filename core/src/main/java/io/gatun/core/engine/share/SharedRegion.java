@@ -302,7 +302,8 @@ public final class SharedRegion implements NodeRegion {
         memory = file.asSlice(0, bytes);
         sleepers =
                 file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES).asByteBuffer().order(ByteOrder.nativeOrder());
-        // The JDK loads this subclass at some point, which would void all code that was compiled for buffers without it.
+        // The JDK loads this subclass at some point, which would void all code that was compiled for buffers without
+        // it.
         ByteBuffer _ = sleepers.asReadOnlyBuffer();
         windows = new ByteBuffer[(int) ((bytes - 1) >>> WINDOW_BITS) + 1];
         for (int i = 0; i < windows.length; i++) {
@@ -365,13 +366,18 @@ public final class SharedRegion implements NodeRegion {
     public void signal(long offset, long value) {
         VarHandle.releaseFence();
         windowOf(offset).putLong((int) offset & IN_WINDOW, value);
-        progress.moves++;
-        if (sleepers.getLong(0) != 0) {
-            wakeAll();
+        // Asking again now and then keeps the JIT from leaving out the call, and starting over when a rank first
+        // sleeps.
+        if ((sleepers.getLong(0) | (((++progress.moves & 255) - 1) >>> 63)) != 0) {
+            wakeSleepers();
         }
     }
 
-    private void wakeAll() {
+    @NoInline
+    private void wakeSleepers() {
+        if (sleepers.getLong(0) == 0) {
+            return;
+        }
         runningTask();
         sleepers.putLong(0, 0);
         VarHandle.fullFence();
