@@ -8,7 +8,6 @@ module io.gatun.core {
     requires static jdk.jfr;
     requires io.gatun.bindings;
     requires org.agrona;
-    requires org.jctools.core.jdk11;
     requires org.slf4j;
 
     exports io.gatun.core;

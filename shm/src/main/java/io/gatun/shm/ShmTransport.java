@@ -141,6 +141,12 @@ public final class ShmTransport implements Transport {
     }
 
     @Override
+    public boolean isQuiet() {
+for (ShmLink link : polled) { if (link.peek() != Link.NO_FRAME) { return false; } }
+ return true;
+    }
+
+    @Override
     public int service() {
         assert isOwner();
         if (armed) {
@@ -223,11 +229,7 @@ public final class ShmTransport implements Transport {
         armed = true;
         announceToAll();
         VarHandle.fullFence();
-        boolean idle = ending.isEmpty() && !flushDue && handshakes.isIdle();
-        for (ShmLink link : polled) {
-            idle &= link.peek() == Link.NO_FRAME;
-        }
-        return idle;
+        return ending.isEmpty() && !flushDue && handshakes.isIdle() && isQuiet();
     }
 
     @Override

@@ -25,8 +25,7 @@ public record JavaRuntime(
     private static final List<String> LIBRARY_MARKS = List.of(
             "org/slf4j/Logger.class",
             "META-INF/services/org.slf4j.spi.SLF4JServiceProvider",
-            "org/agrona/BitUtil.class",
-            "org/jctools/queues/MessagePassingQueue.class");
+            "org/agrona/BitUtil.class");
 
     /** The option by which a command shows that it makes its own process group. */
     static final String OWN_GROUP = "-D" + RankMain.OWN_GROUP_PROPERTY + "=true";

@@ -119,6 +119,11 @@ public final class TcpTransport implements Transport {
     }
 
     @Override
+    public boolean isQuiet() {
+return links.isEmpty();
+    }
+
+    @Override
     public int service() {
         int work = connector.service();
         long now = now();

@@ -33,8 +33,8 @@ public final class MemoryCopy {
     private static final long RELAY_BYTES = 16 * 1024;
     private static final ThreadLocal<@Nullable MemorySegment> RELAY = new ThreadLocal<>();
 
-    /** Linking memmove takes about as long as it saves on so many bytes. Races are harmless. */
-    static long bytesUntilLibc = 4L << 30;
+    /** Linking memmove takes about 60 ms, a twentieth of the time that so many bytes take. Races are harmless. */
+    static long bytesUntilLibc = 8L << 30;
 
     private MemoryCopy() {}
 

@@ -27,6 +27,11 @@ public interface Transport extends AutoCloseable {
     /** The hot path: sends what is batched and announces links that have frames. Returns 0 if nothing happened. */
     int poll();
 
+    /** Whether {@link #poll()} is sure to have nothing to do. It takes no frame, and makes no system call. */
+    default boolean isQuiet() {
+        return false;
+    }
+
     /**
      * The cold path: accepts, shakes hands, checks deadlines and notices failures. Called after the descriptor became
      * readable, often while a thread waits, and at least ten times a second. Returns 0 if nothing happened.

@@ -19,7 +19,7 @@ public record CallSite(String call, String place) {
             String name = frame.getClassName();
             if (LIBRARY.matcher(name).matches()) {
                 call = frame.getMethodName();
-            } else if (!name.matches("(java|jdk|sun|org\\.agrona|org\\.jctools)\\..*")) {
+            } else if (!name.matches("(java|jdk|sun|org\\.agrona)\\..*")) {
                 boolean hasLine = frame.getFileName() != null && frame.getLineNumber() > 0;
                 return new CallSite(
                         call,

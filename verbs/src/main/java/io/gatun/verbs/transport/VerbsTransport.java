@@ -167,6 +167,11 @@ public final class VerbsTransport implements Transport {
     }
 
     @Override
+    public boolean isQuiet() {
+return adapters.length == 0;
+    }
+
+    @Override
     public int service() {
         // Completions first: a link whose first packet has come is open, even if its peer has closed since.
         int work = poll();

@@ -95,7 +95,7 @@ final class BlockingRendezvous {
             int length = (int) Math.min(most, bytes - sent);
             long frame = link.claim(Frames.PAYLOAD + length);
             if (frame == Link.NO_FRAME) {
-                if (!progress.waiter.lingerInCopy(look++)) {
+                if (!progress.waiter.linger(look++)) {
                     break;
                 }
                 continue;
@@ -188,7 +188,7 @@ final class BlockingRendezvous {
     private long awaitFrame(Link link, int kind, int slot) {
         long frame = link.peek();
         for (int look = 0; frame == Link.NO_FRAME; look++) {
-            if (!(kind == Frames.DATA ? progress.waiter.lingerInCopy(look) : progress.waiter.linger(look))) {
+            if (!progress.waiter.linger(look)) {
                 return Link.NO_FRAME;
             }
             frame = link.peek();

@@ -55,6 +55,11 @@ final class Loopback implements Transport, Link, SharedMemory {
     }
 
     @Override
+    public boolean isQuiet() {
+return head == tail;
+    }
+
+    @Override
     public int service() {
         return 0;
     }

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.progress;
 
+import java.util.concurrent.ConcurrentLinkedQueue;
 import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.engine.util.Chain;
 import io.gatun.core.trace.Recorder;
@@ -12,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.agrona.concurrent.NanoClock;
-import org.jctools.queues.atomic.MpscLinkedAtomicQueue;
+
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +70,7 @@ public final class Progress {
     int callbacks;
 
     private final NanoClock clock;
-    private final Queue<Runnable> handedOver = new MpscLinkedAtomicQueue<>();
+    private final Queue<Runnable> handedOver = new ConcurrentLinkedQueue<>();
     private Transport[] transports = {};
     private @Nullable ServiceThread service;
     private @Nullable Consumer<PausePoint> pauses;
@@ -298,8 +299,14 @@ public final class Progress {
         return work.isEmpty();
     }
 
-    boolean needsAttention() {
-        return attention;
+    /** Whether a poll is sure to have nothing to do. */
+    @NoInline
+    boolean isQuiet() {
+        boolean quiet = !attention;
+        for (Transport transport : transports) {
+            quiet &= transport.isQuiet();
+        }
+        return quiet;
     }
 
     /** The hot loop's body. Returns 0 if nothing happened. */

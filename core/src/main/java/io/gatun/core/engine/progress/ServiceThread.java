@@ -26,6 +26,9 @@ final class ServiceThread implements Runnable {
     private static final long LONGEST_TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(90);
+    /** The kernel takes about 20 ms to allow a bias, which a short job would wait for as it closes. */
+    private static final long UNBIASED_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+
     private static final long LOST_LOCK_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long NOT_REFUSED = Long.MIN_VALUE;
 
@@ -40,7 +43,8 @@ final class ServiceThread implements Runnable {
     private final Thread thread;
     private volatile Sleep sleep = Sleep.TICK;
     private int entriesSeen;
-    private long lastTick;
+    private final long started;
+ private long lastTick;
     private long entriesAtRefusal = NOT_REFUSED;
     private long refusedSince;
     private int hurriedTicks = HURRIED_TICKS;
@@ -48,8 +52,9 @@ final class ServiceThread implements Runnable {
     private volatile boolean stopping;
 
     ServiceThread(Progress progress, int rank) {
-        lastTick = progress.nanoTime();
-        this.progress = progress;
+        started = progress.nanoTime();
+ lastTick = started;
+ this.progress = progress;
         thread = new LibraryThread("gatun-service-" + rank, this);
     }
 
@@ -158,7 +163,9 @@ final class ServiceThread implements Runnable {
             return false;
         }
         entriesSeen = entries;
-        progress.lock.allowBias();
+        if (progress.nanoTime() - started >= UNBIASED_NANOS) {
+ progress.lock.allowBias();
+ }
         return true;
     }
 

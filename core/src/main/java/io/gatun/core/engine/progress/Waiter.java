@@ -18,7 +18,10 @@ public final class Waiter {
     /** With several waiters: about a round trip, so that two threads that answer each other keep their CPUs. */
     private static final int SHARED_SPINS = 64;
 
-    private static final int LINGER_YIELDS = 100;
+    /** A few milliseconds, for which a peer may lose its CPU to its compiler. */
+ private static final int LINGER_YIELDS = 4000;
+
+ private static final int CROWDED_LINGER_YIELDS = 100;
 
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
@@ -37,7 +40,6 @@ public final class Waiter {
     private @Nullable IdleStrategy idle;
     private int lingerSpins;
     private int lingerLooks;
-    private long copyDeadline;
 
     // Hints that waiters update without ordering; a lost update costs a little time at most.
     private long lastThread;
@@ -151,36 +153,23 @@ public final class Waiter {
         assert progress.isOwner();
         if (look == 0) {
             int spins = progress.isIdle() ? spins() : 0;
-            boolean alone = isAlone();
+            boolean alone = isAlone() && progress.isQuiet();
             lingerSpins = alone ? spins - 1 : spins / 16;
-            lingerLooks = lingerSpins + (alone ? LINGER_YIELDS : 0);
+            lingerLooks = lingerSpins + (!alone ? 0 : spins == SPINS ? LINGER_YIELDS : CROWDED_LINGER_YIELDS);
         }
         if (look < lingerSpins) {
             Thread.onSpinWait();
             return true;
         }
-        if (look >= lingerLooks || progress.needsAttention()) {
+        if (look >= lingerLooks) {
             return false;
         }
         Thread.yield();
+        // One more look, since what has come may be what the caller waits for.
+        lingerLooks = progress.isQuiet() ? lingerLooks : look;
         return true;
     }
 
-    /**
-     * As {@link #linger}, for a peer that is in the middle of a copy with this rank, and so needs nobody else to go on. It
-     * outlasts the time slices that the peer loses to its compiler. Owner only.
-     */
-    @NoInline
-    public boolean lingerInCopy(int look) {
-        copyDeadline = look == 0 ? 0 : copyDeadline;
-        if (linger(look)) {
-            return true;
-        }
-        long now = progress.nanoTime();
-        copyDeadline = copyDeadline == 0 ? now + YIELD_NANOS : copyDeadline;
-        Thread.yield();
-        return now - copyDeadline < 0 && isAlone();
-    }
 
     /** Whether nothing but its caller needs the engine just now. Owner only. */
     public boolean isAlone() {
