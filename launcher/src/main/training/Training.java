@@ -1,35 +1,46 @@
-import java.nio.DoubleBuffer;
+import io.gatun.Communicator;
+import io.gatun.Gatun;
+import io.gatun.core.Request;
+import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
+import java.io.File;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.Arrays;
-import mpi.Intracomm;
-import mpi.MPI;
-import mpi.MPIException;
-import mpi.Request;
 
-/** The job that bin/gatun runs once, to record the classes that a launcher and a typical rank load. */
+/**
+ * The common part of the jobs of two ranks that bin/gatun runs once, to record the classes that ranks load: Gatun's own API,
+ * a long wait, and what most programs use of the JDK.
+ */
 final class Training {
-    private static final int LARGE = 1 << 16;
 
-    public static void main(String[] args) throws MPIException {
-        MPI.Init(args);
-        Intracomm world = MPI.COMM_WORLD;
-        int peer = 1 - world.getRank();
-        DoubleBuffer buffer = MPI.newDoubleBuffer(2 * LARGE);
-        double[] array = new double[2 * LARGE];
-        world.barrier();
-        for (Object data : new Object[] {buffer, array}) {
-            for (int count : new int[] {1, LARGE}) {
-                Request sent = world.iSend(MPI.newDoubleBuffer(count), count, MPI.DOUBLE, peer, 0);
-                world.recv(data, count, MPI.DOUBLE, peer, 0);
-                sent.waitFor();
-                world.sendRecv(data, count, MPI.DOUBLE, peer, 0, new double[count], count, MPI.DOUBLE, peer, 0);
-                world.bcast(data, count, MPI.DOUBLE, 0);
-                world.allReduce(data, count, MPI.DOUBLE, MPI.SUM);
-                world.reduce(data, count, MPI.DOUBLE, MPI.MAX, 0);
-                world.allGather(data, count, MPI.DOUBLE);
+    /** Elements of a message on each of the paths. */
+    static final int[] COUNTS = {1, 100, 1500, 8000, 1 << 17};
+
+    static void run() throws Exception {
+        try (Gatun job = Gatun.init();
+                Arena library = job.newArena();
+                Arena confined = Arena.ofConfined()) {
+            Communicator world = job.world();
+            int peer = 1 - world.rank();
+            for (int count : COUNTS) {
+                for (Arena arena : new Arena[] {library, confined}) {
+                    MemorySegment out = arena.allocate(8L * count, 8);
+                    MemorySegment in = arena.allocate(8L * count, 8);
+                    Request.awaitAll(world.startReceive(in, peer, 0), world.startSend(out, peer, 0));
+                    world.sendReceive(out, peer, in, peer, 0);
+                    world.allReduce(out, in, Datatype.DOUBLE, Op.SUM);
+                }
             }
+            Thread.sleep(600L * peer);
+            System.out.printf("rank %d of %s: %.1f%n", world.rank(), "two", world.allReduce(1.0, Op.MAX));
         }
-        System.out.printf("rank %d of %s: %.1f%n", world.getRank(), MPI.getProcessorName(), MPI.wtime());
-        System.out.println("sum " + Arrays.stream(array).map(Math::abs).sum());
-        MPI.Finalize();
+        System.out.println("sum " + Arrays.stream(COUNTS).map(Math::abs).sum());
+        // As for a program whose classes are in a folder.
+        try (URLClassLoader folder = new URLClassLoader(new URL[] {new File(".").toURI().toURL()})) {
+            folder.getResourceAsStream("Training.java").close();
+        }
     }
 }

@@ -1,7 +1,7 @@
 package mpi;
 
-import io.gatun.mpj.Bounds;
 import io.gatun.core.GatunException;
+import io.gatun.mpj.Bounds;
 import io.gatun.mpj.Element;
 import java.util.Arrays;
 import java.util.function.Supplier;

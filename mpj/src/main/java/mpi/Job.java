@@ -1,6 +1,5 @@
 package mpi;
 
-import io.gatun.mpj.CopyPool;
 import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.Channel;
@@ -9,6 +8,7 @@ import io.gatun.core.Steps;
 import io.gatun.core.Task;
 import io.gatun.facade.Finalization;
 import io.gatun.facade.ThisProcess;
+import io.gatun.mpj.CopyPool;
 import org.jspecify.annotations.Nullable;
 
 /**

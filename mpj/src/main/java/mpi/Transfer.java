@@ -1,12 +1,12 @@
 package mpi;
 
-import io.gatun.mpj.CopyPool;
 import io.gatun.core.Channel;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Packing;
 import io.gatun.internal.Interrupts;
+import io.gatun.mpj.CopyPool;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.agrona.concurrent.SystemNanoClock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -124,7 +125,7 @@ public final class Gatun implements AutoCloseable {
     Gatun(Bootstrap bootstrap, Settings settings) {
         this.bootstrap = bootstrap;
         ProcessId self = new ProcessId(bootstrap.job().id(), bootstrap.rank());
-        engine = new Engine(self, bootstrap.size(), settings, System::nanoTime);
+        engine = new Engine(self, bootstrap.size(), settings, SystemNanoClock.INSTANCE);
         try {
             transports = new Transports(engine, bootstrap);
             boolean crowded = Tuning.isCrowded(settings, Crowding.areCrowded(bootstrap));

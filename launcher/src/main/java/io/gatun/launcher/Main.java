@@ -1,6 +1,8 @@
 package io.gatun.launcher;
 
+import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
+import io.gatun.core.support.Daemons;
 import io.gatun.launcher.input.BadInput;
 import io.gatun.launcher.rank.Installation;
 import io.gatun.launcher.remote.Helper;
@@ -40,9 +42,11 @@ public final class Main {
     private static int run(String command, List<String> arguments) throws IOException, InterruptedException {
         switch (command) {
             case "run" -> {
+                linkEarly();
                 return RunCommand.run(arguments);
             }
             case "mpjrun" -> {
+                linkEarly();
                 return MpjRunCommand.run(arguments);
             }
             case "doctor" -> {
@@ -52,12 +56,18 @@ public final class Main {
                 return StatusCommand.run(arguments);
             }
             case "classpath" -> System.out.println(Installation.classPath(api(arguments)));
+
             case Helper.COMMAND -> Helper.serve();
             case "--version", "-V" -> System.out.println(Installation.version());
             case "help", "--help", "-h" -> System.out.print(USAGE);
             default -> throw new BadInput("unknown command '" + command + "'\n" + USAGE.stripTrailing());
         }
         return 0;
+    }
+
+    /** The first native call is slow to link, so one is made while the job is planned. */
+    private static void linkEarly() {
+        Daemons.start("gatun-link", UnixSockets::rehearse);
     }
 
     private static String api(List<String> arguments) {

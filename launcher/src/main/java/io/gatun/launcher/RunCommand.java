@@ -1,9 +1,7 @@
 package io.gatun.launcher;
 
-import io.gatun.core.affinity.Affinity;
 import io.gatun.core.affinity.CpuSet;
 import io.gatun.core.affinity.CpuTopology;
-import io.gatun.core.support.Daemons;
 import io.gatun.launcher.input.BadInput;
 import io.gatun.launcher.mapping.Host;
 import io.gatun.launcher.mapping.Placement;
@@ -19,8 +17,7 @@ final class RunCommand {
     private RunCommand() {}
 
     static int run(List<String> arguments) throws IOException, InterruptedException {
-        // The first native call is slow to link, so that is done while the options and files are read.
-        Daemons.start("gatun-link", Affinity::ofProcess);
+
         List<Section> sections = new RunParser().parse(arguments);
         if (Section.merge(sections).has(RunOption.HELP)) {
             System.out.print(RunOption.usage());

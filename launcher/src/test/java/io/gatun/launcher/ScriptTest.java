@@ -33,10 +33,27 @@ class ScriptTest {
                 .hasLineCount(1);
         assertThat(first.out().strip().split(":", -1))
                 .allMatch(jar -> jar.startsWith(home + "/lib/") && Files.exists(Path.of(jar)));
-        assertThat(Command.of(link, "run", "-n", 1, "java", "-Xlog:class+load", "Absent")
-                        .run()
-                        .out())
-                .contains("io.gatun.supervisor.RankMain source: shared objects file");
+        for (String api : List.of("mpi", "mpj")) {
+            // The last class shows that the training has run to its end.
+            assertThat(Command.of(
+                                    link,
+                                    "run",
+                                    "--api",
+                                    api,
+                                    "-n",
+                                    1,
+                                    "java",
+                                    "-Xlog:class+load",
+                                    "-cp",
+                                    folder,
+                                    "Absent")
+                            .run()
+                            .out())
+                    .contains(
+                            "io.gatun.supervisor.RankMain source: shared objects file",
+                            "mpi.Intracomm source: shared objects file",
+                            "io.gatun.core.engine.progress.Stall source: shared objects file");
+        }
 
         // A jar that has changed without looking newer makes the caches stale behind the script's back.
         Files.setLastModifiedTime(home.resolve("lib/gatun-core.jar"), FileTime.from(Instant.EPOCH));

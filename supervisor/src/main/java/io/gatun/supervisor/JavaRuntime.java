@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param gatunJars Gatun's own class path entries
  * @param libraryJars the libraries that Gatun uses
- * @param cache an ahead-of-time cache made for those two lists in that order, if there is one
+ * @param isComplete whether those are all that Gatun needs
+ * @param cache an ahead-of-time cache made for them, if there is one
  */
 public record JavaRuntime(
         List<String> gatunJars,
         List<String> libraryJars,
+        boolean isComplete,
         @Nullable Path cache) {
     /** Entries that show that a program brings its own version of one of our libraries, or its own logger. */
     private static final List<String> LIBRARY_MARKS = List.of(
@@ -33,6 +35,10 @@ public record JavaRuntime(
     /** A JVM refuses to start if it is given one of these together with a cache. */
     private static final List<String> CACHE_RIVALS = List.of(
             "-Xshare", "-XX:AOT", "SharedArchive", "SharedClassList", "DumpLoadedClassList", "ArchiveClassesAtExit");
+
+    /** The cache is mapped where it was made for, and has no profiles to look through. */
+    private static final List<String> CACHE_OPTIONS =
+            List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0", "-XX:-AOTReplayTraining");
 
     /**
      * The command for one rank.
@@ -48,16 +54,19 @@ public record JavaRuntime(
         // Otherwise each JVM keeps a file in /tmp, which SIGKILL leaves behind.
         command.add("-XX:+PerfDisableSharedMem");
         command.add("-Dslf4j.internal.verbosity=ERROR");
-        // Linking the first native call runs this code just long enough to have it compiled, on the rank's own CPU.
-        command.add("-XX:CompileCommand=quiet");
-        command.add("-XX:CompileCommand=CompileThresholdScaling,jdk.internal.classfile.*::*,50.0");
+
         if (!narrowTo.isEmpty()) {
             command.add("-XX:ActiveProcessorCount=" + narrowTo.size());
             command.add("-D" + RankMain.CPUS_PROPERTY + "=" + narrowTo);
         }
-        if (cache != null && ownJdk && !ownLibraries && !java.isModule() && !hasCacheRival(java)) {
+        boolean boots = isComplete && ownJdk && !ownLibraries && !java.isModule();
+        if (boots) {
+            command.add("-Xbootclasspath/a:" + String.join(":", bootJars()));
+        }
+        if (cache != null && boots && !hasCacheRival(java)) {
             // A cache that does not fit this JVM is ignored, and that needs no warning.
             command.addAll(List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off"));
+            command.addAll(CACHE_OPTIONS);
         }
         command.addAll(java.options());
 
@@ -67,7 +76,8 @@ public record JavaRuntime(
             if (!java.modulePath().isEmpty()) {
                 command.addAll(List.of("-p", java.modulePath()));
             }
-            command.addAll(List.of("-cp", path(java.classPath(), ownLibraries)));
+            command.addAll(
+                    List.of("-cp", boots ? pathBesideBoot(java.classPath()) : path(java.classPath(), ownLibraries)));
             if (java.main().isEmpty()) {
                 return command;
             }
@@ -88,10 +98,39 @@ public record JavaRuntime(
 
     /** Gatun's jars come first, so that they win over an mpi.jar that a script still names. */
     private String path(String programs, boolean beforeLibraries) {
+
         List<String> entries = new ArrayList<>(gatunJars);
         entries.addAll(libraryJars);
         entries.add(beforeLibraries ? gatunJars.size() : entries.size(), programs);
         return String.join(":", entries);
+    }
+
+    /**
+     * All but the facade. To find a class of the program, a JVM would otherwise first read the index of each of these in
+     * Java, which takes a fifth of a rank's start. The first is opened anyway, by {@link RankMain}.
+     */
+    private List<String> bootJars() {
+        List<String> jars = new ArrayList<>();
+        for (String jar : gatunJars) {
+            if (!isFacade(jar)) {
+                jars.add(jar.endsWith("/gatun-supervisor.jar") ? 0 : jars.size(), jar);
+            }
+        }
+        jars.addAll(libraryJars);
+        return jars;
+    }
+
+    /** The boot jars come last, for a program that hands its class path to a compiler or to another JVM. */
+    private String pathBesideBoot(String programs) {
+        List<String> entries = new ArrayList<>(gatunJars);
+        entries.removeIf(jar -> !isFacade(jar));
+        entries.add(programs);
+        entries.addAll(bootJars());
+        return String.join(":", entries);
+    }
+
+    private static boolean isFacade(String jar) {
+        return jar.endsWith("/gatun-mpi.jar") || jar.endsWith("/gatun-mpj.jar");
     }
 
     private static boolean hasCacheRival(JavaCommand java) {

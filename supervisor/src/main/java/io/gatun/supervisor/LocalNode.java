@@ -47,11 +47,11 @@ public final class LocalNode implements Node {
     public LocalNode(JobIdentity job, Consumer<Note> supervisor) throws IOException {
         this.job = job;
         this.supervisor = supervisor;
-        server = new RankServer(job, supervisor);
+        watchdog = new Watchdog();
         try {
-            watchdog = new Watchdog();
+            server = new RankServer(job, supervisor);
         } catch (IOException e) {
-            server.close();
+            watchdog.close();
             throw e;
         }
     }
@@ -144,6 +144,7 @@ public final class LocalNode implements Node {
     public void awaitStopped() throws InterruptedException {
         awaitProcesses();
         watchdog.close();
+        watchdog.awaitEnd();
         // Process.destroy would also close the pipes, with output still in them.
         processes.forEach(process -> process.toHandle().destroyForcibly());
         awaitProcesses();

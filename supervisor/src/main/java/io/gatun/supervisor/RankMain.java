@@ -18,7 +18,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +30,10 @@ public final class RankMain {
 
     /** Set if the launcher started this very process, and left it to make its own process group. */
     static final String OWN_GROUP_PROPERTY = "gatun.launch.ownGroup";
+
+    // For MainThread, which starts itself: to call into a hidden class would spin more classes.
+    static @Nullable MethodHandle main;
+    static String[] arguments = {};
 
     private RankMain() {}
 
@@ -81,17 +84,10 @@ public final class RankMain {
         main.setAccessible(true);
         MethodHandle call = MethodHandles.lookup().unreflect(main).asFixedArity();
         call = instance == null ? call : call.bindTo(instance);
-        newMainThread(main.getParameterCount() == 0 ? call : call.bindTo(args)).start();
-    }
-
-    private static Thread newMainThread(MethodHandle call) throws ReflectiveOperationException, IOException {
+        RankMain.main = main.getParameterCount() == 0 ? MethodHandles.dropArguments(call, 0, String[].class) : call;
+        arguments = args;
         try (InputStream code = Objects.requireNonNull(RankMain.class.getResourceAsStream("MainThread.class"))) {
-            Consumer<Throwable> onFailure = MainFailure::fail;
-            return (Thread) MethodHandles.lookup()
-                    .defineHiddenClass(code.readAllBytes(), true)
-                    .lookupClass()
-                    .getDeclaredConstructor(MethodHandle.class, Consumer.class)
-                    .newInstance(call, onFailure);
+            MethodHandles.lookup().defineHiddenClass(code.readAllBytes(), true);
         }
     }
 

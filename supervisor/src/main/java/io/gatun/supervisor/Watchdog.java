@@ -70,12 +70,16 @@ final class Watchdog {
         }
     }
 
-    void close() throws InterruptedException {
+    /** Kills all that is still watched. */
+    void close() {
         try {
             shell.getOutputStream().close();
         } catch (IOException someoneKilledTheShell) {
             // Then it needs no telling.
         }
+    }
+
+    void awaitEnd() throws InterruptedException {
         shell.waitFor();
     }
 }

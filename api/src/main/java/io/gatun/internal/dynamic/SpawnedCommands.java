@@ -32,15 +32,19 @@ final class SpawnedCommands {
         // An installation's jars go first, as under the launcher. All else goes last, to hide no class of the child's.
         Path lib = own.getFirst().getParent();
         boolean installed = lib != null && own.contains(lib.resolve("gatun.jar"));
-        List<String> first = own.stream()
-                .takeWhile(entry -> installed && Objects.equals(entry.getParent(), lib))
-                .map(Path::toString)
+        // Only a JVM that has the boot jars has them after the program's own entries.
+        boolean boots = installed && JavaRuntime.class.getClassLoader() == null;
+        List<Path> first = (boots
+                        ? own.stream().filter(entry -> Objects.equals(entry.getParent(), lib))
+                        : own.stream().takeWhile(entry -> installed && Objects.equals(entry.getParent(), lib)))
                 .toList();
-        List<String> command =
-                new ArrayList<>(new JavaRuntime(first, List.of(), cache()).command(java.get(), CpuSet.EMPTY));
+        JavaRuntime runtime = new JavaRuntime(first.stream().map(Path::toString).toList(), List.of(), boots, cache());
+        List<String> command = new ArrayList<>(runtime.command(java.get(), CpuSet.EMPTY));
         int classPath = command.indexOf("-cp") + 1;
-        for (Path entry : own.subList(first.size(), own.size())) {
-            command.set(classPath, command.get(classPath) + ":" + entry);
+        for (Path entry : own) {
+            if (!first.contains(entry)) {
+                command.set(classPath, command.get(classPath) + ":" + entry);
+            }
         }
         if (java.get().sourceFile().isPresent()) {
             // No launcher has compiled it, so the JDK must.

@@ -58,7 +58,7 @@ public final class Crowding {
 
     /** Bipartite matching: takes a free CPU, or one whose holder can move elsewhere. */
     private static boolean assign(CpuSet binding, Map<Integer, CpuSet> holders, BitSet tried) {
-        int[] cpus = binding.stream().toArray();
+        int[] cpus = binding.toArray();
         for (int cpu : cpus) {
             if (holders.putIfAbsent(cpu, binding) == null) {
                 return true;

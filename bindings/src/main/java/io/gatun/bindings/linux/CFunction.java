@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CFunction {
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
-    // Marked variadic for fcntl and syscall; other functions cannot tell the difference.
+    // Not marked variadic, which would spin seven more classes. For fcntl, open and ioctl that only leaves x86-64's %al
+    // undefined, by which they decide whether to save vector registers that they never read.
     private static final MethodHandle DOWNCALL = Linker.nativeLinker()
             .downcallHandle(
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                    Errno.CAPTURE,
-                    Linker.Option.firstVariadicArg(1));
+                    Errno.CAPTURE);
 
     /** Lets a test fail calls. */
     public interface Faults {

@@ -1,6 +1,5 @@
 package io.gatun.bindings.linux;
 
-import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.gatun.bindings.generated.libc.Libc;
@@ -31,7 +30,6 @@ public final class Errno {
     /** Links a handle so that it takes {@link #state()} before the function's own arguments. */
     public static final Linker.Option CAPTURE = Linker.Option.captureCallState("errno");
 
-    private static final long OFFSET = Linker.Option.captureStateLayout().byteOffset(groupElement("errno"));
     private static final ThreadLocal<MemorySegment> STATE = new ThreadLocal<>() {
         @Override
         protected MemorySegment initialValue() {
@@ -41,18 +39,18 @@ public final class Errno {
 
     private Errno() {}
 
-    /** The calling thread's capture memory. */
+    /** The calling thread's capture memory. On Linux it holds nothing but {@code errno}. */
     public static MemorySegment state() {
         return STATE.get();
     }
 
     /** What the calling thread's latest capturing downcall left in {@code errno}. */
     public static int last() {
-        return state().get(JAVA_INT, OFFSET);
+        return state().get(JAVA_INT, 0);
     }
 
     static void setLast(int errno) {
-        state().set(JAVA_INT, OFFSET, errno);
+        state().set(JAVA_INT, 0, errno);
     }
 
     /** For example {@code "Invalid argument (errno 22)"}. */

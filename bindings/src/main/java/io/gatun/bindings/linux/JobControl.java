@@ -5,11 +5,17 @@ import java.lang.foreign.Arena;
 
 /** This process's place among groups and terminals. Any thread may call. */
 public final class JobControl {
+    private static final CFunction GETPID = CFunction.returningInt("getpid");
     private static final CFunction OPEN = CFunction.returningInt("open");
     private static final CFunction IOCTL = CFunction.returningInt("ioctl");
     private static final CFunction SET_GROUP = CFunction.returningInt("setpgid");
 
     private JobControl() {}
+
+    /** As {@link ProcessHandle#pid()}, whose first use takes milliseconds. */
+    public static int ownProcess() {
+        return (int) GETPID.invoke(0, 0, 0, 0, 0, 0);
+    }
 
     /**
      * As {@code setsid}, but within the session: the process leads a new group and has no controlling terminal. So it gets

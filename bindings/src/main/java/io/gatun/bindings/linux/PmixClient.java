@@ -1,18 +1,19 @@
 package io.gatun.bindings.linux;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
 import io.gatun.bindings.generated.pmix.Pmix;
-import io.gatun.bindings.generated.pmix.pmix_info;
-import io.gatun.bindings.generated.pmix.pmix_proc;
-import io.gatun.bindings.generated.pmix.pmix_value;
+import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.lang.foreign.ValueLayout;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
 
 /** PMIx, as Open MPI's mpirun and {@code srun --mpi=pmix} offer it. One thread uses it at a time. */
 public final class PmixClient implements ProcessManager {
@@ -20,7 +21,7 @@ public final class PmixClient implements ProcessManager {
     private static final String LIBRARY = "libpmix.so.2";
 
     private final SymbolLookup library;
-    private final MemorySegment self = pmix_proc.allocate(Arena.ofAuto());
+    private final MemorySegment self = Arena.ofAuto().allocate(Structs.PMIX_PROC_BYTES, Long.BYTES);
 
     /** Loads the library, and connects. */
     public PmixClient() throws IOException {
@@ -36,34 +37,43 @@ public final class PmixClient implements ProcessManager {
 
     /** The library that the launcher itself has loaded is sure to fit, and is often on no search path. */
     private static String library() {
-        for (Optional<ProcessHandle> ancestor = ProcessHandle.current().parent();
-                ancestor.isPresent();
-                ancestor = ancestor.get().parent()) {
-            try {
-                Path maps = Path.of("/proc/" + ancestor.get().pid() + "/maps");
-                for (String line : Files.readAllLines(maps, StandardCharsets.ISO_8859_1)) {
-                    String file = line.substring(Math.max(0, line.indexOf('/')));
-                    if (file.contains("/" + LIBRARY) && Files.isReadable(Path.of(file))) {
+        try {
+            for (String process = parentOf("self"); !process.equals("0"); process = parentOf(process)) {
+                String maps = read(process, "maps");
+                int name = maps.indexOf("/" + LIBRARY);
+                if (name >= 0) {
+                    String file =
+                            maps.substring(maps.indexOf('/', maps.lastIndexOf('\n', name)), maps.indexOf('\n', name));
+                    if (new File(file).canRead()) {
                         return file;
                     }
                 }
-            } catch (IOException anotherUsersProcess) {
-                break;
             }
+        } catch (IOException anotherUsersProcess) {
+            // Then the search path must do.
         }
         return LIBRARY;
     }
 
+    private static String parentOf(String process) throws IOException {
+        String stat = read(process, "stat");
+        return stat.substring(stat.lastIndexOf(')')).split(" ", 4)[2];
+    }
+
+    private static String read(String process, String file) throws IOException {
+        return new String(Files.readAllBytes(Path.of("/proc", process, file)), StandardCharsets.ISO_8859_1);
+    }
+
     @Override
     public int rank() {
-        return pmix_proc.rank(self);
+        return self.get(JAVA_INT, Structs.PMIX_PROC_RANK);
     }
 
     @Override
     public int size() throws IOException {
         MemorySegment value =
                 fetch(Pmix.PMIX_RANK_WILDCARD(), Pmix.PMIX_JOB_SIZE().getString(0));
-        int size = pmix_value.data.uint32(pmix_value.data(value));
+        int size = value.get(JAVA_INT, Structs.PMIX_VALUE_DATA);
         Malloc.free(value.address());
         return size;
     }
@@ -71,9 +81,10 @@ public final class PmixClient implements ProcessManager {
     @Override
     public void put(String key, String text) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment value = pmix_value.allocate(arena);
-            pmix_value.type(value, (short) Pmix.PMIX_STRING());
-            pmix_value.data.string(pmix_value.data(value), arena.allocateFrom(text));
+            MemorySegment value = arena.allocate(Structs.PMIX_VALUE_BYTES, Long.BYTES);
+            value.set(JAVA_SHORT, 0, (short) Pmix.PMIX_STRING());
+            value.set(
+                    JAVA_LONG, Structs.PMIX_VALUE_DATA, arena.allocateFrom(text).address());
             long name = arena.allocateFrom(key).address();
             call(CFunction.returningInt(library, "PMIx_Put"), Pmix.PMIX_GLOBAL(), name, value.address(), 0, 0);
         }
@@ -84,10 +95,10 @@ public final class PmixClient implements ProcessManager {
     public void fence() throws IOException {
         call(CFunction.returningInt(library, "PMIx_Commit"), 0, 0, 0, 0, 0);
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment collect = pmix_info.allocate(arena);
-            pmix_info.key(collect).setString(0, Pmix.PMIX_COLLECT_DATA().getString(0));
-            pmix_value.type(pmix_info.value(collect), (short) Pmix.PMIX_BOOL());
-            pmix_value.data.flag(pmix_value.data(pmix_info.value(collect)), true);
+            MemorySegment collect = arena.allocate(Structs.PMIX_INFO_VALUE + Structs.PMIX_VALUE_BYTES, Long.BYTES);
+            collect.copyFrom(Pmix.PMIX_COLLECT_DATA());
+            collect.set(JAVA_SHORT, Structs.PMIX_INFO_VALUE, (short) Pmix.PMIX_BOOL());
+            collect.set(JAVA_BYTE, Structs.PMIX_INFO_VALUE + Structs.PMIX_VALUE_DATA, (byte) 1);
             long all = process(arena, Pmix.PMIX_RANK_WILDCARD()).address();
             call(CFunction.returningInt(library, "PMIx_Fence"), all, 1, collect.address(), 1, 0);
         }
@@ -97,10 +108,10 @@ public final class PmixClient implements ProcessManager {
     @Override
     public String get(int rank, String key) throws IOException {
         MemorySegment value = fetch(rank, key);
-        if (pmix_value.type(value) != Pmix.PMIX_STRING()) {
-            throw new IOException("PMIx_Get gave a value of type " + pmix_value.type(value) + " for " + key);
+        if (value.get(JAVA_SHORT, 0) != Pmix.PMIX_STRING()) {
+            throw new IOException("PMIx_Get gave a value of type " + value.get(JAVA_SHORT, 0) + " for " + key);
         }
-        long string = pmix_value.data.string(pmix_value.data(value)).address();
+        long string = value.get(JAVA_LONG, Structs.PMIX_VALUE_DATA);
         String text = RawMemory.ALL.getString(string);
         Malloc.free(string);
         Malloc.free(value.address());
@@ -123,17 +134,18 @@ public final class PmixClient implements ProcessManager {
     /** The caller frees the value. */
     private MemorySegment fetch(int rank, String key) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment result = arena.allocate(ValueLayout.JAVA_LONG);
+            MemorySegment result = arena.allocate(JAVA_LONG);
             long owner = process(arena, rank).address();
             long name = arena.allocateFrom(key).address();
             call(CFunction.returningInt(library, "PMIx_Get"), owner, name, 0, 0, result.address());
-            return RawMemory.ALL.asSlice(result.get(ValueLayout.JAVA_LONG, 0), pmix_value.sizeof());
+            return RawMemory.ALL.asSlice(result.get(JAVA_LONG, 0), Structs.PMIX_VALUE_BYTES);
         }
     }
 
     private MemorySegment process(Arena arena, int rank) {
-        MemorySegment process = pmix_proc.allocate(arena).copyFrom(self);
-        pmix_proc.rank(process, rank);
+        MemorySegment process =
+                arena.allocate(Structs.PMIX_PROC_BYTES, Long.BYTES).copyFrom(self);
+        process.set(JAVA_INT, Structs.PMIX_PROC_RANK, rank);
         return process;
     }
 

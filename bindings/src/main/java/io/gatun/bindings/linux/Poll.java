@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.gatun.bindings.generated.libc.Libc;
-import io.gatun.bindings.generated.libc.pollfd;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -19,10 +18,10 @@ public final class Poll {
     /** A negative descriptor is never ready. */
     public Poll(int... descriptors) {
         count = descriptors.length;
-        entries = Arena.ofAuto().allocate(count * pollfd.sizeof(), Long.BYTES);
+        entries = Arena.ofAuto().allocate(count * Structs.POLLFD_BYTES, Long.BYTES);
         for (int i = 0; i < count; i++) {
-            entries.set(JAVA_INT, i * pollfd.sizeof() + pollfd.fd$offset(), descriptors[i]);
-            entries.set(JAVA_SHORT, i * pollfd.sizeof() + pollfd.events$offset(), (short) Libc.POLLIN());
+            entries.set(JAVA_INT, i * Structs.POLLFD_BYTES, descriptors[i]);
+            entries.set(JAVA_SHORT, i * Structs.POLLFD_BYTES + Structs.POLL_EVENTS, (short) Libc.POLLIN());
         }
     }
 
@@ -41,7 +40,7 @@ public final class Poll {
 
     /** Whether the last {@link #await} found the descriptor at this position readable, hung up or failed. */
     public boolean isReady(int index) {
-        return entries.get(JAVA_SHORT, index * pollfd.sizeof() + pollfd.revents$offset()) != 0;
+        return entries.get(JAVA_SHORT, index * Structs.POLLFD_BYTES + Structs.POLL_REVENTS) != 0;
     }
 
     /** An interrupted wait ends early, since a retry would restart its timeout. */

@@ -9,10 +9,6 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gatun.bindings.generated.libc.Libc;
-import io.gatun.bindings.generated.libc.cmsghdr;
-import io.gatun.bindings.generated.libc.iovec;
-import io.gatun.bindings.generated.libc.msghdr;
-import io.gatun.bindings.generated.libc.ucred;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -31,7 +27,7 @@ public final class UnixSockets {
     /** Who was at the other end when a connection was made. The process id is 0 if it is in another namespace. */
     public record Credentials(int pid, int uid) {}
 
-    // struct sockaddr_un. Its generated class makes a handle for the array, which would slow every start by 20 ms.
+    // struct sockaddr_un, without its generated class; see Structs.
     private static final long FAMILY_BYTES = Short.BYTES;
     private static final long PATH_BYTES = 108;
 
@@ -72,16 +68,23 @@ public final class UnixSockets {
 
     public static Credentials peer(int socket) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment peer = ucred.allocate(arena);
-            MemorySegment length = arena.allocateFrom(JAVA_INT, (int) peer.byteSize());
+            MemorySegment peer = arena.allocate(Structs.UCRED_BYTES, Integer.BYTES);
+            MemorySegment length = arena.allocateFrom(JAVA_INT, Structs.UCRED_BYTES);
             GETSOCKOPT.call(socket, Libc.SOL_SOCKET(), Libc.SO_PEERCRED(), peer.address(), length.address(), 0);
-            return new Credentials(ucred.pid(peer), ucred.uid(peer));
+            return new Credentials(peer.get(JAVA_INT, 0), peer.get(JAVA_INT, Structs.UCRED_UID));
         }
     }
 
     /** The user that {@link #peer} reports to the other end. */
     public static int ownUid() {
         return (int) GETEUID.invoke(0, 0, 0, 0, 0, 0);
+    }
+
+    /** Links what the other calls need, which takes tens of milliseconds the first time. */
+    public static void rehearse() {
+        try (Arena arena = Arena.ofConfined()) {
+            header(arena, address(arena, Integer.toString(ownUid())), MemorySegment.NULL);
+        }
     }
 
     /**
@@ -96,9 +99,9 @@ public final class UnixSockets {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment control = control(arena, descriptors.length);
             if (descriptors.length > 0) {
-                cmsghdr.cmsg_len(control, control.byteSize());
-                cmsghdr.cmsg_level(control, Libc.SOL_SOCKET());
-                cmsghdr.cmsg_type(control, Libc.SCM_RIGHTS());
+                control.set(JAVA_LONG, 0, control.byteSize());
+                control.set(JAVA_INT, Structs.CMSG_LEVEL, Libc.SOL_SOCKET());
+                control.set(JAVA_INT, Structs.CMSG_TYPE, Libc.SCM_RIGHTS());
                 for (int i = 0; i < descriptors.length; i++) {
                     control.set(JAVA_INT, descriptorOffset(i), descriptors[i]);
                 }
@@ -132,11 +135,12 @@ public final class UnixSockets {
                 return length;
             }
             int passed = 0;
-            while (msghdr.msg_controllen(header) > 0 && descriptorOffset(passed) < cmsghdr.cmsg_len(control)) {
+            while (header.get(JAVA_LONG, Structs.MSG_CONTROLLEN) > 0
+                    && descriptorOffset(passed) < control.get(JAVA_LONG, 0)) {
                 descriptors[passed] = control.get(JAVA_INT, descriptorOffset(passed));
                 passed++;
             }
-            int flags = msghdr.msg_flags(header);
+            int flags = header.get(JAVA_INT, Structs.MSG_FLAGS);
             boolean cutShort = (flags & Libc.MSG_CTRUNC()) != 0;
             if (length > 0 && (flags & Libc.MSG_TRUNC()) == 0 && !(cutShort && passed == descriptors.length)) {
                 MemorySegment.copy(buffer, 0, into, 0, length);
@@ -177,18 +181,18 @@ public final class UnixSockets {
     }
 
     private static long descriptorOffset(int index) {
-        return cmsghdr.sizeof() + (long) index * Integer.BYTES;
+        return Structs.CMSGHDR_BYTES + (long) index * Integer.BYTES;
     }
 
+    /** A {@code msghdr}, and after it its one {@code iovec}. */
     private static MemorySegment header(Arena arena, MemorySegment data, MemorySegment control) {
-        MemorySegment vector = iovec.allocate(arena);
-        vector.set(JAVA_LONG, iovec.iov_base$offset(), data.address());
-        iovec.iov_len(vector, data.byteSize());
-        MemorySegment header = msghdr.allocate(arena);
-        header.set(JAVA_LONG, msghdr.msg_iov$offset(), vector.address());
-        msghdr.msg_iovlen(header, 1);
-        header.set(JAVA_LONG, msghdr.msg_control$offset(), control.address());
-        msghdr.msg_controllen(header, control.byteSize());
+        MemorySegment header = arena.allocate(Structs.MSGHDR_BYTES + Structs.IOVEC_BYTES, Long.BYTES);
+        header.set(JAVA_LONG, Structs.MSGHDR_BYTES, data.address());
+        header.set(JAVA_LONG, Structs.MSGHDR_BYTES + Structs.IOV_LEN, data.byteSize());
+        header.set(JAVA_LONG, Structs.MSG_IOV, header.address() + Structs.MSGHDR_BYTES);
+        header.set(JAVA_LONG, Structs.MSG_IOVLEN, 1);
+        header.set(JAVA_LONG, Structs.MSG_CONTROL, control.address());
+        header.set(JAVA_LONG, Structs.MSG_CONTROLLEN, control.byteSize());
         return header;
     }
 }

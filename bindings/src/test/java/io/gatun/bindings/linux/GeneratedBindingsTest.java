@@ -4,9 +4,19 @@ import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gatun.bindings.generated.libc.cmsghdr;
+import io.gatun.bindings.generated.libc.epoll_event;
+import io.gatun.bindings.generated.libc.iovec;
+import io.gatun.bindings.generated.libc.msghdr;
+import io.gatun.bindings.generated.libc.pollfd;
+import io.gatun.bindings.generated.libc.ucred;
+import io.gatun.bindings.generated.pmix.pmix_info;
+import io.gatun.bindings.generated.pmix.pmix_proc;
+import io.gatun.bindings.generated.pmix.pmix_value;
 import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.GroupLayout;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
@@ -72,7 +82,7 @@ class GeneratedBindingsTest {
         for (String name : symbols(library, "--include-constant")) {
             generated.put(name, ((Number) header(library).getMethod(name).invoke(null)).longValue());
         }
-        if (!(Architecture.CURRENT instanceof X86_64)) {
+        if (!Architecture.CURRENT.equals(Architecture.X86_64)) {
             generated.keySet().removeIf(X86_ONLY.asMatchPredicate());
         }
         assertThat(generated).isNotEmpty();
@@ -176,5 +186,34 @@ class GeneratedBindingsTest {
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(output).isZero();
         return output;
+    }
+
+    @Test
+    void theOffsetsThatStartUpUsesAreTheGeneratedOnes() {
+        assertThat(iovec.sizeof()).isEqualTo(Structs.IOVEC_BYTES);
+        assertThat(iovec.iov_len$offset()).isEqualTo(Structs.IOV_LEN);
+        assertThat(msghdr.sizeof()).isEqualTo(Structs.MSGHDR_BYTES);
+        assertThat(msghdr.msg_iov$offset()).isEqualTo(Structs.MSG_IOV);
+        assertThat(msghdr.msg_iovlen$offset()).isEqualTo(Structs.MSG_IOVLEN);
+        assertThat(msghdr.msg_control$offset()).isEqualTo(Structs.MSG_CONTROL);
+        assertThat(msghdr.msg_controllen$offset()).isEqualTo(Structs.MSG_CONTROLLEN);
+        assertThat(msghdr.msg_flags$offset()).isEqualTo(Structs.MSG_FLAGS);
+        assertThat(cmsghdr.sizeof()).isEqualTo(Structs.CMSGHDR_BYTES);
+        assertThat(cmsghdr.cmsg_level$offset()).isEqualTo(Structs.CMSG_LEVEL);
+        assertThat(cmsghdr.cmsg_type$offset()).isEqualTo(Structs.CMSG_TYPE);
+        assertThat(ucred.sizeof()).isEqualTo(Structs.UCRED_BYTES);
+        assertThat(ucred.uid$offset()).isEqualTo(Structs.UCRED_UID);
+        assertThat(pollfd.sizeof()).isEqualTo(Structs.POLLFD_BYTES);
+        assertThat(pollfd.events$offset()).isEqualTo(Structs.POLL_EVENTS);
+        assertThat(pollfd.revents$offset()).isEqualTo(Structs.POLL_REVENTS);
+        assertThat(pmix_proc.sizeof()).isEqualTo(Structs.PMIX_PROC_BYTES);
+        assertThat(pmix_proc.rank$offset()).isEqualTo(Structs.PMIX_PROC_RANK);
+        assertThat(pmix_value.sizeof()).isEqualTo(Structs.PMIX_VALUE_BYTES);
+        assertThat(pmix_value.data$offset()).isEqualTo(Structs.PMIX_VALUE_DATA);
+        assertThat(pmix_info.value$offset()).isEqualTo(Structs.PMIX_INFO_VALUE);
+        assertThat(pmix_info.sizeof()).isEqualTo(Structs.PMIX_INFO_VALUE + Structs.PMIX_VALUE_BYTES);
+        assertThat(epoll_event.sizeof()).isEqualTo(Architecture.X86_64.epollEventBytes());
+        assertThat(epoll_event.data$offset()).isEqualTo(Architecture.X86_64.epollDataOffset());
+        assertThat(Linker.Option.captureStateLayout().byteSize()).isEqualTo(Integer.BYTES);
     }
 }

@@ -2,6 +2,7 @@ package io.gatun.core.affinity;
 
 import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.JobControl;
 import io.gatun.bindings.linux.Scheduler;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -33,11 +34,21 @@ public final class Affinity {
             "Service Thread",
             "Monitor Deflat");
 
+    private static final String ALLOWED = "\nCpus_allowed_list:";
+
     private Affinity() {}
 
     /** The CPUs of the process's first thread, which are what {@code taskset -p} shows and a scheduler sets. */
     public static CpuSet ofProcess() {
-        return of((int) ProcessHandle.current().pid());
+        // Not by a system call where that can be avoided, so that a launcher need not wait until the first one is
+        // linked.
+        String status = KernelFiles.read(Path.of("/proc/self/status")) + "\n";
+        int start = status.indexOf(ALLOWED);
+        CpuSet allowed = start < 0
+                ? CpuSet.EMPTY
+                : CpuSet.parse(status.substring(start + ALLOWED.length(), status.indexOf('\n', start + 1)));
+        CpuSet online = allowed.intersection(CpuSet.parse(KernelFiles.read(Path.of("/sys/devices/system/cpu/online"))));
+        return online.isEmpty() ? of(JobControl.ownProcess()) : online;
     }
 
     public static CpuSet ofCurrentThread() {
@@ -80,7 +91,7 @@ public final class Affinity {
     }
 
     private static CpuSet of(int thread) {
-        return CpuSet.of(Scheduler.affinity(thread).stream().toArray());
+        return new CpuSet(Scheduler.affinity(thread));
     }
 
     /** Gives false if none of the CPUs is allowed or the thread has ended. */

@@ -16,7 +16,8 @@ public final class CpuSet {
 
     private final BitSet bits;
 
-    private CpuSet(BitSet bits) {
+    /** Takes over the bits. */
+    CpuSet(BitSet bits) {
         this.bits = bits;
     }
 
@@ -115,6 +116,15 @@ public final class CpuSet {
     /** The CPUs in rising order. */
     public IntStream stream() {
         return bits.stream();
+    }
+
+    /** The CPUs in rising order. */
+    public int[] toArray() {
+        int[] cpus = new int[size()];
+        for (int i = 0, cpu = first(); cpu >= 0; cpu = bits.nextSetBit(cpu + 1)) {
+            cpus[i++] = cpu;
+        }
+        return cpus;
     }
 
     BitSet toBitSet() {

@@ -3,7 +3,6 @@ package io.gatun.core.affinity;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,21 +29,21 @@ final class SysfsReader {
 
     /** The parts of each level in logical order: depth first, and siblings by their lowest CPU. */
     Map<Level, List<CpuSet>> parts() {
-        int[] cpus = allowed.stream().toArray();
+        int[] cpus = allowed.toArray();
         CpuSet[][] partOf = new CpuSet[cpus[cpus.length - 1] + 1][LEVELS.size()];
         List<CpuSet[]> paths = new ArrayList<>();
         for (int cpu : cpus) {
             for (int depth = 0; depth < partOf[cpu].length; depth++) {
                 if (partOf[cpu][depth] == null) {
                     CpuSet part = partWith(cpu, LEVELS.get(depth));
-                    for (int member : part.intersection(allowed).stream().toArray()) {
+                    for (int member : part.intersection(allowed).toArray()) {
                         partOf[member][depth] = part;
                     }
                 }
             }
             paths.add(partOf[cpu]);
         }
-        paths.sort(Comparator.comparing(SysfsReader::lowestCpus, Arrays::compare));
+        paths.sort((a, b) -> Arrays.compare(lowestCpus(a), lowestCpus(b)));
 
         Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
         for (int depth = 0; depth < LEVELS.size(); depth++) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A text that this user's processes on this host can ask for by a scope and a title. It is an abstract Unix socket, so it
  * needs no server or file, and ends with its process. Any thread may call.
  */
-public final class PublishedText implements AutoCloseable {
+public final class PublishedText implements Runnable, AutoCloseable {
     /** Makes the text each time that it is asked for. */
     public interface Text {
         String get() throws InterruptedException;
@@ -39,7 +39,7 @@ public final class PublishedText implements AutoCloseable {
         this.text = text;
         listener = LocalSocket.listen(socket);
         try {
-            thread = Daemons.keep("gatun-publish", this::answerAll);
+            thread = Daemons.keep("gatun-publish", this);
         } catch (RuntimeException | Error e) {
             listener.close();
             throw e;
@@ -70,7 +70,9 @@ public final class PublishedText implements AutoCloseable {
         }
     }
 
-    private void answerAll() {
+    /** Its own thread answers all readers. */
+    @Override
+    public void run() {
         try {
             while (true) {
                 reader = reader != null ? reader : listener.accept();

@@ -117,7 +117,7 @@ public final class Connector implements AutoCloseable {
     }
 
     /**
-     * Moves handshakes on and checks deadlines. TcpConnection it ten times a second at least. Returns 0 if idle, and throws if a
+     * Moves handshakes on and checks deadlines. Call it ten times a second at least. Returns 0 if idle, and throws if a
      * {@link Shortage} has lasted.
      */
     public int service() {

@@ -16,6 +16,9 @@ public record NameList(List<String> included, List<String> excluded) {
     }
 
     private static List<String> names(String text) {
+        if (text.isEmpty()) {
+            return List.of(); // Spares a starting rank the pattern.
+        }
         List<String> names = new ArrayList<>(List.of(text.split("[,^\\s]+", -1)));
         names.removeAll(List.of(""));
         return List.copyOf(names);

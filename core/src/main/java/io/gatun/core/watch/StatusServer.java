@@ -1,5 +1,6 @@
 package io.gatun.core.watch;
 
+import io.gatun.bindings.linux.JobControl;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.control.PublishedText;
@@ -42,8 +43,7 @@ public final class StatusServer implements AutoCloseable {
     private synchronized void open() {
         try {
             if (!closed) {
-                published =
-                        new PublishedText(prefix() + ProcessHandle.current().pid() + "-" + Secrets.newText(), status);
+                published = new PublishedText(prefix() + JobControl.ownProcess() + "-" + Secrets.newText(), status);
             }
         } catch (IOException | GatunException e) {
             if (e instanceof IOException failure && Shortages.is(failure)) {

@@ -318,7 +318,7 @@ class ConnectorTest {
         assertThat(a.failures.getFirst())
                 .contains(
                         newer.getLocalPort() + ": it speaks version 99",
-                        notListening.getLocalPort() + ": TcpConnection refused",
+                        notListening.getLocalPort() + ": Connection refused",
                         other.endpoint().getPort() + ": another process listens there",
                         mute.getLocalPort() + ": it took the call, but said nothing for 5 minutes");
     }

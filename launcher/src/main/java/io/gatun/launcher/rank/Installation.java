@@ -54,7 +54,7 @@ public final class Installation {
         }
         Path cache = Path.of(System.getProperty("gatun.caches", "") + "-" + api + ".aot");
         return new JavaRuntime(
-                gatun, libraries, cache.isAbsolute() && cache.toFile().length() > 0 ? cache : null);
+                gatun, libraries, true, cache.isAbsolute() && cache.toFile().length() > 0 ? cache : null);
     }
 
     /** The jars to compile against, and to run with under another launcher. */
