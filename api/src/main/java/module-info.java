@@ -13,7 +13,6 @@ module io.gatun {
     requires io.gatun.tcp;
     requires io.gatun.verbs;
     requires org.agrona;
-    requires org.slf4j;
 
     exports io.gatun;
     exports io.gatun.file;

@@ -45,7 +45,8 @@ module io.gatun.core {
             io.gatun,
             io.gatun.launcher,
             io.gatun.shm,
-            io.gatun.supervisor;
+            io.gatun.supervisor,
+            io.gatun.verbs;
     exports io.gatun.core.trace to
             io.gatun,
             io.gatun.launcher;

@@ -42,16 +42,18 @@ final class MpiTraining {
             ranks.iAllReduce(from, to, n, type, MPI.SUM).waitFor();
         }
         ranks.barrier();
-        ranks.bcast(out, n, type, 0);
-        ranks.reduce(out, in, n, type, MPI.MAX, 0);
+        for (int root = 0; root < 2; root++) {
+            ranks.bcast(out, n, type, root);
+            ranks.reduce(out, in, n, type, MPI.MAX, root);
+            ranks.gather(out, n, type, in, n, type, root);
+            ranks.gatherv(out, n, type, in, counts, places, type, root);
+            ranks.scatter(out, n, type, in, n, type, root);
+            ranks.scatterv(out, counts, places, type, in, n, type, root);
+        }
         ranks.allReduce(out, in, n, type, MPI.SUM);
         ranks.allReduce(out, n, type, MPI.MIN);
         ranks.reduceScatter(out, in, counts, type, MPI.SUM);
         ranks.scan(out, in, n, type, MPI.SUM);
-        ranks.gather(out, n, type, in, n, type, 0);
-        ranks.gatherv(out, n, type, in, counts, places, type, 1);
-        ranks.scatter(out, n, type, in, n, type, 0);
-        ranks.scatterv(out, counts, places, type, in, n, type, 1);
         ranks.allGather(out, n, type, in, n, type);
         ranks.allGatherv(out, n, type, in, counts, places, type);
         ranks.allToAll(out, n, type, in, n, type);

@@ -30,11 +30,13 @@ final class MpjTraining {
         Request.Waitall(new Request[] {sent, received});
         ranks.Sendrecv(out, 0, n, type, peer, 0, in, 0, n, type, peer, 0);
         ranks.Barrier();
-        ranks.Bcast(out, 0, n, type, 0);
-        ranks.Gather(out, 0, n, type, in, 0, n, type, 0);
-        ranks.Gatherv(out, 0, n, type, in, 0, counts, places, type, 1);
-        ranks.Scatter(out, 0, n, type, in, 0, n, type, 0);
-        ranks.Scatterv(out, 0, counts, places, type, in, 0, n, type, 1);
+        for (int root = 0; root < 2; root++) {
+            ranks.Bcast(out, 0, n, type, root);
+            ranks.Gather(out, 0, n, type, in, 0, n, type, root);
+            ranks.Gatherv(out, 0, n, type, in, 0, counts, places, type, root);
+            ranks.Scatter(out, 0, n, type, in, 0, n, type, root);
+            ranks.Scatterv(out, 0, counts, places, type, in, 0, n, type, root);
+        }
         ranks.Allgather(out, 0, n, type, in, 0, n, type);
         ranks.Alltoallv(out, 0, counts, places, type, in, 0, counts, places, type);
         if (type != MPI.OBJECT) {

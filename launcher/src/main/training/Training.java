@@ -34,7 +34,8 @@ final class Training {
                     world.allReduce(out, in, Datatype.DOUBLE, Op.SUM);
                 }
             }
-            Thread.sleep(600L * peer);
+            // Rank 1, which is recorded, waits long enough for all that the service thread puts off.
+            Thread.sleep(1200L * peer);
             System.out.printf("rank %d of %s: %.1f%n", world.rank(), "two", world.allReduce(1.0, Op.MAX));
         }
         System.out.println("sum " + Arrays.stream(COUNTS).map(Math::abs).sum());

@@ -8,7 +8,6 @@ module io.gatun.verbs {
     requires io.gatun.bindings;
     requires transitive io.gatun.core;
     requires org.agrona;
-    requires org.slf4j;
 
     exports io.gatun.verbs;
     exports io.gatun.verbs.transport to

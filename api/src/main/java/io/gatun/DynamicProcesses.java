@@ -11,6 +11,7 @@ import io.gatun.core.bootstrap.Bootstraps;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.network.AuthSocket;
 import io.gatun.core.network.Interfaces;
+import io.gatun.core.support.Log;
 import io.gatun.internal.Texts;
 import io.gatun.internal.dynamic.ForeignPeers;
 import io.gatun.internal.dynamic.Joining;
@@ -32,7 +33,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** One rank's dealings with other jobs: its ports, and the jobs that it has spawned. Any thread may call. */
 final class DynamicProcesses {
@@ -141,7 +141,7 @@ final class DynamicProcesses {
 
     private void report(Failure failure) {
         firstFailure.compareAndSet(null, failure);
-        LoggerFactory.getLogger(Gatun.class).warn("A spawned job failed: {}", failure.message());
+        Log.warn("A spawned job failed: " + failure.message());
     }
 
     private Communicator join(

@@ -9,6 +9,7 @@ import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.LibraryThread;
+import io.gatun.core.support.Log;
 import io.gatun.core.support.Shortages;
 import io.gatun.core.trace.TraceStream;
 import io.gatun.core.trace.Tracing;
@@ -22,7 +23,6 @@ import java.util.Collection;
 import java.util.List;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * Lets others see what a rank does: in hang reports, in {@code gatun status} and in traces. Its threads share the rank's
@@ -120,8 +120,7 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
                 throw e;
             }
             if (!closed && !inspector.isClosed()) {
-                LoggerFactory.getLogger("io.gatun.Gatun")
-                        .warn("rank {} gives no hang reports: {}", world.rank(), e.toString());
+                Log.warn("rank " + world.rank() + " gives no hang reports: " + e);
             }
         }
     }

@@ -10,6 +10,7 @@ import io.gatun.core.engine.Engine;
 import io.gatun.core.engine.message.Routes;
 import io.gatun.core.network.HostKey;
 import io.gatun.core.network.Membership;
+import io.gatun.core.support.Log;
 import io.gatun.core.transport.Transport;
 import io.gatun.internal.wiring.AddressRecord.Entry;
 import io.gatun.internal.wiring.AddressRecord.State;
@@ -23,7 +24,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * Opens this rank's transports, learns the other ranks' {@link AddressRecord}s, and says which transport reaches whom. Network
@@ -232,8 +232,7 @@ public final class Transports implements Routes {
             }
             boolean notable = mine.state() == State.BROKEN || (mine.state() == State.ABSENT && othersHaveIt);
             if (notable && speaker == engine.self().rank()) {
-                LoggerFactory.getLogger("io.gatun.Gatun")
-                        .warn("The host of {} does without {}: {}", engine.self(), kinds.get(i).name, mine.text());
+                Log.warn("The host of " + engine.self() + " does without " + kinds.get(i).name + ": " + mine.text());
             }
         }
     }

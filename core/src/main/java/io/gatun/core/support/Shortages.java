@@ -8,11 +8,7 @@ public final class Shortages {
     private static final long PAUSE_NANOS = 50_000_000;
     private static final int MOST_CAUSES = 16;
 
-    // The same on x86-64 and AArch64.
-    private static final int ENOMEM = 12;
-    private static final int ENFILE = 23;
-    private static final int EMFILE = 24;
-    private static final int ENOBUFS = 105;
+    
 
     static {
         // The first use of a class takes memory, so it must not come when there is none.
@@ -30,8 +26,7 @@ public final class Shortages {
                 return true;
             }
             if (cause instanceof ErrnoException failed) {
-                int errno = failed.errno();
-                return errno == ENOMEM || errno == ENFILE || errno == EMFILE || errno == ENOBUFS;
+                return failed.isShortage();
             }
         }
         return false;

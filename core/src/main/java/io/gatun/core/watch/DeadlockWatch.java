@@ -4,13 +4,13 @@ import io.gatun.core.GatunException;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.control.Note;
+import io.gatun.core.support.Log;
 import io.gatun.core.support.Shortages;
 import io.gatun.core.watch.RankView.State;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.slf4j.LoggerFactory;
 
 /**
  * Finds out that no rank of a job can go on. One thread uses it.
@@ -68,7 +68,7 @@ public final class DeadlockWatch {
 
         /** Where no launcher prints it. */
         public void log() {
-            LoggerFactory.getLogger(DeadlockWatch.class).warn("{}", text());
+            Log.warn(DeadlockWatch.class.getName(), text());
         }
     }
 

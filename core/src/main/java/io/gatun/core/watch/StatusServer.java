@@ -5,6 +5,7 @@ import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.GatunException;
 import io.gatun.core.control.PublishedText;
 import io.gatun.core.support.Daemons;
+import io.gatun.core.support.Log;
 import io.gatun.core.support.Secrets;
 import io.gatun.core.support.Shortages;
 import java.io.IOException;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * How {@code gatun status} finds running jobs: each has an abstract socket with a random name, which the kernel lists
@@ -49,7 +49,7 @@ public final class StatusServer implements AutoCloseable {
             if (e instanceof IOException failure && Shortages.is(failure)) {
                 throw new UncheckedIOException(failure);
             }
-            LoggerFactory.getLogger(StatusServer.class).warn("gatun status will not find this job: {}", e.getMessage());
+            Log.warn("gatun status will not find this job: " + e.getMessage());
         }
     }
 

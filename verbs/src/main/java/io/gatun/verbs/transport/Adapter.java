@@ -3,6 +3,7 @@ package io.gatun.verbs.transport;
 import io.gatun.bindings.linux.ResourceLimit;
 import io.gatun.core.GatunException;
 import io.gatun.core.memory.Chunk;
+import io.gatun.core.support.Log;
 import io.gatun.verbs.Access;
 import io.gatun.verbs.CompletionChannel;
 import io.gatun.verbs.CompletionQueue;
@@ -21,7 +22,6 @@ import java.util.function.IntFunction;
 import org.agrona.CloseHelper;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** What the links on one device share: a domain, completion queues, outgoing packets and registered chunks. */
 final class Adapter {
@@ -187,8 +187,7 @@ final class Adapter {
     private void reportShortage(String consequence, GatunException cause) {
         if (!shortageReported) {
             shortageReported = true;
-            LoggerFactory.getLogger(VerbsTransport.class)
-                    .warn("RDMA {}, which is slower: {}", consequence, cause.getMessage());
+            Log.warn(VerbsTransport.class.getName(), "RDMA " + consequence + ", which is slower: " + cause.getMessage());
         }
     }
 }
