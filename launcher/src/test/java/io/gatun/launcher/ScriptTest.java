@@ -65,6 +65,21 @@ class ScriptTest {
     }
 
     @Test
+    void aProgramWithItsOwnLoggerKeepsTheCacheAndGetsTheWarnings() throws IOException {
+        Path api = Files.copy(Launch.HOME.resolve("lib/slf4j-api.jar"), folder.resolve("own.jar"));
+        Path source = Files.writeString(folder.resolve("Warns.java"), """
+            void main() { io.gatun.core.support.Log.warn("take care"); }""");
+
+        Command.Result result = Launch.gatun("run", "-n", 1, "java", "-Xlog:class+load", "-cp", api, source)
+                .run();
+
+        assertThat(result.status()).isZero();
+        assertThat(result.out())
+                .contains("mpi.Intracomm source: shared objects file", "org.slf4j.LoggerFactory source: file:" + api);
+        assertThat(result.err()).contains("WARN io.gatun.Gatun - take care");
+    }
+
+    @Test
     void aCloneIsBuiltWhenASourceHasChangedAndOnlyThen() throws IOException {
         Path source = Files.createDirectories(folder.resolve("core/src/main")).resolve("Source.java");
         for (Path file : List.of(source, folder.resolve("pom.xml"), folder.resolve("core/pom.xml"))) {

@@ -23,11 +23,8 @@ public record JavaRuntime(
         List<String> libraryJars,
         boolean isComplete,
         @Nullable Path cache) {
-    /** Entries that show that a program brings its own version of one of our libraries, or its own logger. */
-    private static final List<String> LIBRARY_MARKS = List.of(
-            "org/slf4j/Logger.class",
-            "META-INF/services/org.slf4j.spi.SLF4JServiceProvider",
-            "org/agrona/BitUtil.class");
+    /** Entries that show that a program brings its own version of one of the libraries that Gatun links against. */
+    private static final List<String> LIBRARY_MARKS = List.of("org/agrona/BitUtil.class");
 
     /** The option by which a command shows that it makes its own process group. */
     static final String OWN_GROUP = "-D" + RankMain.OWN_GROUP_PROPERTY + "=true";
@@ -99,33 +96,40 @@ public record JavaRuntime(
     /** Gatun's jars come first, so that they win over an mpi.jar that a script still names. */
     private String path(String programs, boolean beforeLibraries) {
 
-        List<String> entries = new ArrayList<>(gatunJars);
-        entries.addAll(libraryJars);
+        List<String> entries = allJars();
         entries.add(beforeLibraries ? gatunJars.size() : entries.size(), programs);
         return String.join(":", entries);
     }
 
     /**
-     * All but the facade. To find a class of the program, a JVM would otherwise first read the index of each of these in
-     * Java, which takes a fifth of a rank's start. The first is opened anyway, by {@link RankMain}.
+     * The jars for the boot class path. To find a class of the program, a JVM would otherwise first read the index of each
+     * in Java, which takes a fifth of a rank's start. The first is read anyway, by {@link RankMain}.
      */
     private List<String> bootJars() {
         List<String> jars = new ArrayList<>();
-        for (String jar : gatunJars) {
-            if (!isFacade(jar)) {
+        for (String jar : allJars()) {
+            if (!isFacade(jar) && !jar.startsWith("/slf4j", jar.lastIndexOf('/'))) {
                 jars.add(jar.endsWith("/gatun-supervisor.jar") ? 0 : jars.size(), jar);
             }
         }
+        return jars;
+    }
+
+    private List<String> allJars() {
+        List<String> jars = new ArrayList<>(gatunJars);
         jars.addAll(libraryJars);
         return jars;
     }
 
-    /** The boot jars come last, for a program that hands its class path to a compiler or to another JVM. */
+    /**
+     * The program's own SLF4J and logger win over ours. The boot jars are named again, for a program that hands its class
+     * path to a compiler or to another JVM.
+     */
     private String pathBesideBoot(String programs) {
-        List<String> entries = new ArrayList<>(gatunJars);
-        entries.removeIf(jar -> !isFacade(jar));
-        entries.add(programs);
-        entries.addAll(bootJars());
+        List<String> entries = new ArrayList<>(List.of(programs));
+        for (String jar : allJars()) {
+            entries.add(isFacade(jar) ? 0 : entries.size(), jar);
+        }
         return String.join(":", entries);
     }
 

@@ -8,8 +8,6 @@ public final class Shortages {
     private static final long PAUSE_NANOS = 50_000_000;
     private static final int MOST_CAUSES = 16;
 
-    
-
     static {
         // The first use of a class takes memory, so it must not come when there is none.
         boolean _ = is(new Error());

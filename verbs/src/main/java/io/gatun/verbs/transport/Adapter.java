@@ -187,7 +187,8 @@ final class Adapter {
     private void reportShortage(String consequence, GatunException cause) {
         if (!shortageReported) {
             shortageReported = true;
-            Log.warn(VerbsTransport.class.getName(), "RDMA " + consequence + ", which is slower: " + cause.getMessage());
+            Log.warn(
+                    VerbsTransport.class.getName(), "RDMA " + consequence + ", which is slower: " + cause.getMessage());
         }
     }
 }

@@ -168,7 +168,7 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public boolean isQuiet() {
-return adapters.length == 0;
+        return adapters.length == 0;
     }
 
     @Override

@@ -3,12 +3,12 @@ package io.gatun.core.engine.message;
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
 import io.gatun.core.engine.progress.Progress;
+import io.gatun.core.support.Log;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** The processes that this one has dealt with. A process that was never needed costs nothing. Owner only. */
 public final class Peers implements AutoCloseable {
@@ -68,8 +68,9 @@ public final class Peers implements AutoCloseable {
     void reportFallback(Peer peer, List<String> failures) {
         if (!fallbackReported) {
             fallbackReported = true;
-            LoggerFactory.getLogger(Peers.class)
-                    .warn("{} reaches {} by a slower transport: {}", messaging.self, peer, String.join("; ", failures));
+            Log.warn(
+                    Peers.class.getName(),
+                    messaging.self + " reaches " + peer + " by a slower transport: " + String.join("; ", failures));
         }
     }
 
