@@ -1,6 +1,5 @@
 package mpi;
 
-import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Collectives;
 import io.gatun.facade.DirectBuffers;
 import io.gatun.facade.JavaMemory;
@@ -12,7 +11,6 @@ final class Buffers {
     private Buffers() {}
 
     /** As {@link JavaMemory#view}, for an operation that computes with the values and so must know their byte order. */
-    @NoInline
     static io.gatun.core.data.Datatype arithmeticView(JavaMemory memory, io.gatun.core.data.Datatype type) {
         if (memory.isOrderUnknown() && !Job.isLenient() && type.hasByteOrder()) {
             throw unknownOrder(type, "a ByteBuffer");

@@ -33,8 +33,14 @@ final class DirectCalls implements Steps {
     private final int rank;
     private final int size;
 
-    /** Describes a call that has become a task. */
+    /** Stands for a call that has no description, once it has become a task. */
     private final Call call;
+
+    /** That, or the call that {@link #run} has. */
+    private Call described;
+
+    /** Whether only the messages that the latter started are left. */
+    private boolean exchanged;
 
     /** What was thrown before the task, for the task to report. */
     private @Nullable Throwable thrown;
@@ -46,6 +52,7 @@ final class DirectCalls implements Steps {
         board = parts.board;
         region = board.region;
         call = sequencer.newArguments().call;
+        described = call;
         reducer = sequencer.schedule.reducer(call);
         task = sequencer.channel.newTask(this);
         rank = call.rank();
@@ -100,7 +107,7 @@ final class DirectCalls implements Steps {
         if (receives) {
             bytes = Arguments.check(receive, receiveOffset, count, type, kind.gathers() ? size : 1, true);
         }
-        if ((region.mayLend(receives ? receive : send) && bytes >= parts.leastLent(kind)) || !region.enter(task)) {
+        if (parts.wouldLend(kind, bytes, receives ? receive : send) || !region.enter(task)) {
             return false;
         }
         begin(Signature.of(kind, root, chosen.hash()), bytes, bytes == 0 ? Elements.ANY : Elements.of(type));
@@ -147,13 +154,55 @@ final class DirectCalls implements Steps {
         }
         long total = kind.scatters() ? bytes * size : bytes;
         reducer.select(op, type);
-        if ((region.mayLend(receives ? receive : send) && total >= parts.leastLent(kind)) || !region.enter(task)) {
+        if (parts.wouldLend(kind, total, receives ? receive : send) || !region.enter(task)) {
             return false;
         }
         begin(Signature.of(kind, root, chosen.hash()) | Signature.of(op, type), total, Elements.of(type));
         parts.reduction.begin(kind, root, send, sendOffset, receive, receiveOffset, bytes);
         complete(kind, total, send, receives ? receive : send);
         return true;
+    }
+
+    /** Any other call that the board takes as it is, once checked. It saves only the schedule. */
+    @NoInline
+    boolean run(Arguments arguments) {
+        Call checked = arguments.call;
+        if (!sequencer.mayBypass(checked.kind)
+                || checked.kind == Collective.SPARSE_ALL_TO_ALL
+                || Schedule.needsCopies(checked, arguments.overwritesInput)
+                || !chosen.algorithm().suits(checked)
+                || !region.enter(task)) {
+            return false;
+        }
+        sequencer.blocked = true;
+        described = checked;
+        boolean done = false;
+        try {
+            sequencer.enter(checked, chosen, 0);
+            parts.begin(checked);
+            done = !parts.isLending() && advanceDescribed(checked); // Only the end of a task ends its loans.
+        } catch (Throwable e) {
+            thrown = e;
+        }
+        region.exit();
+        try {
+            if (!done) {
+                sequencer.block(task);
+            }
+        } finally {
+            thrown = null;
+            described = call;
+            exchanged = false;
+            parts.end();
+            sequencer.releaseShared();
+            sequencer.blocked = false;
+        }
+        return true;
+    }
+
+    private boolean advanceDescribed(Call checked) {
+        exchanged = exchanged || parts.advance(checked);
+        return exchanged && sequencer.schedule.areTransfersDone();
     }
 
     private void begin(long signature, long bytes, int element) {
@@ -205,9 +254,9 @@ final class DirectCalls implements Steps {
             if (failure instanceof RuntimeException exception) {
                 throw exception;
             }
-            return parts.advancePosts(call.kind);
+            return described == call ? parts.advancePosts(call.kind) : advanceDescribed(described);
         } catch (RuntimeException | Error e) {
-            if (sequencer.fail(call, e)) {
+            if (sequencer.fail(described, e)) {
                 throw e;
             }
             return false;
@@ -216,21 +265,21 @@ final class DirectCalls implements Steps {
 
     @Override
     public void stalled(long waitedNanos) {
-        sequencer.stalled(call, awaited(), waitedNanos);
+        sequencer.stalled(described, awaited(), waitedNanos);
     }
 
     @Override
     public int awaited() {
-        return board.awaited();
+        return exchanged ? sequencer.awaited() : board.awaited();
     }
 
     @Override
     public long bytes() {
-        return call.bytes;
+        return described.bytes;
     }
 
     @Override
     public String name() {
-        return call.kind.toString();
+        return described.kind.toString();
     }
 }

@@ -287,13 +287,17 @@ public final class Schedule {
         current = outer;
     }
 
+    static boolean needsCopies(Call call, boolean overwritesInput) {
+        return overwritesInput || (call.kind.reduces() && !(call.send.isPacked() && call.receive.isPacked()));
+    }
+
     /** Plans a user's call, around which it packs what the algorithm cannot take as it is. */
     void begin(Call call, boolean overwritesInput, Algorithm algorithm) {
         if (current != call) {
             current = call;
         }
         boolean reduces = call.kind.reduces();
-        if (!overwritesInput && (!reduces || (call.send.isPacked() && call.receive.isPacked()))) {
+        if (!needsCopies(call, overwritesInput)) {
             algorithm.plan(call, this);
             return;
         }
@@ -332,6 +336,10 @@ public final class Schedule {
         begun = false;
         background = null;
         reducer.release();
+    }
+
+    boolean areTransfersDone() {
+        return transfers.areDone();
     }
 
     /** The rank of the main channel that the schedule waits for, if it knows. */

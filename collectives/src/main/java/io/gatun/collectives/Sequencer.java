@@ -138,15 +138,15 @@ final class Sequencer {
 
     private void plan(Call call, Execution execution, int identity) {
         Algorithms.Chosen chosen = algorithms.choose(call, execution.forced);
-        algorithms.use(chosen);
-        long bytes = call.team.hasRemote() ? 0 : call.bytes;
-        signatures.enter(
-                Signature.of(call, chosen.hash() + identity),
-                bytes,
-                call.pooled,
-                call.sentElement,
-                call.expectedElement);
+        enter(call, chosen, identity);
         schedule.begin(call, execution.arguments.overwritesInput, chosen.algorithm());
+    }
+
+    void enter(Call call, Algorithms.Chosen chosen, int identity) {
+        algorithms.use(chosen);
+        long word = Signature.of(call, chosen.hash() + identity);
+        long bytes = call.team.hasRemote() ? 0 : call.bytes;
+        signatures.enter(word, bytes, call.pooled, call.sentElement, call.expectedElement);
     }
 
     boolean advance(Execution execution) {
@@ -173,9 +173,14 @@ final class Sequencer {
     }
 
     private void release() {
+        releaseShared();
+        running.release();
+    }
+
+    /** Empties what one collective after the other uses. */
+    void releaseShared() {
         schedule.clear();
         workspace.reset();
-        running.release();
     }
 
     int awaited() {

@@ -1,5 +1,6 @@
 package io.gatun.collectives.direct;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Algorithm;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
@@ -8,6 +9,7 @@ import io.gatun.collectives.Schedule;
 import io.gatun.collectives.Stage;
 import io.gatun.core.GatunException;
 import io.gatun.core.reduce.Reducer;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,9 +86,15 @@ public final class Direct implements Algorithm {
             loans = new Loans(board, schedule);
         }
 
-        /** The least {@link Call#bytes()} at which library memory is lent and not posted. */
-        public long leastLent(Collective kind) {
-            return Loans.leastBytes(board, kind);
+        /** Whether this rank offers its buffers, in a call of this {@link Call#bytes()}, given one of them. */
+        @NoInline
+        public boolean wouldLend(Collective kind, long bytes, MemorySegment buffer) {
+            return Loans.isWorthwhile(board, kind, bytes) && board.region.mayLend(buffer);
+        }
+
+        /** Whether the call that has begun lends its buffers. */
+        public boolean isLending() {
+            return lending;
         }
 
         private static boolean isUnequal(Call call) {
@@ -99,9 +107,8 @@ public final class Direct implements Algorithm {
                 return;
             }
             board.begin(call, schedule.label());
-            lending = board.region.mayLend((call.receive().isAbsent() ? call.send() : call.receive()).data())
-                    && call.bytes() >= leastLent(call.kind())
-                    && !isUnequal(call);
+            Buffer buffer = call.receive().isAbsent() ? call.send() : call.receive();
+            lending = !isUnequal(call) && wouldLend(call.kind(), call.bytes(), buffer.data());
             if (lending) {
                 loans.begin(call);
             } else if (!isUnequal(call)) {

@@ -57,8 +57,12 @@ final class Loans {
         offers = new int[board.size];
     }
 
-    /** The least {@link Call#bytes()} for which to lend. It is the same on all ranks. */
-    static long leastBytes(Board board, Collective kind) {
+    /** Whether to lend in a call of this {@link Call#bytes()}. The answer is the same on all ranks. */
+    static boolean isWorthwhile(Board board, Collective kind, long bytes) {
+        return bytes >= LEAST_BYTES && bytes >= leastBytes(board, kind);
+    }
+
+    private static long leastBytes(Board board, Collective kind) {
         if (kind.reduces()) {
             return kind.scans()
                     ? Long.MAX_VALUE

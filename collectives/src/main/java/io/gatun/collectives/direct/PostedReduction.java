@@ -7,7 +7,10 @@ import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Collective;
 import io.gatun.core.reduce.Reducer;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +26,9 @@ public final class PostedReduction {
 
     /** Where each rank's operand lies: this rank's in its input, the others' on the board. */
     private final long[] places;
+
+    private final MemorySegment wordMemory = Arena.ofAuto().allocate(Long.BYTES, Long.BYTES);
+    private final ByteBuffer word = wordMemory.asByteBuffer().order(ByteOrder.nativeOrder());
 
     private MemorySegment send = MemorySegment.NULL;
     private long sendOffset;
@@ -147,10 +153,34 @@ public final class PostedReduction {
             inSecondStep = true;
             return bytes - position;
         }
-        if (operands > 0) {
-            fold(operands, board.rank, 0, lengthOf(board.rank, length), receive, receiveOffset + position);
-        }
+        deliver(lengthOf(board.rank, length));
         return endPiece(length);
+    }
+
+    @NoInline
+    private void deliver(int length) {
+        if (length == 0 || operands == 0) {
+            return;
+        }
+        if (operands == 1) {
+            BYTE.unpack(receive, receiveOffset, position, board.rank == 0 ? send : board.memory, places[0], length);
+        } else if (length == reducer.wordBytes()) {
+            foldWord(length);
+        } else {
+            fold(operands, board.rank, 0, length, receive, receiveOffset + position);
+        }
+    }
+
+    /** Most reductions are of one number, for which the kernels' arrays would take as long as the exchange. */
+    private void foldWord(int length) {
+        BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
+        long result = 0;
+        for (int i = 0; i < operands; i++) {
+            long operand = i == board.rank ? word.getLong(0) : board.words.getLong((int) places[i]);
+            result = i == 0 ? operand : reducer.apply(result, operand);
+        }
+        word.putLong(0, result);
+        BYTE.unpack(receive, receiveOffset, position, wordMemory, 0, length);
     }
 
     private long endPiece(int length) {

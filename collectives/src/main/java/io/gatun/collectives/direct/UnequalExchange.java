@@ -14,7 +14,7 @@ import io.gatun.core.GatunException.Kind;
 
 /**
  * Moves blocks whose lengths not every rank knows, in one step. A post starts with a table, which has a long for each
- * destination in the order of sending. Short blocks follow it, and the others travel as messages.
+ * destination in the order of sending. The blocks that fit follow it, and the others travel as messages.
  *
  * <pre>
  * bits:  63..57        56     55..40                          39..36    35..0
@@ -35,11 +35,6 @@ final class UnequalExchange {
 
     /** A last entry, for no rank. */
     private static final long EMPTY = -1;
-
-    private static final long LEAST_SENT_BYTES = 64 * 1024;
-
-    /** A message from library memory takes only one copy. */
-    private static final long LEAST_SENT_FROM_LIBRARY = 16 * 1024;
 
     private final Board board;
     private final Schedule schedule;
@@ -105,9 +100,6 @@ final class UnequalExchange {
             return false;
         }
         board.words.putLong(table, EMPTY);
-        long limit = room > LEAST_SENT_FROM_LIBRARY && board.region.mayLend(send.data())
-                ? LEAST_SENT_FROM_LIBRARY
-                : LEAST_SENT_BYTES;
         int place = ELSEWHERE;
         for (int turn = 0; turn < entries; turn++) {
             int edge = kind.isAmongNeighbors() ? call.neighbors().blockToSend(turn) : -1;
@@ -116,7 +108,7 @@ final class UnequalExchange {
             int block = !kind.scatters() ? 0 : edge >= 0 ? edge : to;
             long bytes = send.bytesOf(block);
             if (kind.scatters() || turn == 0) { // Otherwise all destinations read one copy.
-                place = bytes < limit && end + bytes <= room ? end : ELSEWHERE;
+                place = end + bytes <= room ? end : ELSEWHERE;
                 if (place != ELSEWHERE && bytes > 0) {
                     send.pack(block, board.memory, table + place);
                     end += ((int) bytes + Long.BYTES - 1) & -Long.BYTES;

@@ -8,7 +8,8 @@ import java.lang.foreign.MemorySegment;
  * kernel meets a peer's memory, or the fault of a mapped file that was cut short.
  */
 abstract class Kernel {
-    static final int CHUNK_BYTES = 8192;
+    /** Just short of what {@link MemoryCopy#copyToOwn} would pass through a buffer of its own. */
+    static final int CHUNK_BYTES = 8192 - 64;
 
     MemorySegment result = MemorySegment.NULL;
     MemorySegment operand = MemorySegment.NULL;

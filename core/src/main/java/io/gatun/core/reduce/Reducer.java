@@ -26,6 +26,7 @@ public final class Reducer {
     private @Nullable Datatype type;
     private long unit = 1;
     private long chunkBytes;
+    private long wordBytes = -1;
     private Kernel kernel = scalar;
 
     /** Sets what the other methods compute. Throws if the operation does not suit the type. */
@@ -45,6 +46,8 @@ public final class Reducer {
         this.type = type;
         Op.Combiner combiner = op.combiner();
         Basic basic = type.basic();
+        boolean isWord = basic == Basic.INT || basic == Basic.LONG || basic == Basic.DOUBLE;
+        wordBytes = combiner == null && isWord ? unit : -1;
         if (combiner != null) {
             user = user == null ? new UserKernel() : user;
             kernel = user.select(combiner, type.inNativeOrder());
@@ -105,6 +108,16 @@ public final class Reducer {
             combine(right, rightOffset + done, piece);
             store(out, outOffset + done, piece);
         }
+    }
+
+    /** The length of a stream that {@link #apply(long, long)} takes: one int, long or double. Otherwise -1. */
+    public long wordBytes() {
+        return wordBytes;
+    }
+
+    /** Gives {@code left op right} for the bits of single values. An int lies in the low half. */
+    public long apply(long left, long right) {
+        return scalar.apply(left, right);
     }
 
     /** Sets {@code memory = memory op operands}. Ends any fold. */

@@ -64,6 +64,13 @@ final class ScalarKernel extends Kernel {
         }
     }
 
+    long apply(long left, long right) {
+        if (basic == Basic.DOUBLE) {
+            return combineDoubleBits(code, left, right);
+        }
+        return basic == Basic.INT ? combineIntegers(code, (int) left, (int) right) : combineIntegers(code, left, right);
+    }
+
     static long combineDoubleBits(Code code, long a, long b) {
         return Double.doubleToRawLongBits(combineReals(code, Double.longBitsToDouble(a), Double.longBitsToDouble(b)));
     }

@@ -362,7 +362,6 @@ public final class SharedRegion implements NodeRegion {
     }
 
     @Override
-    @NoInline
     public void signal(long offset, long value) {
         VarHandle.releaseFence();
         windowOf(offset).putLong((int) offset & IN_WINDOW, value);
@@ -428,7 +427,6 @@ public final class SharedRegion implements NodeRegion {
     }
 
     @Override
-    @NoInline
     public boolean mayLend(MemorySegment buffer) {
         return messaging.heap.chunkOf(buffer, 0) != null;
     }

@@ -91,7 +91,7 @@ public final class TaskOperation extends Operation implements Task, Work {
         try {
             if (progress.recorder == null && channel.refusalOfTasks() == null) {
                 progress.runningTask = this;
-                lingers = entered = true;
+                blocking = lingers = entered = true;
             }
             return entered;
         } finally {
