@@ -38,5 +38,9 @@
       <source>${project.basedir}/../benchmarks/target/gatun-benchmarks.jar</source>
       <outputDirectory>lib/bench</outputDirectory>
     </file>
+    <file>
+      <source>${project.basedir}/../benchmarks/target/picocli.jar</source>
+      <outputDirectory>lib/bench</outputDirectory>
+    </file>
   </files>
 </assembly>
