@@ -1,9 +1,12 @@
 package io.gatun.shm;
 
+import io.gatun.bindings.linux.RawMemory;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.nio.ByteBuffer;
+import io.gatun.bindings.linux.NoInline;
 import static io.gatun.shm.PairLayout.HEADER;
 import static io.gatun.shm.PairLayout.LINE;
-import static io.gatun.shm.PairLayout.getAcquire;
-import static io.gatun.shm.PairLayout.setRelease;
 
 import io.gatun.core.transport.Link;
 
@@ -56,7 +59,9 @@ public final class Duplex {
     /** Of so many frames one avoids the mailbox, and another the header's line too. */
     private static final int VARIETY = 256;
 
-    private final int headerBytes;
+    private final long start;
+ private final ByteBuffer memory;
+ private final int headerBytes;
     private final int lapScale;
     private final int bodyBytes;
     private final int maxFrameBytes;
@@ -95,7 +100,9 @@ public final class Duplex {
     /** Takes zeroed memory of {@link #bytesFor}, aligned to a cache line. */
     public Duplex(long address, int ringBytes, int side) {
         PairLayout layout = new PairLayout(address, ringBytes);
-        headerBytes = layout.headerBytes();
+        start = address;
+ memory = RawMemory.ALL.asSlice(address, bytesFor(ringBytes)).asByteBuffer().order(ByteOrder.nativeOrder());
+ headerBytes = layout.headerBytes();
         lapScale = LAP / headerBytes;
         bodyBytes = ringBytes;
         maxFrameBytes = layout.maxFrameBytes();
@@ -116,6 +123,7 @@ public final class Duplex {
     }
 
     /** As {@link Link#claim}. */
+    @NoInline
     public long claim(int bytes) {
         int turn = ++claims & (VARIETY - 1);
         claimedBytes = bytes;
@@ -142,6 +150,7 @@ public final class Duplex {
         return select(allIfZero(stride), header(outHeaders, position) + HEADER, body(out, bodiesWritten));
     }
 
+    @NoInline
     public void commit() {
         int inConversation = -readSinceWriting >> 31;
         readSinceWriting = 0;
@@ -188,6 +197,7 @@ public final class Duplex {
     }
 
     /** As {@link Link#peek()}. */
+    @NoInline
     public long peek() {
         int position = headersRead;
         long header = header(inHeaders, position);
@@ -222,6 +232,7 @@ public final class Duplex {
     }
 
     /** Consumes the peeked frame, and returns whether that told the writer of more room. */
+    @NoInline
     public boolean release() {
         ownTurnAcknowledged = (peeked & ACKNOWLEDGED) << 1;
         ringFramesDue = Math.max(ringFramesDue, (-(ownTurnAcknowledged ^ ownTurn) >> 31) & RING_FRAMES_AFTER_CROSSING);
@@ -245,6 +256,17 @@ public final class Duplex {
         setRelease(in.headersRead(), headersPublished);
         setRelease(in.bodiesRead(), bodiesPublished);
         return true;
+    }
+
+    int getAcquire(long address) {
+        int value = memory.getInt((int) (address - start));
+        VarHandle.acquireFence();
+        return value;
+    }
+
+    void setRelease(long address, int value) {
+        VarHandle.releaseFence();
+        memory.putInt((int) (address - start), value);
     }
 
     private int stamp(int position) {

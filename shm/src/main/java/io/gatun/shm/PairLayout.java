@@ -64,16 +64,7 @@ record PairLayout(long address, int ringBytes) {
                 mailbox, progress, progress + Integer.BYTES, progress + 2L * LINE, headers, headers + headerBytes());
     }
 
-    static int getAcquire(long address) {
-        int value = RawMemory.getInt(address);
-        VarHandle.acquireFence();
-        return value;
-    }
 
-    static void setRelease(long address, int value) {
-        VarHandle.releaseFence();
-        RawMemory.putInt(address, value);
-    }
 
     static int getAndSet(long address, int value) {
         return (int) INT.getAndSet(ALL, address, value);

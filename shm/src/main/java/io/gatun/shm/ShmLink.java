@@ -1,8 +1,8 @@
 package io.gatun.shm;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.Descriptors;
 import io.gatun.bindings.linux.ErrnoException;
-import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.Link;
@@ -101,7 +101,7 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     void announce(int state) {
-        PairLayout.setRelease(ownState, state);
+        frames.setRelease(ownState, state);
     }
 
     @Override
@@ -110,13 +110,11 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     @Override
-    @NoInline
     public long claim(int bytes) {
         return frames.claim(bytes);
     }
 
     @Override
-    @NoInline
     public void commit() {
         framesSent++;
         frames.commit();
@@ -124,13 +122,12 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     void knockIfWanted() {
-        if (PairLayout.getAcquire(peerState) != POLLING) {
+        if (frames.getAcquire(peerState) != POLLING) {
             knock();
         }
     }
 
     @Override
-    @NoInline
     public long peek() {
         return frames.peek();
     }
@@ -141,7 +138,6 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     @Override
-    @NoInline
     public void release() {
         framesReceived++;
         if (frames.release()) {
@@ -151,11 +147,12 @@ final class ShmLink implements Link, SharedMemory {
 
     @Override
     public void wakePeer() {
-        if (PairLayout.getAcquire(peerState) == ASLEEP) {
+        if (frames.getAcquire(peerState) == ASLEEP) {
             knock();
         }
     }
 
+    @NoInline
     private void knock() {
         if (PairLayout.getAndSet(peerState, POLLING) != POLLING) {
             sendSurely(KNOCK);

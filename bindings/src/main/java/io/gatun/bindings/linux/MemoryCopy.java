@@ -1,5 +1,6 @@
 package io.gatun.bindings.linux;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -33,8 +34,8 @@ public final class MemoryCopy {
     private static final long RELAY_BYTES = 16 * 1024;
     private static final ThreadLocal<@Nullable MemorySegment> RELAY = new ThreadLocal<>();
 
-    /** Linking memmove takes about 60 ms, a twentieth of the time that so many bytes take. Races are harmless. */
-    static long bytesUntilLibc = 8L << 30;
+    /** Races are harmless. */
+    private static boolean specialised;
 
     private MemoryCopy() {}
 
@@ -66,20 +67,28 @@ public final class MemoryCopy {
             MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long leastForLibc) {
         if (MappedFiles.isMapped(from) || MappedFiles.isMapped(to)) {
             copyMapped(from, fromOffset, to, toOffset, bytes);
-        } else if (bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly() && isLibcEarned(bytes)) {
+        } else if (specialised && bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
+            Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
+            long last = bytes - Long.BYTES;
+            long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
+            long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
+            to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
+            to.set(JAVA_LONG_UNALIGNED, toOffset, head);
+        } else if (specialised && bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly()) {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             copyInJvm(from, fromOffset, to, toOffset, bytes);
         }
     }
 
-    private static boolean isLibcEarned(long bytes) {
-        if (bytesUntilLibc <= 0) {
-            return true;
-        }
-        bytesUntilLibc -= bytes;
-        return false;
+    /**
+     * Turns on the quicker ways to copy words and long runs. Linking and compiling them takes about 0.1 s, so call it once
+     * the process has been copying for seconds.
+     */
+    public static void specialise() {
+        specialised = true;
     }
+
 
     private static void copyMapped(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         try {

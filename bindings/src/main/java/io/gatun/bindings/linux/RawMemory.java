@@ -29,14 +29,19 @@ public final class RawMemory {
 
     private RawMemory() {}
 
-    private static ByteBuffer windowAt(long address) {
+    /** A buffer that has the address at {@link #indexOf}, and a cache line after it. For several accesses at once. */
+ public static ByteBuffer windowAt(long address) {
         long number = address >>> WINDOW_BITS;
         Window window = WINDOWS[(int) number & 255];
         return window.number == number ? window.bytes : openWindow(number);
     }
 
-    private static ByteBuffer openWindow(long number) {
-        ByteBuffer bytes = ALL.asSlice(number << WINDOW_BITS, IN_WINDOW + Long.BYTES)
+    public static int indexOf(long address) {
+ return (int) address & IN_WINDOW;
+ }
+
+ private static ByteBuffer openWindow(long number) {
+        ByteBuffer bytes = ALL.asSlice(number << WINDOW_BITS, IN_WINDOW + 64L)
                 .asByteBuffer()
                 .order(ByteOrder.nativeOrder());
         WINDOWS[(int) number & 255] = new Window(number, bytes);
@@ -46,22 +51,22 @@ public final class RawMemory {
     /** A plain load, which is atomic if it is aligned. Order it with fences. So are its three kin. */
     @NoInline
     public static int getInt(long address) {
-        return windowAt(address).getInt((int) address & IN_WINDOW);
+        return windowAt(address).getInt(indexOf(address));
     }
 
     @NoInline
     public static long getLong(long address) {
-        return windowAt(address).getLong((int) address & IN_WINDOW);
+        return windowAt(address).getLong(indexOf(address));
     }
 
     @NoInline
     public static void putInt(long address, int value) {
-        windowAt(address).putInt((int) address & IN_WINDOW, value);
+        windowAt(address).putInt(indexOf(address), value);
     }
 
     @NoInline
     public static void putLong(long address, long value) {
-        windowAt(address).putLong((int) address & IN_WINDOW, value);
+        windowAt(address).putLong(indexOf(address), value);
     }
 
     /** Whether offsets in the segment are addresses, as in {@link #ALL}. */

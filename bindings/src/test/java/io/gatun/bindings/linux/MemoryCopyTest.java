@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class MemoryCopyTest {
     @BeforeAll
     static void useTheCLibraryAtOnce() {
-        MemoryCopy.bytesUntilLibc = 0;
+        MemoryCopy.specialise();
     }
 
     private static final int ROOM = 1 << 20;

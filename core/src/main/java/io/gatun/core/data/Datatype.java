@@ -2,7 +2,6 @@ package io.gatun.core.data;
 
 import io.gatun.bindings.linux.MappedFiles;
 import io.gatun.bindings.linux.MemoryCopy;
-import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -360,7 +359,6 @@ public final class Datatype {
      * Checks that {@code count} elements at {@code offset} lie inside {@code data} and agree with its kind of array, and
      * returns their packed size.
      */
-    @NoInline
     public long checkFits(MemorySegment data, long offset, long count) {
         long bytes = count * size;
         if (!contiguous || ((count | size) >>> 31) != 0 || offset < 0 || bytes > data.byteSize() - offset) {

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import java.nio.ByteBuffer;
 import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
@@ -109,9 +110,11 @@ final class EagerPath {
         if (bytes < 0 || bytes > room) {
             return Link.NO_FRAME;
         }
-        int sent = RawMemory.getInt(frame);
-        return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
-                        && RawMemory.getLong(frame + Frames.CONTEXT) == on.context.id
+        ByteBuffer memory = RawMemory.windowAt(frame);
+ int at = RawMemory.indexOf(frame);
+ int sent = memory.getInt(at);
+ return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
+                        && memory.getLong(at + Frames.CONTEXT) == on.context.id
                 ? frame
                 : Link.NO_FRAME;
     }

@@ -262,8 +262,7 @@ public final class Peer {
             return false;
         }
         type.pack(data, offset, 0, RawMemory.ALL, frame + Frames.PAYLOAD, bytes);
-        RawMemory.putInt(frame, tag);
-        RawMemory.putLong(frame + Frames.CONTEXT, context);
+        Frames.putEnvelope(frame, tag, context);
         try {
             link.commit();
         } catch (StackOverflowError | OutOfMemoryError e) {

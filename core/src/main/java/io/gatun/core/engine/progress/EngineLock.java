@@ -1,5 +1,6 @@
 package io.gatun.core.engine.progress;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.Scheduler;
 import io.gatun.core.support.LibraryThread;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EngineLock {
     private static final long NOBODY = 0;
-    private static final int ENTRIES_FOR_BIAS = 256;
+    private static final int ENTRIES_FOR_BIAS = 512;
     private static final Bias NO_BIAS = new Bias(null);
 
     /** One object for each biased thread, because a former one may still write its depth. */
@@ -43,7 +44,6 @@ public final class EngineLock {
 
     private Bias bias = NO_BIAS;
     private volatile boolean biasAllowed;
-    private boolean fenceRegistered;
 
     private final AtomicLong owner = new AtomicLong(NOBODY);
 
@@ -67,6 +67,7 @@ public final class EngineLock {
         return tryEnterAtomically();
     }
 
+    @NoInline
     private boolean tryEnterAtomically() {
         long me = Thread.currentThread().threadId();
         if (me != firstCaller.threadId() && !hasSecondCaller && !(Thread.currentThread() instanceof LibraryThread)) {
@@ -118,6 +119,7 @@ public final class EngineLock {
         }
     }
 
+    @NoInline
     private void exitAtomically() {
         if (depth != 0) {
             depth--;
@@ -151,10 +153,7 @@ public final class EngineLock {
 
     /** Allows a bias, if the kernel can revoke it. The first call takes milliseconds. One thread only. */
     void allowBias() {
-        if (!fenceRegistered) {
-            fenceRegistered = true;
-            biasAllowed = Scheduler.registerMembarrier();
-        }
+        biasAllowed = Scheduler.registerMembarrier();
     }
 
     /** Whether the calling thread is the owner. */

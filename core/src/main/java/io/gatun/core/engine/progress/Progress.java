@@ -152,7 +152,6 @@ public final class Progress {
     }
 
     /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
-    @NoInline
     public boolean tryEnter() {
         entries++;
         if (!lock.tryEnter()) {
@@ -200,7 +199,6 @@ public final class Progress {
         lock.exit();
     }
 
-    @NoInline
     public void exit() {
         lock.exit();
     }
@@ -239,6 +237,7 @@ public final class Progress {
         return true;
     }
 
+    @NoInline
     private void attendOnEntry() {
         try {
             if (!lock.isNested()) {

@@ -1,5 +1,6 @@
 package io.gatun.core.engine.progress;
 
+import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.LibraryThread;
 import io.gatun.core.transport.Transport;
@@ -26,8 +27,10 @@ final class ServiceThread implements Runnable {
     private static final long LONGEST_TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(90);
-    /** The kernel takes about 20 ms to allow a bias, which a short job would wait for as it closes. */
-    private static final long UNBIASED_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+    private static final long ACTIVITY_NANOS = TimeUnit.MILLISECONDS.toNanos(RELAXED_MILLIS);
+
+ /** Of such periods in which callers came: three seconds in all. */
+    private static final int TICKS_TO_SPECIALISE = 300;
 
     private static final long LOST_LOCK_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long NOT_REFUSED = Long.MIN_VALUE;
@@ -43,7 +46,9 @@ final class ServiceThread implements Runnable {
     private final Thread thread;
     private volatile Sleep sleep = Sleep.TICK;
     private int entriesSeen;
-    private final long started;
+    private int activeTicks;
+ private int entriesAtActivity;
+ private long lastActivity;
  private long lastTick;
     private long entriesAtRefusal = NOT_REFUSED;
     private long refusedSince;
@@ -52,8 +57,8 @@ final class ServiceThread implements Runnable {
     private volatile boolean stopping;
 
     ServiceThread(Progress progress, int rank) {
-        started = progress.nanoTime();
- lastTick = started;
+        lastTick = progress.nanoTime();
+ lastActivity = lastTick;
  this.progress = progress;
         thread = new LibraryThread("gatun-service-" + rank, this);
     }
@@ -91,6 +96,8 @@ final class ServiceThread implements Runnable {
 
     @Override
     public void run() {
+ // The kernel takes about 20 ms, which overlap the rest of the start.
+ progress.lock.allowBias();
         while (!stopping) {
             try {
                 tick();
@@ -105,6 +112,7 @@ final class ServiceThread implements Runnable {
     private void tick() {
         boolean signalled = sleep();
         HeapReserve.require();
+ noteActivity();
         if (areCallersBusy() || !tryTurn(signalled)) {
             progress.requestHousekeeping();
             sleep = Sleep.TICK;
@@ -139,6 +147,17 @@ final class ServiceThread implements Runnable {
         return true;
     }
 
+    private void noteActivity() {
+        long now = progress.nanoTime();
+        if (progress.entries != entriesAtActivity && now - lastActivity >= ACTIVITY_NANOS) {
+            entriesAtActivity = progress.entries;
+            lastActivity = now;
+            if (++activeTicks == TICKS_TO_SPECIALISE) {
+                MemoryCopy.specialise();
+            }
+        }
+    }
+
     /** A stack overflow can keep a call from letting go of the engine, and its thread may never call again. */
     private void freeLostLock() {
         int entries = progress.entries;
@@ -163,9 +182,7 @@ final class ServiceThread implements Runnable {
             return false;
         }
         entriesSeen = entries;
-        if (progress.nanoTime() - started >= UNBIASED_NANOS) {
- progress.lock.allowBias();
- }
+        
         return true;
     }
 

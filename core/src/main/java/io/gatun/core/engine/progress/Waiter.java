@@ -153,9 +153,14 @@ public final class Waiter {
         assert progress.isOwner();
         if (look == 0) {
             int spins = progress.isIdle() ? spins() : 0;
-            boolean alone = isAlone() && progress.isQuiet();
+            boolean alone = isAlone();
             lingerSpins = alone ? spins - 1 : spins / 16;
             lingerLooks = lingerSpins + (!alone ? 0 : spins == SPINS ? LINGER_YIELDS : CROWDED_LINGER_YIELDS);
+        }
+        if (look == SPINS / 16 && !progress.isQuiet()) {
+            lingerSpins = 0;
+            lingerLooks = 0;
+            return true;
         }
         if (look < lingerSpins) {
             Thread.onSpinWait();

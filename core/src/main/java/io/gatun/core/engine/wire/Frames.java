@@ -1,5 +1,7 @@
 package io.gatun.core.engine.wire;
 
+import io.gatun.bindings.linux.RawMemory;
+import io.gatun.bindings.linux.NoInline;
 /**
  * The layout of the engine's frames, little-endian. The first word is a tag if it is not negative, and else a kind.
  *
@@ -107,4 +109,10 @@ public final class Frames {
     public static final int CONTROL_LENGTH = 28;
 
     private Frames() {}
+
+    @NoInline
+    public static void putEnvelope(long frame, int tagOrKind, long context) {
+        int at = RawMemory.indexOf(frame);
+        RawMemory.windowAt(frame).putInt(at, tagOrKind).putLong(at + CONTEXT, context);
+    }
 }

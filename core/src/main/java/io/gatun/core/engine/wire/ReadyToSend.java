@@ -17,8 +17,7 @@ public final class ReadyToSend {
 
     public static void write(
             long frame, long context, int tag, int sendSlot, int flags, long bytes, long key, long address) {
-        RawMemory.putInt(frame, Frames.READY_TO_SEND);
-        RawMemory.putLong(frame + Frames.CONTEXT, context);
+        Frames.putEnvelope(frame, Frames.READY_TO_SEND, context);
         RawMemory.putInt(frame + Frames.READY_TAG, tag);
         RawMemory.putInt(frame + Frames.READY_SEND, sendSlot);
         RawMemory.putInt(frame + Frames.READY_FLAGS, flags);
