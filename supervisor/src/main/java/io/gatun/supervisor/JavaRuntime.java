@@ -6,23 +6,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What turns a user's {@code java} command into a rank's: this JVM's JDK, Gatun's jars, and flags. The collector is left to
  * the JVM, which sees the rank's binding: the serial one on one CPU, so that no collector thread competes with the rank.
- *
- * @param gatunJars Gatun's own class path entries
- * @param libraryJars the libraries that Gatun uses
- * @param isComplete whether those are all that Gatun needs
- * @param cache an ahead-of-time cache made for them, if there is one
  */
-public record JavaRuntime(
-        List<String> gatunJars,
-        List<String> libraryJars,
-        boolean isComplete,
-        @Nullable Path cache) {
+public final class JavaRuntime {
     /** Entries that show that a program brings its own version of one of the libraries that Gatun links against. */
     private static final List<String> LIBRARY_MARKS = List.of("org/agrona/BitUtil.class");
 
@@ -37,6 +30,25 @@ public record JavaRuntime(
     private static final List<String> CACHE_OPTIONS =
             List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0", "-XX:-AOTReplayTraining");
 
+    private final List<String> gatunJars;
+    private final List<String> libraryJars;
+    private final boolean isComplete;
+    private final @Nullable Path cache;
+
+    /** A jar's index is read once, not for each rank. */
+    private final Map<Path, Boolean> bringsLibraries = new ConcurrentHashMap<>();
+
+    /**
+     * @param isComplete whether Gatun's jars and its libraries' are all that it needs
+     * @param cache an ahead-of-time cache made for them, if there is one
+     */
+    public JavaRuntime(List<String> gatunJars, List<String> libraryJars, boolean isComplete, @Nullable Path cache) {
+        this.gatunJars = gatunJars;
+        this.libraryJars = libraryJars;
+        this.isComplete = isComplete;
+        this.cache = cache;
+    }
+
     /**
      * The command for one rank.
      *
@@ -44,7 +56,8 @@ public record JavaRuntime(
      */
     public List<String> command(JavaCommand java, CpuSet narrowTo) {
         boolean ownJdk = java.executable().equals("java");
-        boolean ownLibraries = java.classPathEntries().stream().anyMatch(JavaRuntime::bringsLibraries);
+        boolean ownLibraries = java.classPathEntries().stream()
+                .anyMatch(entry -> bringsLibraries.computeIfAbsent(entry, JavaRuntime::bringsLibraries));
         List<String> command = new ArrayList<>();
         command.add(ownJdk ? System.getProperty("java.home") + "/bin/java" : java.executable());
         command.add("--enable-native-access=" + (java.isModule() ? "io.gatun.bindings" : "ALL-UNNAMED"));
@@ -115,7 +128,7 @@ public record JavaRuntime(
         return jars;
     }
 
-    private List<String> allJars() {
+    public List<String> allJars() {
         List<String> jars = new ArrayList<>(gatunJars);
         jars.addAll(libraryJars);
         return jars;

@@ -6,9 +6,11 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The folder with bin/ and lib/ that this launcher runs from. bin/gatun names it, and the start-up cache, in properties. */
 public final class Installation {
@@ -19,6 +21,8 @@ public final class Installation {
     private static final Set<String> FACADES = Set.of("mpi", "mpj");
 
     private static final Set<String> LAUNCHER_ONLY = Set.of("gatun-launcher.jar", "jackson-core.jar");
+
+    private static final Map<String, JavaRuntime> RUNTIMES = new ConcurrentHashMap<>();
 
     private Installation() {}
 
@@ -40,6 +44,10 @@ public final class Installation {
 
     /** What a rank that uses the given facade runs on. */
     static JavaRuntime runtime(String api) {
+        return RUNTIMES.computeIfAbsent(api, Installation::findRuntime);
+    }
+
+    private static JavaRuntime findRuntime(String api) {
         File lib = home().resolve("lib").toFile();
         if (!FACADES.contains(api) || !new File(lib, "gatun-" + api + ".jar").exists()) {
             throw new BadInput("--api is '" + api + "', but " + lib + " has no such facade");
@@ -59,7 +67,6 @@ public final class Installation {
 
     /** The jars to compile against, and to run with under another launcher. */
     public static String classPath(String api) {
-        JavaRuntime runtime = runtime(api);
-        return String.join(":", runtime.gatunJars()) + ":" + String.join(":", runtime.libraryJars());
+        return String.join(":", runtime(api).allJars());
     }
 }
