@@ -1,14 +1,14 @@
 package io.gatun.shm;
 
-import io.gatun.bindings.linux.RawMemory;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
-import io.gatun.bindings.linux.NoInline;
 import static io.gatun.shm.PairLayout.HEADER;
 import static io.gatun.shm.PairLayout.LINE;
 
+import io.gatun.bindings.linux.NoInline;
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.transport.Link;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
  * One side's view of ordered frames in both directions, with no lock and no atomic update. One thread at a time.
@@ -60,8 +60,8 @@ public final class Duplex {
     private static final int VARIETY = 256;
 
     private final long start;
- private final ByteBuffer memory;
- private final int headerBytes;
+    private final ByteBuffer memory;
+    private final int headerBytes;
     private final int lapScale;
     private final int bodyBytes;
     private final int maxFrameBytes;
@@ -101,8 +101,11 @@ public final class Duplex {
     public Duplex(long address, int ringBytes, int side) {
         PairLayout layout = new PairLayout(address, ringBytes);
         start = address;
- memory = RawMemory.ALL.asSlice(address, bytesFor(ringBytes)).asByteBuffer().order(ByteOrder.nativeOrder());
- headerBytes = layout.headerBytes();
+        memory = RawMemory.ALL
+                .asSlice(address, bytesFor(ringBytes))
+                .asByteBuffer()
+                .order(ByteOrder.nativeOrder());
+        headerBytes = layout.headerBytes();
         lapScale = LAP / headerBytes;
         bodyBytes = ringBytes;
         maxFrameBytes = layout.maxFrameBytes();
@@ -173,8 +176,7 @@ public final class Duplex {
         if ((headersWritten & SLOT) != 0) {
             setRelease(header + SLOT, 0);
         }
-        setRelease(
-                header, stamp(position) | ownTurn | acknowledged | endsLine | (allIfZero(stride) & INLINE) | bytes);
+        setRelease(header, stamp(position) | ownTurn | acknowledged | endsLine | (allIfZero(stride) & INLINE) | bytes);
         if (inConversation != 0) {
             claimLines(stride);
         }
@@ -206,16 +208,16 @@ public final class Duplex {
         int mail = getAcquire(inMailbox);
         int mailDue = allIfZero(((mail ^ peerTurn ^ TURN) & TURN) | ((mail ^ position) & MAILBOX_POSITION));
         if ((mailDue | allIfZero((word & (PRESENT | LAP)) ^ stamp(position))) == 0) {
-            // A reader on the heels of long frames takes each line as it is written, so it lets the writer get ahead.
+            // A reader on the heels of a burst takes each line as it is written, so it lets the writer get ahead.
             for (; fallBackSpins > 0; fallBackSpins--) {
                 Thread.onSpinWait();
             }
             return Link.NO_FRAME;
         }
         peeked = (int) select(mailDue, mail, word);
-        return select(mailDue, inMailbox + HEADER, select(allIfZero(word & INLINE), body(in, bodiesRead), header + HEADER));
+        return select(
+                mailDue, inMailbox + HEADER, select(allIfZero(word & INLINE), body(in, bodiesRead), header + HEADER));
     }
-
 
     private static int allIfZero(int value) {
         return ~(value | -value) >> 31;
@@ -244,7 +246,7 @@ public final class Duplex {
         bodiesRead += bodyStride(frameBytes()) & inBody;
         headersRead = after(headersRead, peeked);
         readSinceWriting = Math.min(readSinceWriting + 1, BURST);
-        fallBackSpins = (readSinceWriting / BURST * FALL_BACK_SPINS) & inBody;
+        fallBackSpins = readSinceWriting / BURST * FALL_BACK_SPINS;
         if (((headerBytes / 2 - 1 - (headersRead - headersPublished))
                         | (bodyBytes / 8 - 1 - (bodiesRead - bodiesPublished))
                         | ((frameBytes() - (LINE - HEADER) - 1) & inBody))

@@ -2,7 +2,6 @@ package io.gatun.shm;
 
 import static io.gatun.bindings.linux.RawMemory.ALL;
 
-import io.gatun.bindings.linux.RawMemory;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import org.agrona.BitUtil;
@@ -63,8 +62,6 @@ record PairLayout(long address, int ringBytes) {
         return new Direction(
                 mailbox, progress, progress + Integer.BYTES, progress + 2L * LINE, headers, headers + headerBytes());
     }
-
-
 
     static int getAndSet(long address, int value) {
         return (int) INT.getAndSet(ALL, address, value);

@@ -1,8 +1,8 @@
 package io.gatun.shm;
 
-import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.Descriptors;
 import io.gatun.bindings.linux.ErrnoException;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.UnixSockets;
 import io.gatun.core.memory.Chunk;
 import io.gatun.core.transport.Link;

@@ -142,8 +142,12 @@ public final class ShmTransport implements Transport {
 
     @Override
     public boolean isQuiet() {
-for (ShmLink link : polled) { if (link.peek() != Link.NO_FRAME) { return false; } }
- return true;
+        for (ShmLink link : polled) {
+            if (link.peek() != Link.NO_FRAME) {
+                return false;
+            }
+        }
+        return true;
     }
 
     @Override

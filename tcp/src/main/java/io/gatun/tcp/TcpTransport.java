@@ -120,7 +120,7 @@ public final class TcpTransport implements Transport {
 
     @Override
     public boolean isQuiet() {
-return links.isEmpty();
+        return links.isEmpty();
     }
 
     @Override

@@ -1,9 +1,9 @@
 package io.gatun.bindings.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -67,7 +67,11 @@ public final class MemoryCopy {
             MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long leastForLibc) {
         if (MappedFiles.isMapped(from) || MappedFiles.isMapped(to)) {
             copyMapped(from, fromOffset, to, toOffset, bytes);
-        } else if (specialised && bytes >= Long.BYTES && bytes <= 2 * Long.BYTES && from.getClass() == NATIVE && to.getClass() == NATIVE) {
+        } else if (specialised
+                && bytes >= Long.BYTES
+                && bytes <= 2 * Long.BYTES
+                && from.getClass() == NATIVE
+                && to.getClass() == NATIVE) {
             Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
             long last = bytes - Long.BYTES;
             long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
@@ -88,7 +92,6 @@ public final class MemoryCopy {
     public static void specialise() {
         specialised = true;
     }
-
 
     private static void copyMapped(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         try {

@@ -30,17 +30,17 @@ public final class RawMemory {
     private RawMemory() {}
 
     /** A buffer that has the address at {@link #indexOf}, and a cache line after it. For several accesses at once. */
- public static ByteBuffer windowAt(long address) {
+    public static ByteBuffer windowAt(long address) {
         long number = address >>> WINDOW_BITS;
         Window window = WINDOWS[(int) number & 255];
         return window.number == number ? window.bytes : openWindow(number);
     }
 
     public static int indexOf(long address) {
- return (int) address & IN_WINDOW;
- }
+        return (int) address & IN_WINDOW;
+    }
 
- private static ByteBuffer openWindow(long number) {
+    private static ByteBuffer openWindow(long number) {
         ByteBuffer bytes = ALL.asSlice(number << WINDOW_BITS, IN_WINDOW + 64L)
                 .asByteBuffer()
                 .order(ByteOrder.nativeOrder());

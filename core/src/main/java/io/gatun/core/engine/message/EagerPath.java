@@ -1,6 +1,5 @@
 package io.gatun.core.engine.message;
 
-import java.nio.ByteBuffer;
 import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
@@ -11,6 +10,7 @@ import io.gatun.core.engine.util.Matcher;
 import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.transport.Link;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,9 +111,9 @@ final class EagerPath {
             return Link.NO_FRAME;
         }
         ByteBuffer memory = RawMemory.windowAt(frame);
- int at = RawMemory.indexOf(frame);
- int sent = memory.getInt(at);
- return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
+        int at = RawMemory.indexOf(frame);
+        int sent = memory.getInt(at);
+        return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
                         && memory.getLong(at + Frames.CONTEXT) == on.context.id
                 ? frame
                 : Link.NO_FRAME;
@@ -131,5 +131,4 @@ final class EagerPath {
         }
         return matcher.isEmpty() && !connection.isClosed() && on.isOpenTo(peer) ? connection.link : null;
     }
-
 }

@@ -56,7 +56,7 @@ final class Loopback implements Transport, Link, SharedMemory {
 
     @Override
     public boolean isQuiet() {
-return head == tail;
+        return head == tail;
     }
 
     @Override

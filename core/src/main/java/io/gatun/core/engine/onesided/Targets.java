@@ -27,7 +27,7 @@ final class Targets {
 
     Targets(ExposureState exposure) {
         this.exposure = exposure;
-        
+
         progress = exposure.progress;
     }
 

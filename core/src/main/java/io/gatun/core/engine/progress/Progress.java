@@ -1,6 +1,5 @@
 package io.gatun.core.engine.progress;
 
-import java.util.concurrent.ConcurrentLinkedQueue;
 import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.engine.util.Chain;
 import io.gatun.core.trace.Recorder;
@@ -10,10 +9,10 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.agrona.concurrent.NanoClock;
-
 import org.jspecify.annotations.Nullable;
 
 /**

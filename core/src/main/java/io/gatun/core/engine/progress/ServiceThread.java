@@ -29,7 +29,7 @@ final class ServiceThread implements Runnable {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(90);
     private static final long ACTIVITY_NANOS = TimeUnit.MILLISECONDS.toNanos(RELAXED_MILLIS);
 
- /** Of such periods in which callers came: three seconds in all. */
+    /** Of such periods in which callers came: three seconds in all. */
     private static final int TICKS_TO_SPECIALISE = 300;
 
     private static final long LOST_LOCK_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -47,9 +47,9 @@ final class ServiceThread implements Runnable {
     private volatile Sleep sleep = Sleep.TICK;
     private int entriesSeen;
     private int activeTicks;
- private int entriesAtActivity;
- private long lastActivity;
- private long lastTick;
+    private int entriesAtActivity;
+    private long lastActivity;
+    private long lastTick;
     private long entriesAtRefusal = NOT_REFUSED;
     private long refusedSince;
     private int hurriedTicks = HURRIED_TICKS;
@@ -58,8 +58,8 @@ final class ServiceThread implements Runnable {
 
     ServiceThread(Progress progress, int rank) {
         lastTick = progress.nanoTime();
- lastActivity = lastTick;
- this.progress = progress;
+        lastActivity = lastTick;
+        this.progress = progress;
         thread = new LibraryThread("gatun-service-" + rank, this);
     }
 
@@ -96,8 +96,8 @@ final class ServiceThread implements Runnable {
 
     @Override
     public void run() {
- // The kernel takes about 20 ms, which overlap the rest of the start.
- progress.lock.allowBias();
+        // The kernel takes about 20 ms, which overlap the rest of the start.
+        progress.lock.allowBias();
         while (!stopping) {
             try {
                 tick();
@@ -112,7 +112,7 @@ final class ServiceThread implements Runnable {
     private void tick() {
         boolean signalled = sleep();
         HeapReserve.require();
- noteActivity();
+        noteActivity();
         if (areCallersBusy() || !tryTurn(signalled)) {
             progress.requestHousekeeping();
             sleep = Sleep.TICK;
@@ -182,7 +182,7 @@ final class ServiceThread implements Runnable {
             return false;
         }
         entriesSeen = entries;
-        
+
         return true;
     }
 

@@ -19,9 +19,9 @@ public final class Waiter {
     private static final int SHARED_SPINS = 64;
 
     /** A few milliseconds, for which a peer may lose its CPU to its compiler. */
- private static final int LINGER_YIELDS = 4000;
+    private static final int LINGER_YIELDS = 4000;
 
- private static final int CROWDED_LINGER_YIELDS = 100;
+    private static final int CROWDED_LINGER_YIELDS = 100;
 
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
@@ -174,7 +174,6 @@ public final class Waiter {
         lingerLooks = progress.isQuiet() ? lingerLooks : look;
         return true;
     }
-
 
     /** Whether nothing but its caller needs the engine just now. Owner only. */
     public boolean isAlone() {

@@ -1,7 +1,8 @@
 package io.gatun.core.engine.wire;
 
-import io.gatun.bindings.linux.RawMemory;
 import io.gatun.bindings.linux.NoInline;
+import io.gatun.bindings.linux.RawMemory;
+
 /**
  * The layout of the engine's frames, little-endian. The first word is a tag if it is not negative, and else a kind.
  *
