@@ -89,8 +89,10 @@ public final class Board {
     private long head;
 
     private final long[] headAfter = new long[SLOTS];
-    private int place;
     private int reserved;
+
+    /** Of the payload that was last reserved. */
+    int place;
 
     Board(Call first, Schedule schedule) {
         Channel channel = first.team().openChannel();

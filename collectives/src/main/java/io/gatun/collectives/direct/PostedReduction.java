@@ -173,10 +173,16 @@ public final class PostedReduction {
 
     /** Most reductions are of one number, for which the kernels' arrays would take as long as the exchange. */
     private void foldWord(int length) {
-        BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
+        long own;
+        if (blocksSent > 0 && scatters == 0) {
+            own = board.words.getLong(board.place);
+        } else {
+            BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
+            own = word.getLong(0);
+        }
         long result = 0;
         for (int i = 0; i < operands; i++) {
-            long operand = i == board.rank ? word.getLong(0) : board.words.getLong((int) places[i]);
+            long operand = i == board.rank ? own : board.words.getLong((int) places[i]);
             result = i == 0 ? operand : reducer.apply(result, operand);
         }
         word.putLong(0, result);
