@@ -23,6 +23,10 @@ public final class Waiter {
 
     private static final int CROWDED_LINGER_YIELDS = 100;
 
+    // How often a thread that lingers asks whether anything else has come. Powers of two.
+    private static final int SPINS_PER_CHECK = 64;
+    private static final int YIELDS_PER_CHECK = 8;
+
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
     private static final long CROWDED_YIELD_NANOS = 2_000_000;
@@ -157,21 +161,20 @@ public final class Waiter {
             lingerSpins = alone ? spins - 1 : spins / 16;
             lingerLooks = lingerSpins + (!alone ? 0 : spins == SPINS ? LINGER_YIELDS : CROWDED_LINGER_YIELDS);
         }
-        if (look == SPINS / 16 && !progress.isQuiet()) {
-            lingerSpins = 0;
-            lingerLooks = 0;
-            return true;
-        }
-        if (look < lingerSpins) {
-            Thread.onSpinWait();
-            return true;
-        }
         if (look >= lingerLooks) {
             return false;
         }
-        Thread.yield();
-        // One more look, since what has come may be what the caller waits for.
-        lingerLooks = progress.isQuiet() ? lingerLooks : look;
+        boolean spinning = look < lingerSpins;
+        if (spinning) {
+            Thread.onSpinWait();
+        } else {
+            Thread.yield();
+        }
+        int period = spinning ? SPINS_PER_CHECK : YIELDS_PER_CHECK;
+        if ((look & (period - 1)) == period - 1 && !progress.isQuiet()) {
+            // One more look, since what has come may be what the caller waits for.
+            lingerLooks = 0;
+        }
         return true;
     }
 
