@@ -1,5 +1,6 @@
 package io.gatun.core.engine.message;
 
+import io.gatun.bindings.linux.NoInline;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
 import io.gatun.bindings.linux.RawMemory;
@@ -154,6 +155,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
     }
 
     @Override
+    @NoInline
     public boolean emit(Link link) {
         if (phase != Phase.UNSENT) {
             return !draining && (phase == Phase.BULK ? emitBulk(link) : emitFragment(link));
@@ -203,6 +205,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
         return true;
     }
 
+    @NoInline
     private boolean emitReadyToSend(Link link, int asked) {
         long key = Frames.UNREACHABLE;
         long address = Frames.UNREACHABLE;

@@ -383,6 +383,7 @@ public final class Progress {
     }
 
     /** The cold duties: connections, failures, and the chores of the layer above. Owner only. */
+    @NoInline
     int housekeep() {
         assert isOwner();
         housekeepingDue = false;
