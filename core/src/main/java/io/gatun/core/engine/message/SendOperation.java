@@ -1,8 +1,8 @@
 package io.gatun.core.engine.message;
 
-import io.gatun.bindings.linux.NoInline;
 import static io.gatun.core.engine.wire.BadFrameException.require;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;

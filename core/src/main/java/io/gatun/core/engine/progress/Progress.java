@@ -152,10 +152,10 @@ public final class Progress {
 
     /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
     public boolean tryEnter() {
-        entries++;
         if (!lock.tryEnter()) {
             return false;
         }
+        entries++;
         assert passes(PausePoint.ENTERED);
         if (attention || fault != null) {
             attendOnEntry();

@@ -32,7 +32,8 @@ final class ServiceThread implements Runnable {
     /** Of such periods in which callers came: three seconds in all. */
     private static final int TICKS_TO_SPECIALISE = 300;
 
-    private static final long LOST_LOCK_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long LOST_LOCK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final int MOST_FRAMES_SHOWN = 1024;
     private static final long NOT_REFUSED = Long.MIN_VALUE;
 
     private enum Sleep {
@@ -52,6 +53,7 @@ final class ServiceThread implements Runnable {
     private long lastTick;
     private long entriesAtRefusal = NOT_REFUSED;
     private long refusedSince;
+    private boolean seenOutside;
     private int hurriedTicks = HURRIED_TICKS;
     private volatile boolean dozing;
     private volatile boolean stopping;
@@ -158,21 +160,33 @@ final class ServiceThread implements Runnable {
         }
     }
 
-    /** A stack overflow can keep a call from letting go of the engine, and its thread may never call again. */
+    /**
+     * A stack overflow can keep a call from letting go of the engine, and its thread may never call again. That is certain
+     * once the holder has twice been seen outside, with no entry since and with the lock held in between.
+     */
     private void freeLostLock() {
-        int entries = progress.entries;
         long now = progress.nanoTime();
-        if (entries != entriesAtRefusal) {
-            entriesAtRefusal = entries;
+        if (progress.entries != entriesAtRefusal) {
+            entriesAtRefusal = progress.entries;
             refusedSince = now;
+            seenOutside = false;
         } else if (now - refusedSince >= LOST_LOCK_NANOS) {
             refusedSince = now;
-            boolean outside = Arrays.stream(progress.lock.holder().getStackTrace())
-                    .noneMatch(frame -> frame.getClassName().startsWith("io.gatun.core.engine."));
-            if (outside && entries == progress.entries) {
+            boolean outside = isOutside(progress.lock.holder());
+            if (outside && seenOutside && progress.entries == entriesAtRefusal) {
+                progress.runningTask = null;
                 progress.lock.releaseAll();
             }
+            seenOutside = outside;
         }
+    }
+
+    private static boolean isOutside(Thread thread) {
+        StackTraceElement[] frames = thread.getStackTrace();
+        return frames.length < MOST_FRAMES_SHOWN
+                && Arrays.stream(frames)
+                        .noneMatch(
+                                frame -> frame.getClassName().matches("io\\.gatun\\.(core\\.engine|collectives)\\..*"));
     }
 
     /** Busy callers do the housekeeping themselves, and keep the cheap way into the engine. */
