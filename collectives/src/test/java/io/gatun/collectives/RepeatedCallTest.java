@@ -91,6 +91,21 @@ class RepeatedCallTest {
         });
     }
 
+    /** One number skips the kernels, and lies beside what a longer call has left. */
+    @Test
+    void singleNumbersKeepTheirSignsAndTheOrderOfRanks() {
+        onOneNode(3, world -> {
+            int rank = world.rank();
+            assertThat(world.allReduce(-1L - rank, Op.MIN)).isEqualTo(-3L);
+            assertThat(world.allReduce(rank - 1, Op.MIN)).isEqualTo(-1);
+            assertThat(world.allReduce(rank - 1, Op.MAX)).isEqualTo(1);
+            assertThat(world.allReduce(rank > 0, Op.AND)).isFalse();
+            assertThat(world.allReduce(new double[] {1e16, 1, -1e16}[rank], Op.SUM))
+                    .isZero();
+            assertThat(world.exclusiveScan(rank + 5L, Op.PRODUCT)).isEqualTo(new long[] {0, 5, 30}[rank]);
+        });
+    }
+
     @Test
     void unequalBlocksMoveWithTheirBuffers() {
         onOneNode(3, world -> {

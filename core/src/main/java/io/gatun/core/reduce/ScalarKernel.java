@@ -68,7 +68,8 @@ final class ScalarKernel extends Kernel {
         if (basic == Basic.DOUBLE) {
             return combineDoubleBits(code, left, right);
         }
-        return basic == Basic.INT ? combineIntegers(code, (int) left, (int) right) : combineIntegers(code, left, right);
+        int unused = Long.SIZE - (int) width * Byte.SIZE;
+        return combineIntegers(code, left << unused >> unused, right << unused >> unused);
     }
 
     static long combineDoubleBits(Code code, long a, long b) {
