@@ -6,11 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** The room for buffered sends. The attached array only gives the budget; each message gets memory of its own. */
 final class AttachedBuffer {
     private byte @Nullable [] array;
-    private final SendBuffer sends = new SendBuffer();
-
-    SendBuffer sends() {
-        return sends;
-    }
+    final SendBuffer sends = new SendBuffer();
 
     synchronized void attach(byte @Nullable [] buffer) {
         if (array != null) {

@@ -11,6 +11,7 @@ import io.gatun.facade.JavaMemoryCache;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -153,33 +154,26 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
 
     @Override
     public final void free() throws MPIException {
-        errors.run(() -> {
-            checkNotPredefined();
-            if (!isNull()) {
-                communicator().close();
-                bind(null);
-                neighbors = null;
-            }
-        });
+        release(Communicator::close);
     }
 
     /** Frees the communicator once all of its ranks have called this, and with it the links that only it needed. */
     public final void disconnect() throws MPIException {
+        release(Communicator::disconnect);
+    }
+
+    private void release(Consumer<Communicator> ending) throws MPIException {
         errors.run(() -> {
-            checkNotPredefined();
+            if (predefined) {
+                throw new Failure(MPI.ERR_COMM, name + " cannot be freed");
+            }
             if (!isNull()) {
                 Communicator leaving = communicator();
                 bind(null);
                 neighbors = null;
-                leaving.disconnect();
+                ending.accept(leaving);
             }
         });
-    }
-
-    private void checkNotPredefined() {
-        if (predefined) {
-            throw new Failure(MPI.ERR_COMM, name + " cannot be freed");
-        }
     }
 
     /** Adds hints. They are kept for {@link #getInfo()}, and change nothing. */

@@ -338,7 +338,7 @@ public abstract class CommMessages extends CommHandle {
     private static void sendBuffered(
             Channel channel, @Nullable Object buf, int count, io.gatun.core.data.Datatype layout, int dest, int tag) {
         JavaMemory memory = JavaMemoryCache.of(buf, count, layout);
-        Job.ATTACHED.sends().send(channel, memory.segment(), 0, count, memory.view(layout), dest, tag);
+        Job.ATTACHED.sends.send(channel, memory.segment(), 0, count, memory.view(layout), dest, tag);
     }
 
     /** A persistent request reports a short buffer when it is made, and outlives its datatype's handle. */

@@ -3,6 +3,7 @@ package mpi;
 import static mpi.Errors.WORLD;
 
 import io.gatun.facade.Arguments;
+import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class Datatype implements Freeable, Cloneable {
     private static final Attributes.Keys KEYS = new Attributes.Keys();
 
-    private final Primitive primitive;
+    /** The element of the Java arrays that the type is meant for. */
+    final ValueLayout primitive;
+
     private final boolean predefined;
     private final Attributes attributes = new Attributes(KEYS);
     private io.gatun.core.data.@Nullable Datatype definition;
@@ -22,7 +25,7 @@ public final class Datatype implements Freeable, Cloneable {
     private String name;
 
     /** A predefined type. */
-    Datatype(String name, Primitive primitive, io.gatun.core.data.@Nullable Datatype definition) {
+    Datatype(String name, ValueLayout primitive, io.gatun.core.data.@Nullable Datatype definition) {
         this.name = name;
         this.primitive = primitive;
         this.definition = definition;
@@ -30,7 +33,7 @@ public final class Datatype implements Freeable, Cloneable {
         predefined = true;
     }
 
-    private Datatype(Primitive primitive, io.gatun.core.data.Datatype definition) {
+    private Datatype(ValueLayout primitive, io.gatun.core.data.Datatype definition) {
         this.primitive = primitive;
         this.definition = definition;
         name = "";
@@ -48,10 +51,6 @@ public final class Datatype implements Freeable, Cloneable {
 
     static io.gatun.core.data.Datatype defined(@Nullable Datatype type) {
         return Failure.required(type == null ? null : type.definition, MPI.ERR_TYPE, "the datatype");
-    }
-
-    Primitive primitive() {
-        return primitive;
     }
 
     public int getLb() throws MPIException {
@@ -75,7 +74,7 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     private int inElements(long bytes) {
-        return Status.intOrUndefined(bytes / primitive.bytes());
+        return Status.intOrUndefined(bytes / primitive.byteSize());
     }
 
     public void commit() throws MPIException {

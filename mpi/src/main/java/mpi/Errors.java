@@ -54,7 +54,7 @@ final class Errors {
         int errorClass = Failure.classOf(failure);
         MPIException error =
                 new MPIException(errorClass, Failure.nameOf(errorClass) + ": " + failure.getMessage(), failure);
-        if (handler().endsJob()) {
+        if (!MPI.ERRORS_RETURN.equals(handler)) {
             Job.abort(errorClass, error.getMessage() + ", " + callSite(error));
         }
         return error;
@@ -63,7 +63,7 @@ final class Errors {
     /** What {@code callErrhandler} does: nothing, unless errors are fatal. */
     void invoke(int errorCode) throws MPIException {
         Job.checkRunning();
-        if (handler().endsJob()) {
+        if (!MPI.ERRORS_RETURN.equals(handler)) {
             throw raise(new Failure(errorCode, "the program called the error handler"));
         }
     }

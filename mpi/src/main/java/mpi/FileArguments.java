@@ -7,8 +7,7 @@ import io.gatun.file.ParallelFile.Origin;
 import java.nio.ByteOrder;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -18,21 +17,6 @@ final class FileArguments {
     static final String WINDOW_BYTES = "cb_buffer_size";
 
     private static final int ACCESS = MPI.MODE_RDONLY | MPI.MODE_WRONLY | MPI.MODE_RDWR;
-    private static final Map<Integer, OpenMode> MODES = Map.of(
-            MPI.MODE_RDONLY | MPI.MODE_RDWR,
-            OpenMode.READ,
-            MPI.MODE_WRONLY | MPI.MODE_RDWR,
-            OpenMode.WRITE,
-            MPI.MODE_CREATE,
-            OpenMode.CREATE,
-            MPI.MODE_EXCL,
-            OpenMode.EXCLUSIVE,
-            MPI.MODE_APPEND,
-            OpenMode.APPEND,
-            MPI.MODE_DELETE_ON_CLOSE,
-            OpenMode.DELETE_ON_CLOSE,
-            MPI.MODE_SEQUENTIAL,
-            OpenMode.SEQUENTIAL);
 
     private FileArguments() {}
 
@@ -52,13 +36,21 @@ final class FileArguments {
                     MPI.ERR_AMODE,
                     "the mode " + amode + " must be one of MODE_RDONLY, MODE_WRONLY and MODE_RDWR, with file options");
         }
-        List<OpenMode> modes = new ArrayList<>();
-        MODES.forEach((bits, mode) -> {
-            if ((amode & bits) != 0) {
-                modes.add(mode);
-            }
-        });
-        return modes.toArray(OpenMode[]::new);
+        return Arrays.stream(OpenMode.values())
+                .filter(mode -> (amode & bitsOf(mode)) != 0)
+                .toArray(OpenMode[]::new);
+    }
+
+    private static int bitsOf(OpenMode mode) {
+        return switch (mode) {
+            case READ -> MPI.MODE_RDONLY | MPI.MODE_RDWR;
+            case WRITE -> MPI.MODE_WRONLY | MPI.MODE_RDWR;
+            case CREATE -> MPI.MODE_CREATE;
+            case EXCLUSIVE -> MPI.MODE_EXCL;
+            case APPEND -> MPI.MODE_APPEND;
+            case DELETE_ON_CLOSE -> MPI.MODE_DELETE_ON_CLOSE;
+            case SEQUENTIAL -> MPI.MODE_SEQUENTIAL;
+        };
     }
 
     static Origin origin(int whence) {

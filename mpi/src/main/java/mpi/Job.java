@@ -49,7 +49,7 @@ final class Job {
     static synchronized void finish() throws MPIException {
         checkRunning();
         try {
-            Objects.requireNonNull(finalization).await(ATTACHED.sends());
+            Objects.requireNonNull(finalization).await(ATTACHED.sends);
         } catch (GatunException e) {
             throw Errors.WORLD.raise(e);
         } finally {

@@ -1,5 +1,13 @@
 package mpi;
 
+import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_CHAR;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static mpi.Errors.WORLD;
 
 import io.gatun.facade.ThisProcess;
@@ -158,42 +166,40 @@ public final class MPI {
     public static final int ERR_SYSRESOURCE = 0;
 
     /** Ends the job, with the error class as its exit status. This is the default, except for files. */
-    public static final Errhandler ERRORS_ARE_FATAL = new Errhandler(true);
+    public static final Errhandler ERRORS_ARE_FATAL = new Errhandler();
 
     /** Acts as {@link #ERRORS_ARE_FATAL}. */
-    public static final Errhandler ERRORS_ABORT = new Errhandler(true);
+    public static final Errhandler ERRORS_ABORT = new Errhandler();
 
     /** Makes a failed call throw an {@link MPIException}. */
-    public static final Errhandler ERRORS_RETURN = new Errhandler(false);
+    public static final Errhandler ERRORS_RETURN = new Errhandler();
 
-    public static final Datatype DATATYPE_NULL = new Datatype("MPI_DATATYPE_NULL", Primitive.BYTE, null);
+    public static final Datatype DATATYPE_NULL = new Datatype("MPI_DATATYPE_NULL", JAVA_BYTE, null);
     public static final Datatype BYTE =
-            new Datatype("MPI_UINT8_T", Primitive.BYTE, io.gatun.core.data.Datatype.UNSIGNED_BYTE);
-    public static final Datatype CHAR = new Datatype("MPI_UINT16_T", Primitive.CHAR, io.gatun.core.data.Datatype.CHAR);
-    public static final Datatype SHORT =
-            new Datatype("MPI_INT16_T", Primitive.SHORT, io.gatun.core.data.Datatype.SHORT);
+            new Datatype("MPI_UINT8_T", JAVA_BYTE, io.gatun.core.data.Datatype.UNSIGNED_BYTE);
+    public static final Datatype CHAR = new Datatype("MPI_UINT16_T", JAVA_CHAR, io.gatun.core.data.Datatype.CHAR);
+    public static final Datatype SHORT = new Datatype("MPI_INT16_T", JAVA_SHORT, io.gatun.core.data.Datatype.SHORT);
     public static final Datatype BOOLEAN =
-            new Datatype("MPI_UINT8_T", Primitive.BOOLEAN, io.gatun.core.data.Datatype.BOOLEAN);
-    public static final Datatype INT = new Datatype("MPI_INT32_T", Primitive.INT, io.gatun.core.data.Datatype.INT);
-    public static final Datatype LONG = new Datatype("MPI_INT64_T", Primitive.LONG, io.gatun.core.data.Datatype.LONG);
-    public static final Datatype FLOAT = new Datatype("MPI_FLOAT", Primitive.FLOAT, io.gatun.core.data.Datatype.FLOAT);
-    public static final Datatype DOUBLE =
-            new Datatype("MPI_DOUBLE", Primitive.DOUBLE, io.gatun.core.data.Datatype.DOUBLE);
+            new Datatype("MPI_UINT8_T", JAVA_BOOLEAN, io.gatun.core.data.Datatype.BOOLEAN);
+    public static final Datatype INT = new Datatype("MPI_INT32_T", JAVA_INT, io.gatun.core.data.Datatype.INT);
+    public static final Datatype LONG = new Datatype("MPI_INT64_T", JAVA_LONG, io.gatun.core.data.Datatype.LONG);
+    public static final Datatype FLOAT = new Datatype("MPI_FLOAT", JAVA_FLOAT, io.gatun.core.data.Datatype.FLOAT);
+    public static final Datatype DOUBLE = new Datatype("MPI_DOUBLE", JAVA_DOUBLE, io.gatun.core.data.Datatype.DOUBLE);
     public static final Datatype PACKED =
-            new Datatype("MPI_PACKED", Primitive.BYTE, io.gatun.core.data.Datatype.UNSIGNED_BYTE);
+            new Datatype("MPI_PACKED", JAVA_BYTE, io.gatun.core.data.Datatype.UNSIGNED_BYTE);
     public static final Datatype FLOAT_COMPLEX =
-            new Datatype("MPI_C_COMPLEX", Primitive.FLOAT, io.gatun.core.data.Datatype.FLOAT_COMPLEX);
+            new Datatype("MPI_C_COMPLEX", JAVA_FLOAT, io.gatun.core.data.Datatype.FLOAT_COMPLEX);
     public static final Datatype DOUBLE_COMPLEX =
-            new Datatype("MPI_C_DOUBLE_COMPLEX", Primitive.DOUBLE, io.gatun.core.data.Datatype.DOUBLE_COMPLEX);
-    public static final Datatype INT2 = new Datatype("MPI_2INT", Primitive.BYTE, io.gatun.core.data.Datatype.INT_INT);
+            new Datatype("MPI_C_DOUBLE_COMPLEX", JAVA_DOUBLE, io.gatun.core.data.Datatype.DOUBLE_COMPLEX);
+    public static final Datatype INT2 = new Datatype("MPI_2INT", JAVA_BYTE, io.gatun.core.data.Datatype.INT_INT);
     public static final Datatype SHORT_INT =
-            new Datatype("MPI_SHORT_INT", Primitive.BYTE, io.gatun.core.data.Datatype.SHORT_INT);
+            new Datatype("MPI_SHORT_INT", JAVA_BYTE, io.gatun.core.data.Datatype.SHORT_INT);
     public static final Datatype LONG_INT =
-            new Datatype("MPI_LONG_INT", Primitive.BYTE, io.gatun.core.data.Datatype.LONG_INT);
+            new Datatype("MPI_LONG_INT", JAVA_BYTE, io.gatun.core.data.Datatype.LONG_INT);
     public static final Datatype FLOAT_INT =
-            new Datatype("MPI_FLOAT_INT", Primitive.BYTE, io.gatun.core.data.Datatype.FLOAT_INT);
+            new Datatype("MPI_FLOAT_INT", JAVA_BYTE, io.gatun.core.data.Datatype.FLOAT_INT);
     public static final Datatype DOUBLE_INT =
-            new Datatype("MPI_DOUBLE_INT", Primitive.BYTE, io.gatun.core.data.Datatype.DOUBLE_INT);
+            new Datatype("MPI_DOUBLE_INT", JAVA_BYTE, io.gatun.core.data.Datatype.DOUBLE_INT);
 
     public static final Int2 int2 = new Int2();
     public static final ShortInt shortInt = new ShortInt();

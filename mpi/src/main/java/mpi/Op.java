@@ -68,7 +68,7 @@ public final class Op implements Freeable {
 
     private static void combine(UserFunction work, MemorySegment in, MemorySegment inOut, int count, Datatype type) {
         try {
-            if (type.primitive() == Primitive.BOOLEAN) {
+            if (type.primitive.carrier() == boolean.class) {
                 work.callWithArrays(in, inOut, count, type);
             } else {
                 work.call(asBuffer(in), asBuffer(inOut), count, type);

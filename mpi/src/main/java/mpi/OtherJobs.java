@@ -57,30 +57,26 @@ final class OtherJobs {
     }
 
     static void publish(String service, String port) {
-        Job.gatun()
-                .names()
-                .publish(
-                        Failure.required(service, MPI.ERR_ARG, "the name"),
-                        Failure.required(port, MPI.ERR_ARG, "the port"));
+        Job.gatun().names().publish(given(service, "name"), given(port, "port"));
     }
 
     static void withdraw(String service, String port) {
-        Job.gatun()
-                .names()
-                .withdraw(
-                        Failure.required(service, MPI.ERR_ARG, "the name"),
-                        Failure.required(port, MPI.ERR_ARG, "the port"));
+        Job.gatun().names().withdraw(given(service, "name"), given(port, "port"));
     }
 
     static String lookUp(String service) {
         return Job.gatun()
                 .names()
-                .lookUp(Failure.required(service, MPI.ERR_ARG, "the name"))
+                .lookUp(given(service, "name"))
                 .orElseThrow(
                         () -> new Failure(
                                 MPI.ERR_NAME,
                                 "the name '" + service
                                         + "' is not published; separate jobs share names only if GATUN_NAMES is the same in both"));
+    }
+
+    private static String given(@Nullable String text, String what) {
+        return Failure.required(text, MPI.ERR_ARG, "the " + what);
     }
 
     /** A root with bad arguments spawns nothing, which fails the call on the other ranks too. */

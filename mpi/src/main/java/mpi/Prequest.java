@@ -26,7 +26,7 @@ public final class Prequest extends Request {
             }
             Failure.required(starter, MPI.ERR_REQUEST, "the request").accept(this);
         } catch (GatunException e) {
-            throw errors().raise(e);
+            throw errors.raise(e);
         }
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * that take arrays, a request is active unless it is null, the null request, or a persistent one that is not started.
  */
 public class Request implements Freeable {
-    private final Errors errors;
+    final Errors errors;
     private io.gatun.core.@Nullable Request active;
     private JavaMemory target = JavaMemory.NONE;
 
@@ -55,10 +55,6 @@ public class Request implements Freeable {
         active = null;
         target = JavaMemory.NONE;
         wildcardOn = null;
-    }
-
-    final Errors errors() {
-        return errors;
     }
 
     final boolean isActive() {

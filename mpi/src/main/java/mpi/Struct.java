@@ -201,7 +201,7 @@ public abstract class Struct {
         }
 
         protected final byte getByte(int field, int index) {
-            return bytes.get(locate(field, index, MPI.BYTE));
+            return bytes.get(locate(field, index, MPI.BYTE, Byte.BYTES));
         }
 
         protected final void putByte(int field, byte v) {
@@ -209,7 +209,7 @@ public abstract class Struct {
         }
 
         protected final void putByte(int field, int index, byte v) {
-            bytes.put(locate(field, index, MPI.BYTE), v);
+            bytes.put(locate(field, index, MPI.BYTE, Byte.BYTES), v);
         }
 
         protected final char getChar(int field) {
@@ -217,7 +217,7 @@ public abstract class Struct {
         }
 
         protected final char getChar(int field, int index) {
-            return bytes.getChar(locate(field, index, MPI.CHAR));
+            return bytes.getChar(locate(field, index, MPI.CHAR, Character.BYTES));
         }
 
         protected final void putChar(int field, char v) {
@@ -225,7 +225,7 @@ public abstract class Struct {
         }
 
         protected final void putChar(int field, int index, char v) {
-            bytes.putChar(locate(field, index, MPI.CHAR), v);
+            bytes.putChar(locate(field, index, MPI.CHAR, Character.BYTES), v);
         }
 
         protected final short getShort(int field) {
@@ -233,7 +233,7 @@ public abstract class Struct {
         }
 
         protected final short getShort(int field, int index) {
-            return bytes.getShort(locate(field, index, MPI.SHORT));
+            return bytes.getShort(locate(field, index, MPI.SHORT, Short.BYTES));
         }
 
         protected final void putShort(int field, short v) {
@@ -241,7 +241,7 @@ public abstract class Struct {
         }
 
         protected final void putShort(int field, int index, short v) {
-            bytes.putShort(locate(field, index, MPI.SHORT), v);
+            bytes.putShort(locate(field, index, MPI.SHORT, Short.BYTES), v);
         }
 
         protected final int getInt(int field) {
@@ -249,7 +249,7 @@ public abstract class Struct {
         }
 
         protected final int getInt(int field, int index) {
-            return bytes.getInt(locate(field, index, MPI.INT));
+            return bytes.getInt(locate(field, index, MPI.INT, Integer.BYTES));
         }
 
         protected final void putInt(int field, int v) {
@@ -257,7 +257,7 @@ public abstract class Struct {
         }
 
         protected final void putInt(int field, int index, int v) {
-            bytes.putInt(locate(field, index, MPI.INT), v);
+            bytes.putInt(locate(field, index, MPI.INT, Integer.BYTES), v);
         }
 
         protected final long getLong(int field) {
@@ -265,7 +265,7 @@ public abstract class Struct {
         }
 
         protected final long getLong(int field, int index) {
-            return bytes.getLong(locate(field, index, MPI.LONG));
+            return bytes.getLong(locate(field, index, MPI.LONG, Long.BYTES));
         }
 
         protected final void putLong(int field, long v) {
@@ -273,7 +273,7 @@ public abstract class Struct {
         }
 
         protected final void putLong(int field, int index, long v) {
-            bytes.putLong(locate(field, index, MPI.LONG), v);
+            bytes.putLong(locate(field, index, MPI.LONG, Long.BYTES), v);
         }
 
         protected final float getFloat(int field) {
@@ -281,7 +281,7 @@ public abstract class Struct {
         }
 
         protected final float getFloat(int field, int index) {
-            return bytes.getFloat(locate(field, index, MPI.FLOAT));
+            return bytes.getFloat(locate(field, index, MPI.FLOAT, Float.BYTES));
         }
 
         protected final void putFloat(int field, float v) {
@@ -289,7 +289,7 @@ public abstract class Struct {
         }
 
         protected final void putFloat(int field, int index, float v) {
-            bytes.putFloat(locate(field, index, MPI.FLOAT), v);
+            bytes.putFloat(locate(field, index, MPI.FLOAT, Float.BYTES), v);
         }
 
         protected final double getDouble(int field) {
@@ -297,7 +297,7 @@ public abstract class Struct {
         }
 
         protected final double getDouble(int field, int index) {
-            return bytes.getDouble(locate(field, index, MPI.DOUBLE));
+            return bytes.getDouble(locate(field, index, MPI.DOUBLE, Double.BYTES));
         }
 
         protected final void putDouble(int field, double v) {
@@ -305,7 +305,7 @@ public abstract class Struct {
         }
 
         protected final void putDouble(int field, int index, double v) {
-            bytes.putDouble(locate(field, index, MPI.DOUBLE), v);
+            bytes.putDouble(locate(field, index, MPI.DOUBLE, Double.BYTES), v);
         }
 
         @SuppressWarnings("TypeParameterUnusedInFormals") // Programs are written against this signature.
@@ -328,10 +328,6 @@ public abstract class Struct {
         protected final ByteBuffer getBuffer(Datatype type, int field, int index) throws MPIException {
             return from(Errors.WORLD.call(() ->
                     locate(field, index, type, (int) Datatype.defined(type).extent())));
-        }
-
-        private int locate(int field, int index, Datatype primitive) {
-            return locate(field, index, primitive, primitive.primitive().bytes());
         }
 
         private int locate(int field, int index, @Nullable Datatype fieldType, int stride) {

@@ -2,6 +2,7 @@ package mpi;
 
 import io.gatun.facade.JavaMemory;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 
 /**
@@ -22,8 +23,13 @@ public abstract class UserFunction {
     }
 
     final void callWithArrays(MemorySegment in, MemorySegment inOut, int count, Datatype datatype) throws MPIException {
-        Object result = datatype.primitive().toArray(inOut);
-        call(datatype.primitive().toArray(in), result, count, datatype);
+        Object result = toArray(inOut, datatype);
+        call(toArray(in, datatype), result, count, datatype);
         MemorySegment.copy(JavaMemory.of(result).segment(), 0, inOut, 0, inOut.byteSize());
+    }
+
+    private static Object toArray(MemorySegment memory, Datatype type) {
+        int length = Math.toIntExact(Math.ceilDiv(memory.byteSize(), type.primitive.byteSize()));
+        return JavaMemory.filled(Array.newInstance(type.primitive.carrier(), length), memory);
     }
 }

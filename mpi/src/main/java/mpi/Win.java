@@ -2,6 +2,7 @@ package mpi;
 
 import io.gatun.Communicator;
 import io.gatun.Window;
+import io.gatun.core.Exposure;
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Memory that the ranks of a communicator access one-sidedly. Sizes and displacement units count elements of the buffer
  * given. Any thread may access or lock it. Assertions are checked, and otherwise only hints.
  */
-public final class Win implements Freeable {
+public final class Win extends WinAccess implements Freeable {
     public static final int WIN_NULL = 0;
     public static final int FLAVOR_PRIVATE = 0;
     public static final int FLAVOR_SHARED = 1;
@@ -32,9 +33,8 @@ public final class Win implements Freeable {
     private static final int POST_MODES = MPI.MODE_NOCHECK | MPI.MODE_NOSTORE | MPI.MODE_NOPUT;
     private static final int FENCE_MODES = MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOPRECEDE | MPI.MODE_NOSUCCEED;
 
-    private record State(Window window, WinAccess access, long bytes, long unit) {}
+    private record State(Window window, long bytes, long unit) {}
 
-    private final Errors errors = new Errors(MPI.ERRORS_ARE_FATAL);
     private final Attributes attributes = new Attributes(KEYS);
     private final Map<String, String> hints = Collections.synchronizedMap(new LinkedHashMap<>());
 
@@ -46,41 +46,39 @@ public final class Win implements Freeable {
 
     /** Exposes the start of a buffer. Programs may name a size beyond its end; an access there fails. */
     public Win(Buffer base, int size, int dispUnit, Info info, Comm comm) throws MPIException {
-        open(comm, info, communicator -> {
+        open(comm, info, base, communicator -> {
             MemorySegment memory = JavaMemoryCache.of(base).segment();
             long bytes = bytesOf(base, size);
             long unit = unitOf(base, dispUnit);
             Window window = Window.create(communicator, memory.asSlice(0, Math.min(bytes, memory.byteSize())));
-            return new State(window, new WinAccess(communicator, window.access(), unit, base), bytes, unit);
+            return new State(window, bytes, unit);
         });
     }
 
     /** Allocates zeroed memory, which only one-sided calls reach. {@code base} just gives the size of an element. */
     public Win(int size, int dispUnit, Info info, Comm comm, Buffer base, int flavor) throws MPIException {
-        open(comm, info, communicator -> {
+        open(comm, info, null, communicator -> {
             checkFlavor(communicator, flavor);
             long bytes = bytesOf(base, size);
             long unit = unitOf(base, dispUnit);
-            Window window = Window.allocate(communicator, bytes);
-            return new State(window, new WinAccess(communicator, window.access(), unit, null), bytes, unit);
+            return new State(Window.allocate(communicator, bytes), bytes, unit);
         });
     }
 
     /** Makes a dynamic window. Displacements count bytes: see {@link #attach}. */
     public Win(Info info, Comm comm) throws MPIException {
-        open(comm, info, communicator -> {
-            Window window = Window.dynamic(communicator);
-            return new State(window, new WinAccess(communicator, window.access(), 1, null), 0, 1);
-        });
+        open(comm, info, null, communicator -> new State(Window.dynamic(communicator), 0, 1));
     }
 
-    private void open(Comm comm, Info info, Function<Communicator, State> maker) throws MPIException {
+    private void open(Comm comm, Info info, @Nullable Buffer exposed, Function<Communicator, State> maker)
+            throws MPIException {
         Comm.errorsOf(comm).run(() -> {
             if (comm.communicator().isInter()) {
                 throw new Failure(MPI.ERR_COMM, "a window needs an intracommunicator");
             }
             hints.putAll(Info.hints(info));
             state = maker.apply(comm.communicator());
+            shareTraits(comm.communicator(), state.unit, exposed);
         });
     }
 
@@ -127,8 +125,9 @@ public final class Win implements Freeable {
         return state().window;
     }
 
-    private WinAccess access() {
-        return state().access;
+    @Override
+    Exposure exposure() {
+        return window().access();
     }
 
     /** The first buffer lies at displacement 0, and each later one at the next multiple of 8 past the one before. */
@@ -139,14 +138,14 @@ public final class Win implements Freeable {
             if (bytes > memory.byteSize()) {
                 throw new Failure(MPI.ERR_SIZE, size + " elements are more than the buffer's " + base.capacity());
             }
-            if (!WinAccess.isInNativeOrder(base)) {
+            if (!isInNativeOrder(base)) {
                 throw new Failure(
                         MPI.ERR_BASE, "other ranks cannot know an attached buffer's byte order, so it must be native");
             }
             if (attached.containsKey(base)) {
                 throw new Failure(MPI.ERR_BASE, "the buffer is attached already");
             }
-            attached.put(base, window().access().attach(memory.asSlice(0, bytes)));
+            attached.put(base, exposure().attach(memory.asSlice(0, bytes)));
         });
     }
 
@@ -156,7 +155,7 @@ public final class Win implements Freeable {
             if (at == null) {
                 throw new Failure(MPI.ERR_BASE, "the buffer is not attached");
             }
-            window().access().detach(at);
+            exposure().detach(at);
         });
     }
 
@@ -164,101 +163,9 @@ public final class Win implements Freeable {
         return errors.call(() -> new Group(window().group()));
     }
 
-    public void put(
-            Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType)
-            throws MPIException {
-        try {
-            access().put(origin, orgCount, orgType, targetRank, targetDisp, targetCount, targetType);
-        } catch (GatunException e) {
-            throw errors.raise(e);
-        }
-    }
-
-    public void get(
-            Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType)
-            throws MPIException {
-        try {
-            access().get(origin, orgCount, orgType, targetRank, targetDisp, targetCount, targetType);
-        } catch (GatunException e) {
-            throw errors.raise(e);
-        }
-    }
-
-    /** Takes a predefined operation or {@link MPI#REPLACE}. */
-    public void accumulate(
-            Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType,
-            Op op)
-            throws MPIException {
-        try {
-            access().accumulate(origin, orgCount, orgType, targetRank, targetDisp, targetCount, targetType, op);
-        } catch (GatunException e) {
-            throw errors.raise(e);
-        }
-    }
-
-    /** With {@link MPI#NO_OP} it is an atomic read, and ignores the origin. */
-    public void getAccumulate(
-            Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            Buffer resultAddr,
-            int resultCount,
-            Datatype resultType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType,
-            Op op)
-            throws MPIException {
-        try {
-            access().getAccumulate(
-                            origin,
-                            orgCount,
-                            orgType,
-                            resultAddr,
-                            resultCount,
-                            resultType,
-                            targetRank,
-                            targetDisp,
-                            targetCount,
-                            targetType,
-                            op);
-        } catch (GatunException e) {
-            throw errors.raise(e);
-        }
-    }
-
     public void fetchAndOp(Buffer origin, Buffer resultAddr, Datatype dataType, int targetRank, int targetDisp, Op op)
             throws MPIException {
         getAccumulate(origin, 1, dataType, resultAddr, 1, dataType, targetRank, targetDisp, 1, dataType, op);
-    }
-
-    public void compareAndSwap(
-            Buffer origin, Buffer compareAddr, Buffer resultAddr, Datatype targetType, int targetRank, int targetDisp)
-            throws MPIException {
-        try {
-            access().compareAndSwap(origin, compareAddr, resultAddr, targetType, targetRank, targetDisp);
-        } catch (GatunException e) {
-            throw errors.raise(e);
-        }
     }
 
     public final Request rPut(
@@ -330,12 +237,12 @@ public final class Win implements Freeable {
     }
 
     private Request request(int rank) throws MPIException {
-        return errors.call(() -> new Request(errors, access().exposure().startFlushLocal(rank), JavaMemory.NONE));
+        return errors.call(() -> new Request(errors, exposure().startFlushLocal(rank), JavaMemory.NONE));
     }
 
     public void flush(int targetRank) throws MPIException {
         try {
-            access().exposure().flush(targetRank);
+            exposure().flush(targetRank);
         } catch (GatunException e) {
             throw errors.raise(e);
         }
@@ -343,7 +250,7 @@ public final class Win implements Freeable {
 
     public void flushLocal(int targetRank) throws MPIException {
         try {
-            access().exposure().flushLocal(targetRank);
+            exposure().flushLocal(targetRank);
         } catch (GatunException e) {
             throw errors.raise(e);
         }
@@ -351,7 +258,7 @@ public final class Win implements Freeable {
 
     public void flushAll() throws MPIException {
         try {
-            access().exposure().flushAll();
+            exposure().flushAll();
         } catch (GatunException e) {
             throw errors.raise(e);
         }
@@ -359,7 +266,7 @@ public final class Win implements Freeable {
 
     public void flushLocalAll() throws MPIException {
         try {
-            access().exposure().flushLocalAll();
+            exposure().flushLocalAll();
         } catch (GatunException e) {
             throw errors.raise(e);
         }
@@ -469,7 +376,7 @@ public final class Win implements Freeable {
             State open = state();
             return switch (keyval) {
                 case MPI.WIN_BASE -> open.window.memory().address();
-                case MPI.WIN_SIZE -> open.bytes > Integer.MAX_VALUE ? MPI.UNDEFINED : (int) open.bytes;
+                case MPI.WIN_SIZE -> Status.intOrUndefined(open.bytes);
                 case MPI.WIN_DISP_UNIT -> (int) open.unit;
                 default -> attributes.get(keyval);
             };

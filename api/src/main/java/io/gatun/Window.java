@@ -2,8 +2,14 @@ package io.gatun;
 
 import io.gatun.core.Channel;
 import io.gatun.core.Exposure;
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
-import io.gatun.internal.window.WindowEpochs;
+import io.gatun.core.Request;
+import io.gatun.core.SendMode;
+import io.gatun.core.Status;
+import io.gatun.core.data.Datatype;
+import io.gatun.internal.Interrupts;
 import io.gatun.internal.window.WindowLocks;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -27,11 +33,21 @@ public final class Window implements AutoCloseable {
         EXCLUSIVE
     }
 
+    // Post-start-complete-wait is an empty message from each target to each of its origins, and one back.
+    private static final int POSTED = 0;
+    private static final int COMPLETED = 1;
+
     private final Channel channel;
     private final Exposure exposure;
     private final WindowLocks locks;
-    private final WindowEpochs epochs;
+    private final Status ignored = new Status();
     private @Nullable Arena allocation;
+
+    /** The messages of the open post. */
+    private Request @Nullable [] posted;
+
+    /** The targets of the open start. */
+    private int @Nullable [] started;
 
     private Window(Communicator communicator, MemorySegment memory, boolean dynamic) {
         Channel parent = communicator.channel();
@@ -52,7 +68,6 @@ public final class Window implements AutoCloseable {
             communicator.job.releaseAtClose(locks);
         }
         exposure = data;
-        epochs = new WindowEpochs(channel, exposure);
     }
 
     /** Takes memory that is not confined to a thread, and that must stay open. Library memory is the fastest. */
@@ -123,27 +138,82 @@ public final class Window implements AutoCloseable {
 
     /** Lets these ranks {@link #start} on this rank's memory, and returns. */
     public void post(Group origins) {
-        epochs.post(origins);
+        if (posted != null) {
+            throw new GatunException(Kind.EPOCH, "cannot post again before the wait for the previous post has ended");
+        }
+        int[] ranks = ranksOf(origins);
+        Request[] messages = new Request[2 * ranks.length];
+        for (int i = 0; i < ranks.length; i++) {
+            messages[2 * i] = channel.startReceive(MemorySegment.NULL, 0, 0, Datatype.BYTE, ranks[i], COMPLETED);
+            messages[2 * i + 1] =
+                    channel.startSend(MemorySegment.NULL, 0, 0, Datatype.BYTE, ranks[i], POSTED, SendMode.STANDARD);
+        }
+        posted = messages;
     }
 
     /** Waits until each of these ranks has posted to this one. */
     public void start(Group targets) {
-        epochs.start(targets);
+        if (started != null) {
+            throw new GatunException(Kind.EPOCH, "cannot start again before the previous start is complete");
+        }
+        int[] ranks = ranksOf(targets);
+        for (int target : ranks) {
+            Interrupts.receive(channel, MemorySegment.NULL, 0, 0, Datatype.BYTE, target, POSTED, ignored);
+        }
+        started = ranks;
     }
 
     /** Flushes the accesses since {@link #start}, and tells their targets. */
     public void complete() {
-        epochs.complete();
+        int[] targets = started;
+        if (targets == null) {
+            throw new GatunException(Kind.EPOCH, "there is no start to complete");
+        }
+        started = null;
+        try {
+            exposure.flushAll();
+        } finally {
+            for (int target : targets) {
+                channel.send(MemorySegment.NULL, 0, 0, Datatype.BYTE, target, COMPLETED);
+            }
+        }
     }
 
     /** Waits until each rank of {@link #post} has completed. */
     public void await() {
-        epochs.await();
+        for (Request message : openPost()) {
+            Interrupts.await(message);
+        }
+        posted = null;
     }
 
     /** As {@link #await()} if that would not wait, and else returns false. */
     public boolean test() {
-        return epochs.test();
+        for (Request message : openPost()) {
+            if (!message.test()) {
+                return false;
+            }
+        }
+        posted = null;
+        return true;
+    }
+
+    private Request[] openPost() {
+        if (posted == null) {
+            throw new GatunException(Kind.EPOCH, "there is no post to wait for");
+        }
+        return posted;
+    }
+
+    private int[] ranksOf(Group group) {
+        int[] ranks = new int[group.size()];
+        for (int i = 0; i < ranks.length; i++) {
+            ranks[i] = group.translate(i, channel.group());
+            if (ranks[i] == Group.ABSENT) {
+                throw new GatunException(Kind.GROUP, group.member(i) + " is not one of the window's ranks");
+            }
+        }
+        return ranks;
     }
 
     /** Makes every wait and every later access fail, on all ranks. */

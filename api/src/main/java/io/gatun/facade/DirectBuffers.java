@@ -4,8 +4,8 @@ import io.gatun.core.Channel;
 import io.gatun.core.engine.Heaps;
 import io.gatun.core.memory.SharedHeap;
 import io.gatun.core.memory.SharedHeap.Lease;
+import io.gatun.core.support.Daemons;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -45,7 +45,6 @@ public final class DirectBuffers {
     private static long mappedBytes;
     private static int unpacedMappings = FIRST_MAPPINGS;
     private static long paidUntil = System.nanoTime();
-    private static @Nullable Cleaner cleaner;
     private static @Nullable Root slab;
 
     private record Root(ByteBuffer buffer, BufferBlock block, SharedHeap heap) {}
@@ -123,11 +122,8 @@ public final class DirectBuffers {
             lease.free().run();
             return null;
         }
-        if (cleaner == null) {
-            cleaner = Cleaner.create();
-        }
         BufferBlock block = new BufferBlock(buffer, lease);
-        cleaner.register(buffer, new Release(block));
+        Daemons.whenUnreachable(buffer, new Release(block));
         BLOCKS.put(block.address, block);
         mappedBytes += bytes;
         return new Root(buffer, block, heap);

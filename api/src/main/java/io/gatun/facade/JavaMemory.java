@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JavaMemory {
     /** Stands for a null buffer, which holds no elements. */
-    public static final JavaMemory NONE = new JavaMemory(null, MemorySegment.NULL, false, null);
+    public static final JavaMemory NONE = new JavaMemory(null, MemorySegment.NULL, false, null, 0);
 
     /** Stands for {@link Collectives#IN_PLACE}. */
-    public static final JavaMemory IN_PLACE = new JavaMemory(null, Collectives.IN_PLACE, false, null);
+    public static final JavaMemory IN_PLACE = new JavaMemory(null, Collectives.IN_PLACE, false, null, 0);
 
     /** Stands for a buffer whose arguments this rank does not look at. */
-    public static final JavaMemory UNUSED = new JavaMemory(null, MemorySegment.ofArray(new byte[0]), false, null);
+    public static final JavaMemory UNUSED = new JavaMemory(null, MemorySegment.ofArray(new byte[0]), false, null, 0);
 
     private static final class Copy {
         private final boolean[] original;
@@ -74,10 +74,6 @@ public final class JavaMemory {
     /** Counted by the {@link JavaMemoryCache}. Races are harmless. */
     int lookUps;
 
-    private JavaMemory(@Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy) {
-        this(source, segment, swapped, copy, 0);
-    }
-
     private JavaMemory(
             @Nullable Object source, MemorySegment segment, boolean swapped, @Nullable Copy copy, long origin) {
         this.origin = origin;
@@ -93,13 +89,13 @@ public final class JavaMemory {
             return copyOf(flags, 0, flags.length);
         }
         boolean swapped = source instanceof Buffer buffer && isSwapped(buffer);
-        return new JavaMemory(source, segmentOf(source), swapped, null);
+        return new JavaMemory(source, segmentOf(source), swapped, null, 0);
     }
 
     /** A copy of just a range of the array; {@link #offsetOf} finds its elements. */
     public static JavaMemory copyOf(boolean[] flags, int from, int to) {
         Copy copy = new Copy(flags, from, to);
-        return new JavaMemory(flags, MemorySegment.ofArray(copy.bytes), false, copy);
+        return new JavaMemory(flags, MemorySegment.ofArray(copy.bytes), false, copy, 0);
     }
 
     /** Fills an array of any primitive from the start of {@code data}, as far as both reach, and returns it. */

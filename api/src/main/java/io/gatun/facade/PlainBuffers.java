@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class PlainBuffers {
     private static final int LEAST_BEFORE_PRUNING = 1024;
 
-    private List<WeakReference<ByteBuffer>> made = new ArrayList<>();
+    private final List<WeakReference<ByteBuffer>> made = new ArrayList<>();
     private int pruneAt = LEAST_BEFORE_PRUNING;
 
     ByteBuffer allocate(int bytes) {
@@ -22,14 +22,8 @@ final class PlainBuffers {
 
     private synchronized void add(ByteBuffer buffer) {
         if (made.size() >= pruneAt) {
-            List<WeakReference<ByteBuffer>> alive = new ArrayList<>();
-            for (WeakReference<ByteBuffer> known : made) {
-                if (!known.refersTo(null)) {
-                    alive.add(known);
-                }
-            }
-            made = alive;
-            pruneAt = Math.max(LEAST_BEFORE_PRUNING, 2 * alive.size());
+            made.removeIf(known -> known.refersTo(null));
+            pruneAt = Math.max(LEAST_BEFORE_PRUNING, 2 * made.size());
         }
         made.add(new WeakReference<>(buffer));
     }

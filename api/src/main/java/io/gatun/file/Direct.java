@@ -9,17 +9,9 @@ import java.lang.foreign.MemorySegment;
  * Carries out an access with no help from other ranks. It reads across short gaps, but never writes across one: that
  * would undo what someone else writes there meanwhile. Any thread may call.
  */
-final class Direct {
+record Direct(DiskFile file, Scratch scratch) {
     /** Reading this much in vain costs about as much as one more system call. */
     private static final long LONGEST_GAP = 4096;
-
-    private final DiskFile file;
-    private final Scratch scratch;
-
-    Direct(DiskFile file, Scratch scratch) {
-        this.file = file;
-        this.scratch = scratch;
-    }
 
     /** Holds a lock on all of the access meanwhile. Threads of one rank share their locks, so they take turns. */
     synchronized long runAtomically(FileTransfer access) {

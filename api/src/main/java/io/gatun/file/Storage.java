@@ -26,7 +26,6 @@ final class Storage {
     /** Closing waits for calls in progress: a closed descriptor's number may soon belong to another file. */
     private final StampedLock use = new StampedLock();
 
-    private @Nullable DiskFile file;
     private @Nullable Direct direct;
     private Cleaner.@Nullable Cleanable closing;
     private volatile boolean written;
@@ -57,12 +56,12 @@ final class Storage {
             throw new FileException(Reason.BAD_NAME, "'" + path + "' is a folder");
         }
         try {
-            file = new DiskFile(nameOf(path), flags);
+            DiskFile file = new DiskFile(nameOf(path), flags);
+            closing = Daemons.whenUnreachable(this, file::close);
+            direct = new Direct(file, scratch);
         } catch (ErrnoException e) {
             throw new FileException(path, e);
         }
-        closing = Daemons.whenUnreachable(this, file::close);
-        direct = new Direct(file, scratch);
     }
 
     long transfer(FileTransfer access) {
@@ -71,8 +70,7 @@ final class Storage {
 
     private long transferAlone(FileTransfer access) {
         noteWriting(access);
-        Direct alone = present(direct);
-        return atomic ? alone.runAtomically(access) : alone.run(access);
+        return atomic ? direct().runAtomically(access) : direct().run(access);
     }
 
     /** Collective. */
@@ -89,7 +87,7 @@ final class Storage {
         if (atomic || ranks.size() == 1) {
             return transferAlone(asked);
         }
-        DiskFile disk = present(file);
+        DiskFile disk = direct().file();
         long[] size = new long[1];
         if (!asked.writing()) {
             Outcome.run(ranks, () -> size[0] = disk.size()); // A rank that failed alone would leave the others waiting.
@@ -101,7 +99,7 @@ final class Storage {
             return transferAlone(access);
         }
         noteWriting(access);
-        new TwoPhase(ranks, disk, scratch, access, spans, how.choose(ranks.channel()), how.windowBytes()).run();
+        new TwoPhase(ranks, disk, scratch, access, spans, how).run();
         return access.bytes();
     }
 
@@ -112,14 +110,14 @@ final class Storage {
     }
 
     long size() {
-        return whileOpen(() -> present(file).size());
+        return whileOpen(() -> direct().file().size());
     }
 
     /** Changes the file in a way that {@link #flush()} must make lasting. */
     void change(Consumer<DiskFile> call) {
         whileOpen(() -> {
             written = true;
-            call.accept(present(file));
+            call.accept(direct().file());
             return 0;
         });
     }
@@ -144,17 +142,16 @@ final class Storage {
         }
     }
 
-    private <T> T present(@Nullable T part) {
-        if (part == null) {
+    private Direct direct() {
+        if (direct == null) {
             throw new FileException(Reason.CLOSED, path + " is closed");
         }
-        return part;
+        return direct;
     }
 
     void close() {
         long stamp = use.writeLock();
         try (scratch) {
-            file = null;
             direct = null;
             if (closing != null) {
                 closing.clean();

@@ -38,21 +38,14 @@ final class TwoPhase {
     private final List<MemorySegment> borrowed = new ArrayList<>();
     private @Nullable RuntimeException failure;
 
-    TwoPhase(
-            Communicator ranks,
-            DiskFile file,
-            Scratch scratch,
-            FileTransfer access,
-            Spans spans,
-            int[] aggregators,
-            int window) {
+    TwoPhase(Communicator ranks, DiskFile file, Scratch scratch, FileTransfer access, Spans spans, Aggregation how) {
         this.ranks = ranks;
         this.file = file;
         this.scratch = scratch;
         this.access = access;
         this.spans = spans;
-        this.aggregators = aggregators;
-        this.window = window;
+        aggregators = how.choose(ranks.channel());
+        window = how.windowBytes();
     }
 
     /** A rank whose system call or buffer fails goes on with the exchange, so that nobody waits, and throws at its end. */
