@@ -15,9 +15,9 @@ public final class CompletionChannel extends Resource {
     private final IbVerbs.Channel channel;
 
     CompletionChannel(Device device) {
-        super(device.rdma.libraries);
+        super(device.rdma.libraries, device.name());
         this.device = device;
-        channel = libraries.verbs.createCompletionChannel(device.context);
+        channel = libraries.verbs().createCompletionChannel(device.context);
         dependOn(device.rdma);
     }
 
@@ -28,7 +28,8 @@ public final class CompletionChannel extends Resource {
 
     /** The next queue that has notified, or null. */
     public @Nullable CompletionQueue poll() {
-        return this.<@Nullable CompletionQueue>call(() -> queues.get(libraries.verbs.nextCompletionEvent(handle())));
+        return this.<@Nullable CompletionQueue>call(
+                () -> queues.get(libraries.verbs().nextCompletionEvent(handle())));
     }
 
     /** The next queue that notifies, or null after the timeout. */
@@ -46,12 +47,7 @@ public final class CompletionChannel extends Resource {
     }
 
     @Override
-    String where() {
-        return device.name();
-    }
-
-    @Override
     void destroy() {
-        libraries.verbs.destroyCompletionChannel(handle());
+        libraries.verbs().destroyCompletionChannel(handle());
     }
 }

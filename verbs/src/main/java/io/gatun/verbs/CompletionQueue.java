@@ -16,12 +16,14 @@ public final class CompletionQueue extends Resource {
     private final @Nullable CompletionChannel channel;
 
     CompletionQueue(Device device, int entries, @Nullable CompletionChannel channel) {
-        super(device.rdma.libraries);
+        super(device.rdma.libraries, device.name());
         Checks.range("the size of a completion queue", entries, 1, device.maxCompletions());
         this.device = device;
         this.dataPath = device.dataPath;
         this.channel = channel;
-        handle = libraries.verbs.createCompletionQueue(device.context, entries, channel == null ? 0 : channel.handle());
+        handle = libraries
+                .verbs()
+                .createCompletionQueue(device.context, entries, channel == null ? 0 : channel.handle());
         dependOn(device.rdma, channel);
         if (channel != null) {
             channel.queues.put(handle, this);
@@ -93,15 +95,10 @@ public final class CompletionQueue extends Resource {
     }
 
     @Override
-    String where() {
-        return device.name();
-    }
-
-    @Override
     void destroy() {
         if (channel != null) {
             channel.queues.remove(handle);
         }
-        libraries.verbs.destroyCompletionQueue(handle);
+        libraries.verbs().destroyCompletionQueue(handle);
     }
 }

@@ -30,7 +30,7 @@ public final class Endpoint extends Resource {
     private @Nullable QueuePair queuePair;
 
     Endpoint(EventChannel channel, long handle, RdmaCm.@Nullable Parameters request) {
-        super(channel.libraries);
+        super(channel.libraries, "no device yet");
         this.channel = channel;
         this.handle = handle;
         this.request = request;
@@ -41,7 +41,7 @@ public final class Endpoint extends Resource {
     public void bind(InetSocketAddress address) {
         checkResolved(address);
         call(() -> "local address " + address, () -> {
-            libraries.cm.bind(handle, address);
+            libraries.cm().bind(handle, address);
             return readRoute();
         });
     }
@@ -49,7 +49,7 @@ public final class Endpoint extends Resource {
     /** Starts to report callers as {@link ConnectionEvent.Type#CONNECT_REQUEST}. */
     public void listen(int backlog) {
         run(() -> {
-            libraries.cm.listen(handle, backlog);
+            libraries.cm().listen(handle, backlog);
             readRoute();
         });
     }
@@ -58,13 +58,13 @@ public final class Endpoint extends Resource {
     public void resolveAddress(InetSocketAddress remote, Duration timeout) {
         checkResolved(remote);
         target = remote;
-        run(() -> libraries.cm.resolveAddress(handle, remote, millis(timeout)));
+        run(() -> libraries.cm().resolveAddress(handle, remote, millis(timeout)));
     }
 
     /** Finds the path to the resolved address. Ends in {@link ConnectionEvent.Type#ROUTE_RESOLVED}. */
     public void resolveRoute(Duration timeout) {
         device(); // The library would dereference a null pointer.
-        run(() -> libraries.cm.resolveRoute(handle, millis(timeout)));
+        run(() -> libraries.cm().resolveRoute(handle, millis(timeout)));
     }
 
     /** Makes this endpoint's one queue pair. The two completion queues may be the same. */
@@ -94,8 +94,10 @@ public final class Endpoint extends Resource {
         run(() -> {
             requireQueuePair();
             Device own = device();
-            libraries.cm.connect(
-                    handle, options.within(CONNECT_DATA_BYTES, own.maxIncomingReads(), own.maxOutgoingReads()));
+            libraries
+                    .cm()
+                    .connect(
+                            handle, options.within(CONNECT_DATA_BYTES, own.maxIncomingReads(), own.maxOutgoingReads()));
         });
     }
 
@@ -105,12 +107,14 @@ public final class Endpoint extends Resource {
         run(() -> {
             QueuePair pair = requireQueuePair();
             Device own = device();
-            libraries.cm.accept(
-                    handle,
-                    options.within(
-                            ACCEPT_DATA_BYTES,
-                            Math.min(own.maxIncomingReads(), asked.incomingReads()),
-                            Math.min(own.maxOutgoingReads(), asked.outgoingReads())));
+            libraries
+                    .cm()
+                    .accept(
+                            handle,
+                            options.within(
+                                    ACCEPT_DATA_BYTES,
+                                    Math.min(own.maxIncomingReads(), asked.incomingReads()),
+                                    Math.min(own.maxOutgoingReads(), asked.outgoingReads())));
             pair.allowSends();
         });
     }
@@ -120,7 +124,7 @@ public final class Endpoint extends Resource {
         requireRequest();
         Checks.range("the length of the private data", privateData.length, 0, REJECT_DATA_BYTES);
         try {
-            run(() -> libraries.cm.reject(handle, privateData));
+            run(() -> libraries.cm().reject(handle, privateData));
         } finally {
             close();
         }
@@ -129,7 +133,7 @@ public final class Endpoint extends Resource {
     /** Ends the connection. Posted requests complete as flushed, and both sides get {@link ConnectionEvent.Type#DISCONNECTED}. */
     public void disconnect() {
         device(); // The library would dereference a null pointer.
-        run(() -> libraries.cm.disconnect(handle));
+        run(() -> libraries.cm().disconnect(handle));
     }
 
     /**
@@ -185,14 +189,14 @@ public final class Endpoint extends Resource {
     String where() {
         Device own = device;
         InetSocketAddress peer = target == null ? route.remote() : target;
-        String local = own == null ? "no device yet" : own.name() + " port " + route.port();
+        String local = own == null ? super.where() : own.name() + " port " + route.port();
         return peer == null ? local : local + ", peer " + peer.getHostString() + " port " + peer.getPort();
     }
 
     @Override
     void destroy() {
         channel.forget(this);
-        libraries.cm.destroyId(handle);
+        libraries.cm().destroyId(handle);
     }
 
     private @Nullable ConnectionEvent poll(ConnectionEvent.Type expected) {
@@ -207,14 +211,14 @@ public final class Endpoint extends Resource {
 
     private void shortenNotReadyDelay(QueuePair pair) {
         try {
-            libraries.verbs.setNotReadyDelay(pair.handle, NOT_READY_DELAY);
+            libraries.verbs().setNotReadyDelay(pair.handle, NOT_READY_DELAY);
         } catch (ErrnoException ignored) {
             // iWARP has no such delay, and a pair that has already failed will say so in its completions.
         }
     }
 
     private RdmaCm.Route readRoute() {
-        RdmaCm.Route current = libraries.cm.route(handle);
+        RdmaCm.Route current = libraries.cm().route(handle);
         route = current;
         if (current.context() != 0) {
             device = channel.rdma.device(current.context());

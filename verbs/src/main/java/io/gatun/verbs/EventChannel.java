@@ -27,15 +27,15 @@ public final class EventChannel extends Resource {
     private final Deque<ConnectionEvent> setAside = new ArrayDeque<>();
 
     EventChannel(Rdma rdma) {
-        super(rdma.libraries);
+        super(rdma.libraries, "rdma_cm");
         this.rdma = rdma;
-        channel = libraries.cm.createEventChannel();
+        channel = libraries.cm().createEventChannel();
         dependOn(rdma);
     }
 
     /** An endpoint that is not yet bound, for those who drive each step themselves. */
     public Endpoint newEndpoint() {
-        return call(() -> adopt(libraries.cm.createId(channel.handle()), null));
+        return call(() -> adopt(libraries.cm().createId(channel.handle()), null));
     }
 
     /** An endpoint that listens. Port 0 picks a free port, and the wildcard address listens on every device. */
@@ -100,17 +100,12 @@ public final class EventChannel extends Resource {
     }
 
     @Override
-    String where() {
-        return "rdma_cm";
-    }
-
-    @Override
     void destroy() {
-        libraries.cm.destroyEventChannel(channel.handle());
+        libraries.cm().destroyEventChannel(channel.handle());
     }
 
     private @Nullable ConnectionEvent take() {
-        RdmaCm.Event event = libraries.cm.nextEvent(channel.handle());
+        RdmaCm.Event event = libraries.cm().nextEvent(channel.handle());
         if (event == null) {
             return null;
         }

@@ -4,12 +4,4 @@ import io.gatun.bindings.rdma.IbVerbs;
 import io.gatun.bindings.rdma.RdmaCm;
 
 /** The two libraries, as one {@link Rdma} and its resources reach them. */
-final class Libraries {
-    final IbVerbs verbs;
-    final RdmaCm cm;
-
-    Libraries(IbVerbs verbs, RdmaCm cm) {
-        this.verbs = verbs;
-        this.cm = cm;
-    }
-}
+record Libraries(IbVerbs verbs, RdmaCm cm) {}

@@ -11,21 +11,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemoryRegion extends Resource {
     final ProtectionDomain domain;
+    final int localKey;
     private final IbVerbs.Registration registration;
     private final long address;
     private final long bytes;
-    private final int localKey;
     private final @Nullable Arena ownMemory;
     private MemorySegment segment;
 
     MemoryRegion(ProtectionDomain domain, MemorySegment segment, @Nullable Arena ownMemory, int access) {
-        super(domain.libraries);
+        super(domain.libraries, domain.where());
         this.domain = domain;
         this.segment = segment;
         this.ownMemory = ownMemory;
         address = segment.address();
         bytes = segment.byteSize();
-        registration = libraries.verbs.register(domain.handle, address, bytes, access);
+        registration = libraries.verbs().register(domain.handle, address, bytes, access);
         localKey = registration.localKey();
         dependOn(domain);
     }
@@ -50,19 +50,15 @@ public final class MemoryRegion extends Resource {
         return registration.remoteKey();
     }
 
-    int localKey() {
-        return localKey;
-    }
-
     @Override
     String where() {
-        return bytes + " bytes on " + domain.where();
+        return bytes + " bytes on " + super.where();
     }
 
     @Override
     void destroy() {
         domain.awaitPosts(); // An inline send reads the memory with the CPU.
-        libraries.verbs.deregister(registration.handle());
+        libraries.verbs().deregister(registration.handle());
         // The owner's cleanup action holds this region, which must no longer hold an automatic owner.
         segment = MemorySegment.NULL;
         if (ownMemory != null) {

@@ -16,9 +16,9 @@ public final class ProtectionDomain extends Resource {
     private final Device device;
 
     ProtectionDomain(Device device) {
-        super(device.rdma.libraries);
+        super(device.rdma.libraries, device.name());
         this.device = device;
-        handle = libraries.verbs.allocateDomain(device.context);
+        handle = libraries.verbs().allocateDomain(device.context);
         dependOn(device.rdma);
     }
 
@@ -80,13 +80,8 @@ public final class ProtectionDomain extends Resource {
     }
 
     @Override
-    String where() {
-        return device.name();
-    }
-
-    @Override
     void destroy() {
-        libraries.verbs.freeDomain(handle);
+        libraries.verbs().freeDomain(handle);
     }
 
     private String pinning(long bytes) {

@@ -27,7 +27,7 @@ public final class QueuePair extends WorkQueue {
             CompletionQueue receives,
             @Nullable SharedReceiveQueue shared,
             QueueSizes wanted) {
-        super(domain);
+        super(domain, "ibv_post_recv");
         this.endpoint = endpoint;
         sharesReceives = shared != null;
         Device device = endpoint.device();
@@ -104,18 +104,13 @@ public final class QueuePair extends WorkQueue {
     }
 
     @Override
-    String receiveCall() {
-        return "ibv_post_recv";
-    }
-
-    @Override
     String where() {
         return endpoint.where();
     }
 
     @Override
     void destroy() {
-        libraries.cm.destroyQueuePair(endpoint.handle);
+        libraries.cm().destroyQueuePair(endpoint.handle);
     }
 
     /** The only way to learn a device's inline limit is to ask for less until it agrees. */
@@ -128,8 +123,9 @@ public final class QueuePair extends WorkQueue {
                     sharesReceives ? 0 : wanted.buffers(),
                     inline);
             try {
-                return libraries.cm.createQueuePair(
-                        endpoint.handle, domain.handle, sends, receives, shared, capacities);
+                return libraries
+                        .cm()
+                        .createQueuePair(endpoint.handle, domain.handle, sends, receives, shared, capacities);
             } catch (ErrnoException e) {
                 if (inline == 0 || (e.errno() != Errno.EINVAL && e.errno() != Errno.ENOMEM)) {
                     throw e;

@@ -28,7 +28,7 @@ public final class Rdma extends Resource {
     private final Map<Long, Device> devices = new HashMap<>();
 
     Rdma(IbVerbs verbs, RdmaCm cm) {
-        super(new Libraries(verbs, cm));
+        super(new Libraries(verbs, cm), "RDMA");
     }
 
     /**
@@ -47,7 +47,7 @@ public final class Rdma extends Resource {
 
     /** This host's adapters, if any. */
     public List<Device> devices() {
-        return call(() -> libraries.cm.devices().stream().map(this::device).toList());
+        return call(() -> libraries.cm().devices().stream().map(this::device).toList());
     }
 
     public EventChannel newEventChannel() {
@@ -56,11 +56,6 @@ public final class Rdma extends Resource {
 
     Device device(long context) {
         return devices.computeIfAbsent(context, unknown -> new Device(this, context));
-    }
-
-    @Override
-    String where() {
-        return "RDMA";
     }
 
     @Override

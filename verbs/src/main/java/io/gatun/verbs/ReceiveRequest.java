@@ -12,9 +12,4 @@ public final class ReceiveRequest extends WorkRequest<ReceiveRequest> {
     public ReceiveRequest(int maxBuffers) {
         super(Request.BYTES, maxBuffers);
     }
-
-    @Override
-    ReceiveRequest self() {
-        return this;
-    }
 }

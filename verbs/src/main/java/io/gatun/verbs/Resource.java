@@ -3,6 +3,7 @@ package io.gatun.verbs;
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
+import java.lang.invoke.ConstantBootstraps;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
@@ -29,25 +30,20 @@ public abstract sealed class Resource implements AutoCloseable
     private static final int IDLE = 0;
     private static final int BUSY = 1;
     private static final int CLOSED = 2;
-    private static final VarHandle STATE;
-
-    static {
-        try {
-            STATE = MethodHandles.lookup().findVarHandle(Resource.class, "state", int.class);
-        } catch (ReflectiveOperationException e) {
-            throw new ExceptionInInitializerError(e);
-        }
-    }
+    private static final VarHandle STATE = ConstantBootstraps.fieldVarHandle(
+            MethodHandles.lookup(), "state", VarHandle.class, Resource.class, int.class);
 
     /** Its monitor guards everything but posting and polling, for all resources of one {@link Rdma}. */
     final Libraries libraries;
 
+    private final String place;
     private final List<Resource> supports = new ArrayList<>();
     private final SequencedSet<Resource> dependents = new LinkedHashSet<>();
     private volatile int state;
 
-    Resource(Libraries libraries) {
+    Resource(Libraries libraries, String place) {
         this.libraries = libraries;
+        this.place = place;
     }
 
     public final boolean isOpen() {
@@ -73,7 +69,9 @@ public abstract sealed class Resource implements AutoCloseable
     }
 
     /** Device, port and peer, as far as they are known. */
-    abstract String where();
+    String where() {
+        return place;
+    }
 
     /** Releases the native object. Nothing depends on it or is using it. */
     abstract void destroy();

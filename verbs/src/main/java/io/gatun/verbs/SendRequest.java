@@ -88,11 +88,6 @@ public final class SendRequest extends WorkRequest<SendRequest> {
     }
 
     @Override
-    SendRequest self() {
-        return this;
-    }
-
-    @Override
     void check(ProtectionDomain domain, int maxBuffers, int maxInlineBytes) {
         super.check(domain, maxBuffers, maxInlineBytes);
         boolean atomic = opcode == Send.FETCH_ADD || opcode == Send.COMPARE_SWAP;

@@ -6,9 +6,9 @@ public final class SharedReceiveQueue extends WorkQueue {
     private final int buffers;
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int buffers) {
-        super(domain);
+        super(domain, "ibv_post_srq_recv");
         this.buffers = buffers;
-        handle = libraries.verbs.createSharedQueue(domain.handle, depth, buffers);
+        handle = libraries.verbs().createSharedQueue(domain.handle, depth, buffers);
         dependOn(domain);
     }
 
@@ -23,17 +23,7 @@ public final class SharedReceiveQueue extends WorkQueue {
     }
 
     @Override
-    String receiveCall() {
-        return "ibv_post_srq_recv";
-    }
-
-    @Override
-    String where() {
-        return domain.where();
-    }
-
-    @Override
     void destroy() {
-        libraries.verbs.destroySharedQueue(handle);
+        libraries.verbs().destroySharedQueue(handle);
     }
 }

@@ -18,12 +18,14 @@ public abstract sealed class WorkQueue extends Resource permits QueuePair, Share
 
     final ProtectionDomain domain;
     final DataPath dataPath;
+    private final String receiveCall;
     private final MemorySegment refused = Arena.ofAuto().allocate(JAVA_LONG);
     final long refusedAddress = refused.address();
 
-    WorkQueue(ProtectionDomain domain) {
-        super(domain.libraries);
+    WorkQueue(ProtectionDomain domain, String receiveCall) {
+        super(domain.libraries, domain.where());
         this.domain = domain;
+        this.receiveCall = receiveCall;
         this.dataPath = domain.device().dataPath;
     }
 
@@ -38,7 +40,7 @@ public abstract sealed class WorkQueue extends Resource permits QueuePair, Share
         try {
             int length = check(first, receiveBuffers(), 0);
             int result = postReceive(first.address);
-            return result == 0 ? length : taken(receiveCall(), result, first);
+            return result == 0 ? length : taken(receiveCall, result, first);
         } finally {
             exit();
             Reference.reachabilityFence(first);
@@ -48,8 +50,6 @@ public abstract sealed class WorkQueue extends Resource permits QueuePair, Share
     abstract int receiveBuffers();
 
     abstract int postReceive(long request);
-
-    abstract String receiveCall();
 
     /** Checks a chain and returns its length. */
     final int check(WorkRequest<?> first, int maxBuffers, int maxInlineBytes) {

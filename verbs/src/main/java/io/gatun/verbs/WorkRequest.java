@@ -88,7 +88,10 @@ public abstract sealed class WorkRequest<R extends WorkRequest<R>> permits SendR
         return bytes;
     }
 
-    abstract R self();
+    @SuppressWarnings("unchecked") // Each of the permitted classes names itself as R.
+    private R self() {
+        return (R) this;
+    }
 
     /** Throws unless a queue can take it. Providers would report some of these faults as a full queue, or crash. */
     void check(ProtectionDomain domain, int maxBuffers, int maxInlineBytes) {
@@ -107,7 +110,7 @@ public abstract sealed class WorkRequest<R extends WorkRequest<R>> permits SendR
             long buffer = buffersOffset + bufferCount * Buffer.BYTES;
             memory.set(JAVA_LONG, buffer + Buffer.ADDRESS, region.address() + offset);
             memory.set(JAVA_INT, buffer + Buffer.LENGTH, (int) length);
-            memory.set(JAVA_INT, buffer + Buffer.KEY, region.localKey());
+            memory.set(JAVA_INT, buffer + Buffer.KEY, region.localKey);
             // Storing a reference costs a barrier of the collector, and the region seldom changes.
             if (!region.equals(regions[bufferCount])) {
                 regions[bufferCount] = region;

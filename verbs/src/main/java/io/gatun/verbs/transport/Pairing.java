@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gatun.core.GatunException;
 import io.gatun.core.ProcessId;
 import io.gatun.core.network.TcpConnection;
-import io.gatun.core.transport.LinkListener;
 import io.gatun.verbs.ConnectOptions;
 import io.gatun.verbs.ConnectionEvent;
 import io.gatun.verbs.Endpoint;
@@ -173,10 +172,6 @@ final class Pairing {
     /** Whether the peer's host has said that the link is over, and a split that has healed does not explain that. */
     boolean wasEndedByPeer() {
         return (disconnectedByPeer || control.wasClosedByPeer()) && !control.wasSilentLately();
-    }
-
-    LinkListener opened(VerbsLink opened) {
-        return transport.connected(peer(), opened);
     }
 
     void linkEnded(String reason) {

@@ -404,7 +404,7 @@ final class VerbsLink implements Link {
         if (tryClaim(MIN_FRAME_BYTES) == NO_FRAME) {
             return 0;
         }
-        listener = pairing.opened(this);
+        listener = transport.connected(pairing.peer(), this);
         return 1;
     }
 

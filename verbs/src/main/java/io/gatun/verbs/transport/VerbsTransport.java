@@ -293,16 +293,14 @@ public final class VerbsTransport implements Transport {
     }
 
     private int handleEvents() {
-        int handled = 0;
-        while (handled < EVENTS_PER_TURN) {
+        for (int handled = 0; handled < EVENTS_PER_TURN; handled++) {
             ConnectionEvent event = events.poll();
             if (event == null) {
-                break;
+                return handled;
             }
             handle(event);
-            handled++;
         }
-        return handled;
+        return EVENTS_PER_TURN;
     }
 
     private void handle(ConnectionEvent event) {
