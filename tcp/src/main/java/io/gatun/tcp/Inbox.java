@@ -25,7 +25,7 @@ final class Inbox {
     private final long start;
     private final long end;
     private final IoVector vector;
-    private final Bulk bulk = new Bulk();
+    final Bulk bulk = new Bulk();
     private long head;
     private long tail;
     private int readAhead = LEAST_READ_AHEAD;
@@ -163,10 +163,6 @@ final class Inbox {
             }
         }
         return moved;
-    }
-
-    void abandonBulk(String reason) {
-        bulk.abandon(reason);
     }
 
     private long missingBytes() {

@@ -21,7 +21,7 @@ final class Outbox {
     private final long start;
     private final long verdict;
     private final IoVector vector;
-    private final Bulk bulk = new Bulk();
+    final Bulk bulk = new Bulk();
     private long head;
     private long tail;
     private int claimed;
@@ -110,10 +110,6 @@ final class Outbox {
                             : null);
         }
         return sent > 0;
-    }
-
-    void abandonBulk(String reason) {
-        bulk.abandon(reason);
     }
 
     private long sendWithBulk() {

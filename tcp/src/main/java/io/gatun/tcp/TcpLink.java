@@ -175,8 +175,8 @@ final class TcpLink implements Link, BulkStream {
     void close(String reason) {
         inbox.abort(reason);
         connection.close();
-        outbox.abandonBulk(reason);
-        inbox.abandonBulk(reason);
+        outbox.bulk.abandon(reason);
+        inbox.bulk.abandon(reason);
         Malloc.free(buffers);
     }
 

@@ -57,13 +57,13 @@ public final class Datatype {
     private final boolean swapped;
     private final @Nullable Basic basic;
     private final String name;
-    private final Bounds bounds;
-    private final Layout layout;
+    final Bounds bounds;
+    final Layout layout;
     private final @Nullable Parts parts;
-    private final long values;
+    final long values;
 
     /** The {@link TypedArrays} that may hold it. */
-    private final int arrays;
+    final int arrays;
 
     // Racy but harmless: every field that matters is final.
     private @Nullable Datatype otherOrder;
@@ -469,25 +469,9 @@ public final class Datatype {
         }
     }
 
-    long values() {
-        return values;
-    }
-
-    int arrays() {
-        return arrays;
-    }
-
-    Bounds bounds() {
-        return bounds;
-    }
-
     /** Only for a derived type. */
     Parts parts() {
         return Objects.requireNonNull(parts);
-    }
-
-    Layout layout() {
-        return layout;
     }
 
     @Override

@@ -96,7 +96,7 @@ final class Parts {
     int arrays() {
         int arrays = TypedArrays.ALL | TypedArrays.ANY_CUT;
         for (int i = 0; i < offsets.length; i++) {
-            arrays &= hasData(i) ? type(i).arrays() : arrays;
+            arrays &= hasData(i) ? type(i).arrays : arrays;
         }
         return arrays;
     }
@@ -104,7 +104,7 @@ final class Parts {
     long values() {
         long values = 0;
         for (int i = 0; i < offsets.length; i++) {
-            values += count(i) * type(i).values();
+            values += count(i) * type(i).values;
         }
         return values * repeats;
     }
@@ -112,7 +112,7 @@ final class Parts {
     Bounds bounds() {
         Bounds all = Bounds.EMPTY;
         for (int i = 0; i < offsets.length; i++) {
-            all = all.union(type(i).bounds().repeated(offsets[i], count(i), type(i).extent()));
+            all = all.union(type(i).bounds.repeated(offsets[i], count(i), type(i).extent()));
         }
         return all.repeated(0, repeats, stride).padded();
     }
@@ -122,7 +122,7 @@ final class Parts {
         Layout block = Run.plain(0);
         for (int i = 0; i < offsets.length; i++) {
             if (i == 0 || count(i) != count(i - 1) || !type(i).equals(type(i - 1))) {
-                block = type(i).layout().repeated(count(i), type(i).extent());
+                block = type(i).layout.repeated(count(i), type(i).extent());
             }
             blocks.add(block, offsets[i]);
         }

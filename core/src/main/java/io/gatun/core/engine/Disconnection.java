@@ -6,6 +6,7 @@ import io.gatun.core.engine.message.Peer;
 import io.gatun.core.engine.progress.Progress;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Lets an engine drop processes of other jobs, so that they cost nothing and may be met again. Any thread may call. */
 public final class Disconnection {
@@ -19,13 +20,10 @@ public final class Disconnection {
 
     /** Whether an open channel has the process, or a transfer with it is in flight. */
     public boolean isNeeded(ProcessId process) {
-        progress.enter();
-        try {
+        return progress.callOwned(() -> {
             Peer peer = messaging.peers.find(process);
             return messaging.contexts.include(process) || (peer != null && peer.hasTransfers());
-        } finally {
-            progress.exit();
-        }
+        });
     }
 
     /**
@@ -43,27 +41,19 @@ public final class Disconnection {
 
     /** Forgets a process, and returns true, unless it is needed or has a link. */
     public boolean forget(ProcessId process) {
-        progress.enter();
-        try {
+        return progress.callOwned(() -> {
             Peer peer = messaging.peers.find(process);
             boolean free = !isNeeded(process) && (peer == null || !peer.isLinked());
             if (free && peer != null) {
                 messaging.peers.forget(peer);
             }
             return free;
-        } finally {
-            progress.exit();
-        }
+        });
     }
 
     private List<Peer> known(Collection<ProcessId> processes) {
         return processes.stream()
-                .<Peer>mapMulti((process, found) -> {
-                    Peer peer = messaging.peers.find(process);
-                    if (peer != null) {
-                        found.accept(peer);
-                    }
-                })
+                .flatMap(process -> Stream.ofNullable(messaging.peers.find(process)))
                 .toList();
     }
 }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * until FORGET, since others may yet need it. A coordinator whose part of a split network is too small says NO_QUORUM in place of
  * COMMIT. Owner only, but for the wait.
  */
-public final class Agreement extends Operation {
+final class Agreement extends Operation {
     static final int VOTE = 0;
     static final int EXCLUDE = 1;
     static final int PROPOSE = 2;
@@ -59,7 +59,7 @@ public final class Agreement extends Operation {
     /** The coordinator has heard from, or given up, all ranks before this one. */
     private int awaitedRank;
 
-    public Agreement(Agreements agreements, long key) {
+    Agreement(Agreements agreements, long key) {
         super(agreements.messaging.progress);
         this.agreements = agreements;
         messaging = agreements.messaging;

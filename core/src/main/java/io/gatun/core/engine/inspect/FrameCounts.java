@@ -4,13 +4,12 @@ import io.gatun.core.ProcessId;
 import io.gatun.core.engine.message.Connection;
 import io.gatun.core.engine.message.Messaging;
 import io.gatun.core.engine.message.Peer;
-import io.gatun.core.engine.progress.Progress;
 import io.gatun.core.engine.wire.ContextIds;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Sums up the frames that a rank's links have carried, for {@link io.gatun.core.watch.RankView.Counts}. Owner only. */
-public final class FrameCounts {
+final class FrameCounts {
     private static final class Tally {
         long sent;
         long received;
@@ -19,14 +18,12 @@ public final class FrameCounts {
     private static final Tally NOTHING = new Tally();
 
     private final Messaging messaging;
-    private final Progress progress;
 
     /** The frames of the surveys themselves. */
     private final Map<ProcessId, Tally> ignored = new HashMap<>();
 
-    public FrameCounts(Messaging messaging) {
+    FrameCounts(Messaging messaging) {
         this.messaging = messaging;
-        progress = messaging.progress;
     }
 
     void ignore(ProcessId peer, int sent, int received) {
@@ -38,7 +35,7 @@ public final class FrameCounts {
 
     long activity() {
         assert messaging.progress.isOwner();
-        long sum = progress.moves;
+        long sum = messaging.progress.moves;
         for (Peer peer : messaging.peers.all()) {
             Tally own = ignored.getOrDefault(peer.id, NOTHING);
             sum += peer.frames() - own.sent - own.received;

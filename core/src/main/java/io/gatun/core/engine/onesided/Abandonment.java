@@ -11,7 +11,7 @@ import java.util.List;
  * a rank that only serves the others has no more use for its handle. A rank asks the first one after it that is not known
  * to be done. That answers once it is, and says how many more it knows of, so the distances double. Owner only.
  */
-public final class Abandonment {
+final class Abandonment {
     private final Endpoint channel;
     private final Runnable withdrawal;
     private final List<Peer> askers = new ArrayList<>(0);
@@ -19,7 +19,7 @@ public final class Abandonment {
     /** How many ranks, from this one on, are known to be done. */
     private int done;
 
-    public Abandonment(Endpoint channel, Runnable withdrawal) {
+    Abandonment(Endpoint channel, Runnable withdrawal) {
         this.channel = channel;
         this.withdrawal = withdrawal;
     }

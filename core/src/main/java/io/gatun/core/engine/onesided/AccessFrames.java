@@ -22,7 +22,7 @@ import io.gatun.core.engine.message.Peer;
  * A request carries the piece at {@code position} of an access of {@code bytes}. Requests are served in order, so the
  * last reply to one confirms all before it, and reports the first that was refused. A flush is a get of nothing.
  */
-public final class AccessFrames {
+final class AccessFrames {
     /** Asks for a description. Only the header. */
     static final int DESCRIBE = 0;
 

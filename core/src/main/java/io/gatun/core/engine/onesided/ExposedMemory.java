@@ -10,7 +10,6 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Request;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.message.Endpoint;
-import io.gatun.core.engine.message.Messaging;
 import io.gatun.core.engine.progress.Condition;
 import io.gatun.core.engine.progress.Finished;
 import io.gatun.core.engine.progress.Operation;
@@ -26,13 +25,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of one-sided calls, hands the accesses to their {@link Target}s, and does the waiting. */
 public final class ExposedMemory implements Exposure {
-    final Messaging messaging;
     final Progress progress;
     final Endpoint channel;
     final ExposureState state;
-    final int rank;
     final ExposedRegion region;
-    final Targets targets;
+    private final Targets targets;
 
     private final Barrier barrier;
     private final Spare<SignalWait> spareWait = new Spare<>();
@@ -40,10 +37,8 @@ public final class ExposedMemory implements Exposure {
 
     private ExposedMemory(ExposureState state) {
         this.state = state;
-        messaging = state.messaging;
         progress = state.progress;
         channel = state.channel;
-        rank = state.rank;
         region = state.region;
         targets = state.targets;
         barrier = new Barrier(channel);
@@ -378,7 +373,7 @@ public final class ExposedMemory implements Exposure {
         Target target = describedTarget(of);
         return progress.callOwned(() -> {
             MemorySegment view = target.view();
-            state.keptHandle = view != null && of != rank ? this : state.keptHandle;
+            state.keptHandle = view != null && of != state.rank ? this : state.keptHandle;
             return view;
         });
     }

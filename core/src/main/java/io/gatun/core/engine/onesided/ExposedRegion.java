@@ -11,7 +11,6 @@ import io.gatun.core.transport.RemoteMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.agrona.BitUtil;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -31,12 +30,14 @@ final class ExposedRegion {
     final boolean dynamic;
     final int rank;
 
+    /** Null unless it is library or registered memory. */
+    final @Nullable Chunk chunk;
+
     /** By the index of their peers. */
     final Int2ObjectHashMap<OriginProxy> proxies = new Int2ObjectHashMap<>();
 
     private final Payload pinned;
     private final List<Part> parts = new ArrayList<>();
-    private final @Nullable Chunk chunk;
     private MemorySegment lock = MemorySegment.NULL;
     private long end;
     private boolean cpuOnly;
@@ -72,12 +73,6 @@ final class ExposedRegion {
     /** The address of the {@link RegionLock}. */
     long lock() {
         return lock.address();
-    }
-
-    /** Null unless it is library or registered memory. */
-    @Nullable
-    Chunk chunk() {
-        return chunk;
     }
 
     RegionDescriptor describeToSelf() {
@@ -199,9 +194,5 @@ final class ExposedRegion {
             pinned.release();
         }
         return unused;
-    }
-
-    Chunk lockChunk(Messaging messaging) {
-        return Objects.requireNonNull(messaging.heap.chunkAt(lock()));
     }
 }

@@ -46,7 +46,7 @@ final class ExposureState {
     }
 
     void checkOpen() {
-        assert messaging.progress.isOwner();
+        assert progress.isOwner();
         if (closed) {
             throw closedError();
         }
@@ -61,10 +61,8 @@ final class ExposureState {
     void onDropped() {
         if (!closed && !messaging.isClosed()) {
             progress.handOver(() -> {
-                if (targets.haveAccesses()) {
+                if (!beginIfQuiet()) {
                     channel.newTask(this::beginIfQuiet).start();
-                } else {
-                    abandonment.begin();
                 }
             });
         }
@@ -79,7 +77,7 @@ final class ExposureState {
     }
 
     void withdraw() {
-        assert messaging.progress.isOwner();
+        assert progress.isOwner();
         closed = true;
         keptHandle = null;
         abandonment.end();

@@ -79,10 +79,7 @@ final class FrameLane {
             if (mustWait(access)) {
                 return Outcome.WAIT;
             }
-            if (!target.canWrite()) {
-                break;
-            }
-            if (!hasType(access.atType)) {
+            if (!target.canWrite() || !hasType(access.atType)) {
                 break;
             }
             if (access.verb == AccessFrames.GET) {
@@ -240,9 +237,8 @@ final class FrameLane {
     /** The flush that is next in line after a write, if its request can go in the write's last frame. */
     private @Nullable RmaAccess flushBehind(RmaAccess write) {
         Chain.Node<RmaAccess> next = write.node.next();
-        boolean joins =
-                next != null && next.item.bytes == 0 && !write.hasResult() && unanswered < AccessFrames.MOST_UNANSWERED;
-        return next != null && joins ? next.item : null;
+        boolean mayJoin = !write.hasResult() && unanswered < AccessFrames.MOST_UNANSWERED;
+        return mayJoin && next != null && next.item.bytes == 0 ? next.item : null;
     }
 
     /** Releases the frame. */

@@ -95,11 +95,11 @@ final class OriginProxy extends RmaEndpoint {
     private boolean describe() {
         long place = Frames.UNREACHABLE;
         long key = 0;
-        Chunk chunk = region.chunk();
+        Chunk chunk = region.chunk;
         SharedMemory shared = link().sharedMemory();
         RemoteMemory remote = link().remoteMemory();
-        if (chunk != null && shared != null && messaging.heap.chunkAt(region.lock()) != null) {
-            Chunk lockChunk = region.lockChunk(messaging);
+        Chunk lockChunk = messaging.heap.chunkAt(region.lock());
+        if (chunk != null && shared != null && lockChunk != null) {
             if (!shared.share(chunk) || !shared.share(lockChunk)) {
                 return false;
             }

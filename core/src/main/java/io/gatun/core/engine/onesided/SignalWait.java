@@ -31,7 +31,7 @@ final class SignalWait extends PolledWait {
         exposure.state.exposures.orderDirect(false);
         ExposedRegion.Part part = exposure.region.find(at, Datatype.BYTE, Long.BYTES);
         if (part != null && !part.memory().scope().isAlive()) {
-            throw AccessFrames.explain(AccessFrames.ARENA_CLOSED, exposure.channel.local.peer(exposure.rank));
+            throw AccessFrames.explain(AccessFrames.ARENA_CLOSED, exposure.channel.local.peer(exposure.state.rank));
         }
         if (part != null && part.memory().get(ValueLayout.JAVA_LONG_UNALIGNED, at - part.start()) >= value) {
             VarHandle.acquireFence();

@@ -166,11 +166,7 @@ final class Target extends RmaEndpoint {
         queued.add(access.node);
         settled = false;
         // A short write waits for a poll, so that a flush right behind it needs no frame of its own.
-        if (mayHold
-                && access.bytes <= MOST_HELD
-                && adapter == null
-                && queued.head() != null
-                && queued.head().next() == null) {
+        if (mayHold && access.bytes <= MOST_HELD && adapter == null && access.node.equals(queued.head())) {
             advanceLater();
         } else {
             advanceNow();

@@ -10,18 +10,18 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
 
 /** A wait for a long in any rank's exposed memory. Nobody tells of a change there, so it reads ever less often. */
-public final class ValueWait extends Condition {
+final class ValueWait extends Condition {
     private static final long WITHOUT_PAUSE_NANOS = 200_000;
     private static final long SHORT_PAUSE_NANOS = 4_000_000;
 
     /** From here on pauses grow long, so that a survey of the job seldom meets a read on its way. */
     private static final long LONG_WAIT_NANOS = 1_000_000_000;
 
-    final ExposedMemory exposure;
-    final int of;
-    final LongPredicate wanted;
+    private final ExposedMemory exposure;
+    private final int of;
+    private final LongPredicate wanted;
 
-    public ValueWait(ExposedMemory exposure, int of, LongPredicate wanted) {
+    ValueWait(ExposedMemory exposure, int of, LongPredicate wanted) {
         super(exposure.progress, () -> false);
         this.exposure = exposure;
         this.of = of;
@@ -74,7 +74,7 @@ public final class ValueWait extends Condition {
         long before = progress.callOwned(owner::frames);
         long value = read(at);
         progress.runOwned(() -> {
-            if (owner.frames() - before == (owner.id.equals(exposure.messaging.self) ? 4 : 2)) {
+            if (owner.frames() - before == (owner.id.equals(exposure.channel.messaging.self) ? 4 : 2)) {
                 progress.moves -= 4;
             }
         });
