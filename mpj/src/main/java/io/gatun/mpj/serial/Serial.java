@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Java serialisation of a row of objects. They share one stream, so references between them survive. */
 public final class Serial {
-    private static final Set<String> OWN_PACKAGES = Set.of("mpi", "mpjbuf", "io.gatun.mpj");
+    private static final Set<String> OWN_PACKAGES = Set.of("mpi", "mpjbuf", "io.gatun.mpj.serial");
 
     private Serial() {}
 
