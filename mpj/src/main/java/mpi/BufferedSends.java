@@ -12,14 +12,6 @@ final class BufferedSends {
 
     private BufferedSends() {}
 
-    static void attach(int bytes) {
-        SENDS.attach(bytes);
-    }
-
-    static void detach() {
-        SENDS.detach();
-    }
-
     static Transfer send(Channel channel, Items items, int dest, int tag) {
         int to = Envelope.destination(dest);
         int label = Envelope.sentTag(tag);

@@ -251,9 +251,19 @@ public abstract class CommMessages {
                 () -> Packer.unpack(ifNull(inbuf, "inbuf"), position, new Items(outbuf, offset, outcount, datatype)));
     }
 
+    /** Sends from the arrays themselves, and waits for the end. */
     private void sendAndAwait(Items items, int dest, int tag, SendMode mode) {
         try {
-            Transfer.sendAndAwait(channel(), items, dest, tag, mode);
+            Channel channel = channel();
+            int to = Envelope.destination(dest);
+            int label = Envelope.sentTag(tag);
+            if (items.isParcel()) {
+                Interrupts.await(Parcel.send(channel, items, to, label, mode, false).operation);
+            } else {
+                JavaMemory memory = items.memory();
+                Interrupts.await(channel.startSend(
+                        memory.segment(), items.start(memory), items.count(), items.type().layout, to, label, mode));
+            }
         } catch (GatunException e) {
             throw new MPIException(e);
         }

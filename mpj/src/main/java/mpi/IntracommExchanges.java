@@ -3,6 +3,7 @@ package mpi;
 import io.gatun.Communicator;
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives that move data. Displacements count extents of the datatype, from the offset on. */
@@ -181,11 +182,7 @@ public abstract class IntracommExchanges extends Comm {
             out.keepApartFrom(in, scatters);
             out.open(scatters ? comm.size() : 1);
             in.open(pattern == Pattern.SCATTER ? 1 : comm.size());
-            if (out.isUneven() || in.isUneven()) {
-                exchangeUneven(comm, pattern, root);
-            } else {
-                exchangeEven(comm, pattern, root);
-            }
+            exchangeArrays(comm, pattern, root);
             in.copyBack();
         } catch (GatunException e) {
             throw new MPIException(e);
@@ -195,80 +192,27 @@ public abstract class IntracommExchanges extends Comm {
         }
     }
 
-    private void exchangeEven(Communicator comm, Pattern pattern, int root) {
-        switch (pattern) {
-            case GATHER ->
-                comm.gather(
-                        out.segment(),
-                        out.start(),
-                        out.count(),
-                        out.layout(),
-                        in.segment(),
-                        in.start(),
-                        in.count(),
-                        in.layout(),
-                        root);
-            case SCATTER ->
-                comm.scatter(
-                        out.segment(),
-                        out.start(),
-                        out.count(),
-                        out.layout(),
-                        in.segment(),
-                        in.start(),
-                        in.count(),
-                        in.layout(),
-                        root);
-            case ALL_GATHER ->
-                comm.allGather(
-                        out.segment(),
-                        out.start(),
-                        out.count(),
-                        out.layout(),
-                        in.segment(),
-                        in.start(),
-                        in.count(),
-                        in.layout());
-            case ALL_TO_ALL ->
-                comm.allToAll(
-                        out.segment(),
-                        out.start(),
-                        out.count(),
-                        out.layout(),
-                        in.segment(),
-                        in.start(),
-                        in.count(),
-                        in.layout());
-        }
-    }
-
-    private void exchangeUneven(Communicator comm, Pattern pattern, int root) {
-        switch (pattern) {
-            case GATHER ->
-                comm.gather(
-                        out.segment(),
-                        out.start(),
-                        out.count(),
-                        out.layout(),
-                        in.segment(),
-                        in.start(),
-                        in.blocks(),
-                        root);
-            case SCATTER ->
-                comm.scatter(
-                        out.segment(),
-                        out.start(),
-                        out.blocks(),
-                        in.segment(),
-                        in.start(),
-                        in.count(),
-                        in.layout(),
-                        root);
-            case ALL_GATHER ->
-                comm.allGather(
-                        out.segment(), out.start(), out.count(), out.layout(), in.segment(), in.start(), in.blocks());
-            case ALL_TO_ALL ->
-                comm.allToAll(out.segment(), out.start(), out.blocks(), in.segment(), in.start(), in.blocks());
+    private void exchangeArrays(Communicator comm, Pattern pattern, int root) {
+        MemorySegment send = out.segment();
+        MemorySegment receive = in.segment();
+        long from = out.start();
+        long to = in.start();
+        var sent = out.layout();
+        var received = in.layout();
+        if (out.isUneven() || in.isUneven()) {
+            switch (pattern) {
+                case GATHER -> comm.gather(send, from, out.count(), sent, receive, to, in.blocks(), root);
+                case SCATTER -> comm.scatter(send, from, out.blocks(), receive, to, in.count(), received, root);
+                case ALL_GATHER -> comm.allGather(send, from, out.count(), sent, receive, to, in.blocks());
+                case ALL_TO_ALL -> comm.allToAll(send, from, out.blocks(), receive, to, in.blocks());
+            }
+        } else {
+            switch (pattern) {
+                case GATHER -> comm.gather(send, from, out.count(), sent, receive, to, in.count(), received, root);
+                case SCATTER -> comm.scatter(send, from, out.count(), sent, receive, to, in.count(), received, root);
+                case ALL_GATHER -> comm.allGather(send, from, out.count(), sent, receive, to, in.count(), received);
+                case ALL_TO_ALL -> comm.allToAll(send, from, out.count(), sent, receive, to, in.count(), received);
+            }
         }
     }
 

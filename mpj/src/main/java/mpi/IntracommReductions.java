@@ -2,6 +2,7 @@ package mpi;
 
 import io.gatun.Communicator;
 import io.gatun.collectives.Blocks;
+import io.gatun.collectives.Collective;
 import io.gatun.core.GatunException;
 import io.gatun.facade.Arguments;
 import io.gatun.facade.BlocksCache;
@@ -12,12 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The collectives that combine data. One array may be both the input and the result. */
 public abstract class IntracommReductions extends IntracommExchanges {
-    private enum Kind {
-        REDUCE,
-        ALL_REDUCE,
-        SCAN
-    }
-
     private final BlocksCache scattered = new BlocksCache();
 
     IntracommReductions(@Nullable Communicator communicator) {
@@ -35,7 +30,7 @@ public abstract class IntracommReductions extends IntracommExchanges {
             Op op,
             int root) {
         reduce(
-                Kind.REDUCE,
+                Collective.REDUCE,
                 sendbuf,
                 sendoffset,
                 Rank() == root ? recvbuf : null,
@@ -54,7 +49,7 @@ public abstract class IntracommReductions extends IntracommExchanges {
             int count,
             Datatype datatype,
             Op op) {
-        reduce(Kind.ALL_REDUCE, sendbuf, sendoffset, recvbuf, recvoffset, count, datatype, op, 0);
+        reduce(Collective.ALL_REDUCE, sendbuf, sendoffset, recvbuf, recvoffset, count, datatype, op, 0);
     }
 
     public void Scan(
@@ -65,7 +60,7 @@ public abstract class IntracommReductions extends IntracommExchanges {
             int count,
             Datatype datatype,
             Op op) {
-        reduce(Kind.SCAN, sendbuf, sendoffset, recvbuf, recvoffset, count, datatype, op, 0);
+        reduce(Collective.SCAN, sendbuf, sendoffset, recvbuf, recvoffset, count, datatype, op, 0);
     }
 
     public void Reduce_scatter(
@@ -108,7 +103,7 @@ public abstract class IntracommReductions extends IntracommExchanges {
     }
 
     private void reduce(
-            Kind kind,
+            Collective kind,
             @Nullable Object sendbuf,
             int sendoffset,
             @Nullable Object recvbuf,
@@ -143,9 +138,9 @@ public abstract class IntracommReductions extends IntracommExchanges {
             MemorySegment send = in.segment();
             long from = Buffers.start(in, sendoffset, type);
             long to = Buffers.start(out, recvoffset, type);
-            if (kind == Kind.ALL_REDUCE) {
+            if (kind == Collective.ALL_REDUCE) {
                 communicator().allReduce(send, from, layout, out.segment(), to, layout, elements, operation);
-            } else if (kind == Kind.REDUCE) {
+            } else if (kind == Collective.REDUCE) {
                 communicator().reduce(send, from, layout, out.segment(), to, layout, elements, operation, root);
             } else {
                 communicator().scan(send, from, layout, out.segment(), to, layout, elements, operation);
@@ -166,14 +161,14 @@ public abstract class IntracommReductions extends IntracommExchanges {
         return Buffers.memory(overlaps ? Buffers.apart(array, array) : array, offset, count, type);
     }
 
-    private void reduceObjects(Kind kind, Items send, Items receive, User_function function, int root) {
+    private void reduceObjects(Collective kind, Items send, Items receive, User_function function, int root) {
         ParcelCollectives parcels = new ParcelCollectives(communicator());
-        if (kind == Kind.SCAN) {
+        if (kind == Collective.SCAN) {
             parcels.scan(send, receive, function);
             return;
         }
         parcels.reduce(send, receive, function, root);
-        if (kind == Kind.ALL_REDUCE) {
+        if (kind == Collective.ALL_REDUCE) {
             parcels.broadcast(receive, root);
         }
     }

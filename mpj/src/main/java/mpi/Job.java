@@ -46,7 +46,7 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Finalizat
         Job job = running();
         try (Gatun _ = job.gatun) {
             job.finalization.await(BufferedSends.SENDS);
-            BufferedSends.attach(0);
+            BufferedSends.SENDS.attach(0);
         } finally {
             running = null;
             MPI.COMM_WORLD.bind(null);

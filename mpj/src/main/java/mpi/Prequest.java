@@ -14,7 +14,7 @@ public class Prequest extends Request {
 
     /** As in MPJ Express, an earlier start that nobody has waited for goes on by itself. */
     public void Start() {
-        abandon();
+        Free();
         transfer = MPIException.wrapping(starter);
     }
 

@@ -59,10 +59,6 @@ public class Request {
 
     /** Gives up the handle. The operation still runs to its end, and a receive fills its array. */
     public void Free() {
-        abandon();
-    }
-
-    final void abandon() {
         Transfer active = transfer;
         transfer = null;
         if (active != null) {

@@ -66,19 +66,6 @@ class Transfer {
         };
     }
 
-    /** Sends from the arrays themselves, and waits for the end. */
-    static void sendAndAwait(Channel channel, Items items, int dest, int tag, SendMode mode) {
-        int to = Envelope.destination(dest);
-        int label = Envelope.sentTag(tag);
-        if (items.isParcel()) {
-            Interrupts.await(Parcel.send(channel, items, to, label, mode, false).operation);
-        } else {
-            JavaMemory memory = items.memory();
-            Interrupts.await(channel.startSend(
-                    memory.segment(), items.start(memory), items.count(), items.type().layout, to, label, mode));
-        }
-    }
-
     static Transfer receive(Channel channel, Items items, int source, int tag) {
         int from = Envelope.source(source);
         int label = Envelope.wantedTag(tag);
