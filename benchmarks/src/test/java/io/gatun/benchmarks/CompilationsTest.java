@@ -13,8 +13,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Guards the speed of a fresh JVM. {@code bin/gatun bench jit} prints the same counts. */
 class CompilationsTest {
-    private static final long MAX_COMPILED_BYTES = 260_000;
-    private static final long MAX_DEOPTIMISATIONS = 140;
+    private static final long MAX_COMPILED_BYTES = 170_000;
+    private static final long MAX_DEOPTIMISATIONS = 80;
 
     @Tag("cluster")
     @Timeout(300)

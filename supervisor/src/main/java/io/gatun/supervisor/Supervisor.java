@@ -221,8 +221,10 @@ public final class Supervisor implements Consumer<Note> {
 
     /** Whether a rank failed inside the job after another had left it, whose exit may yet show that it was the cause. */
     private boolean followsALeave(Cause cause) {
+        // Peers hear of a leave before the launcher does.
+        long before = cause.blame == Blame.PEER ? Long.MAX_VALUE : cause.order;
         return cause.wasJoined
-                && ranks.stream().anyMatch(rank -> rank.standing == Standing.LEFT && rank.order < cause.order);
+                && ranks.stream().anyMatch(rank -> rank.standing == Standing.LEFT && rank.order < before);
     }
 
     private synchronized @Nullable Note record(Note note) {
@@ -247,7 +249,7 @@ public final class Supervisor implements Consumer<Note> {
             case ABORT -> {
                 blame(
                         index,
-                        Blame.OWN,
+                        note.number() == Note.PEER_ENDED ? Blame.PEER : Blame.OWN,
                         note.number(),
                         "aborted the job with status " + note.number() + ": " + note.text());
                 doomed = true;

@@ -11,6 +11,9 @@ public final class Note {
     /** The rank of a note that concerns all of them. */
     public static final int ALL = -1;
 
+    /** MPI_ERR_PROC_ABORTED: the status of a rank that aborts because another has ended. */
+    public static final int PEER_ENDED = 74;
+
     /** What a note says, and what its number and data mean. */
     public enum Kind {
         /** Opens a connection on the launcher's host; the data are the secret. */

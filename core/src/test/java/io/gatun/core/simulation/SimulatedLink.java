@@ -279,10 +279,12 @@ final class SimulatedLink implements Link, BulkStream {
         endSoon(reason);
         other.endSoon("its process ended");
         if (sending != null) {
-            endSending(reason);
+            sending.completion.linkEnded(reason);
+            sending = null;
         }
         if (receiving != null) {
-            endReceiving(reason);
+            receiving.completion.linkEnded(reason);
+            receiving = null;
         }
         if (adapter != null) {
             adapter.fail(reason);

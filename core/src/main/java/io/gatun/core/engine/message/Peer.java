@@ -294,7 +294,9 @@ public final class Peer {
 
     /** Says so once, behind the last envelope. Call it again until it has. */
     void sayLeaving() {
-        if (connection != null && !saidLeaving && !holdsSends() && !outbox.hasEnvelopes()) {
+        // A rank whose engine has failed must look dead to its peers.
+        boolean sound = connection != null && messaging.failure() == null;
+        if (sound && !saidLeaving && !holdsSends() && !outbox.hasEnvelopes()) {
             saidLeaving = true;
             control(Frames.LEAVING, 0, 0, 0, 0);
         }
