@@ -11,7 +11,10 @@ import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
 import org.jspecify.annotations.Nullable;
 
-/** What all collectives share. Each is written once, for both {@linkplain Manner manners}. */
+/**
+ * What all collectives share. Each is written once, for both {@linkplain Manner manners}. Its thread rule is that of
+ * {@link Comm}.
+ */
 @SuppressWarnings("ReferenceEquality") // IN_PLACE and UNUSED are markers.
 public abstract class CommCollectives extends CommMessages {
     /** In place of a buffer: this rank's data is in the call's other buffer. */

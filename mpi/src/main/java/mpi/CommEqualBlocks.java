@@ -18,7 +18,7 @@ import io.gatun.facade.JavaMemory;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives that move blocks of one size. */
+/** The collectives that move blocks of one size. Its thread rule is that of {@link Comm}. */
 public abstract class CommEqualBlocks extends CommCollectives {
     CommEqualBlocks(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);

@@ -16,7 +16,7 @@ import io.gatun.facade.JavaMemoryCache;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** The all-to-all collectives whose blocks differ. */
+/** The all-to-all collectives whose blocks differ. Its thread rule is that of {@link Comm}. */
 public abstract class CommExchanges extends CommUnequalBlocks {
     CommExchanges(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);

@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link Comm} holds. Its many methods are spread over a chain of superclasses, one for each chapter of MPI.
- * Programs need not name them. They are public because javac would otherwise repeat each method in {@code Comm}, and the
- * JIT would compile a message's whole path once more for each copy.
+ * Programs need not name them. They are public because javac would otherwise repeat each method in {@code Comm}, and
+ * the JIT would compile a message's whole path once more for each copy. Its thread rule is that of {@link Comm}.
  */
 public abstract class CommHandle {
     final Errors errors;

@@ -16,7 +16,7 @@ import io.gatun.internal.Interrupts;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** Point-to-point messages. */
+/** Point-to-point messages. Its thread rule is that of {@link Comm}. */
 public abstract class CommMessages extends CommHandle {
     CommMessages(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);

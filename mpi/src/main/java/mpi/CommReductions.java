@@ -18,7 +18,7 @@ import io.gatun.facade.JavaMemoryCache;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives that combine data. */
+/** The collectives that combine data. Its thread rule is that of {@link Comm}. */
 public abstract class CommReductions extends CommExchanges {
     CommReductions(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);

@@ -16,7 +16,10 @@ import io.gatun.facade.JavaMemoryCache;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
-/** The gathers and scatters whose blocks differ. Displacements count extents of the datatype. */
+/**
+ * The gathers and scatters whose blocks differ. Displacements count extents of the datatype. Its thread rule is that of
+ * {@link Comm}.
+ */
 public abstract class CommUnequalBlocks extends CommEqualBlocks {
     CommUnequalBlocks(@Nullable Communicator communicator, Errors errors) {
         super(communicator, errors);

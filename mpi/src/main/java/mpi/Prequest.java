@@ -4,7 +4,9 @@ import io.gatun.core.GatunException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive that can be started again and again, until it is freed. */
+/**
+ * A send or receive that can be started again and again, until it is freed. Its thread rule is that of {@link Request}.
+ */
 public final class Prequest extends Request {
     private @Nullable Consumer<Request> starter;
 

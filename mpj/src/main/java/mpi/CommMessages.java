@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Point-to-point messages. This class and its kin are public only because javac would otherwise repeat each method in
- * {@link Comm}, and the JIT would compile a message's whole path once more for each copy.
+ * {@link Comm}, and the JIT would compile a message's whole path once more for each copy. Its thread rule is that of
+ * {@link Comm}.
  */
 public abstract class CommMessages {
     CommMessages() {}

@@ -6,7 +6,10 @@ import io.gatun.facade.JavaMemory;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives that move data. Displacements count extents of the datatype, from the offset on. */
+/**
+ * The collectives that move data. Displacements count extents of the datatype, from the offset on. Its thread rule is
+ * that of {@link Comm}.
+ */
 public abstract class IntracommExchanges extends Comm {
     private enum Pattern {
         GATHER,

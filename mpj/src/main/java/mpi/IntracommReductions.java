@@ -11,7 +11,10 @@ import io.gatun.mpj.Element;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives that combine data. One array may be both the input and the result. */
+/**
+ * The collectives that combine data. One array may be both the input and the result. Its thread rule is that of {@link
+ * Comm}.
+ */
 public abstract class IntracommReductions extends IntracommExchanges {
     private final BlocksCache scattered = new BlocksCache();
 

@@ -3,7 +3,7 @@ package mpi;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive that can be started again and again. */
+/** A send or receive that can be started again and again. Its thread rule is that of {@link Request}. */
 public class Prequest extends Request {
     private final Supplier<Transfer> starter;
 
