@@ -8,6 +8,7 @@ import io.gatun.core.topology.Graph;
 import io.gatun.core.topology.Topology;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.JavaMemoryCache;
+import io.gatun.facade.ThisProcess;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -252,7 +253,7 @@ public class Comm extends CommReductions implements Freeable, Cloneable {
     /** Ends the whole job, with {@code errorcode} as its exit status. */
     public final void abort(int errorcode) throws MPIException {
         Job.checkRunning();
-        Job.abort(errorcode, "the program called abort(" + errorcode + ")");
+        ThisProcess.abort(Job.gatun(), errorcode, "the program called abort(" + errorcode + ")", null);
     }
 
     /** Communicators that are made from this one inherit the handler. */

@@ -1,6 +1,7 @@
 package mpi;
 
 import io.gatun.core.GatunException;
+import io.gatun.facade.ThisProcess;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -55,7 +56,7 @@ final class Errors {
         MPIException error =
                 new MPIException(errorClass, Failure.nameOf(errorClass) + ": " + failure.getMessage(), failure);
         if (!MPI.ERRORS_RETURN.equals(handler)) {
-            Job.abort(errorClass, error.getMessage() + ", " + callSite(error));
+            ThisProcess.abort(Job.gatun(), errorClass, error.getMessage() + ", " + callSite(error), failure);
         }
         return error;
     }

@@ -68,10 +68,6 @@ final class Job {
         }
     }
 
-    static void abort(int status, String reason) {
-        ThisProcess.abort(gatun(), status, reason);
-    }
-
     static Gatun gatun() {
         return Failure.required(running, MPI.ERR_OTHER, "the job");
     }

@@ -121,7 +121,7 @@ public class Comm extends CommMessages {
 
     /** Ends every rank of the job, with this exit status. */
     public void Abort(int errorcode) {
-        ThisProcess.abort(Job.running().gatun(), errorcode, "the program called Abort(" + errorcode + ")");
+        ThisProcess.abort(Job.running().gatun(), errorcode, "the program called Abort(" + errorcode + ")", null);
     }
 
     /** The same ranks, with messages and collectives of their own. All ranks call it. */

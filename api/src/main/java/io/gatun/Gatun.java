@@ -275,10 +275,15 @@ public final class Gatun implements AutoCloseable {
 
     /** Asks whoever started the job to end all of it with this status, and leaves it. Never ends this JVM itself. */
     public void abort(int status, String reason) {
+        abort(status, reason, null);
+    }
+
+    /** The same, because of a failure. If that was another rank's, the launcher reports that rank and not this one. */
+    public void abort(int status, String reason, @Nullable Throwable cause) {
         if (!closed.getAndSet(true)) {
             try {
                 monitor.endTrace();
-                bootstrap.abort(status, reason);
+                bootstrap.abort(status, reason, cause);
             } finally {
                 stop();
             }

@@ -124,7 +124,7 @@ final class LocalJob {
         }
 
         @Override
-        public void abort(int status, String reason) {
+        public void abort(int status, String reason, @Nullable Throwable cause) {
             fail(new GatunException(Kind.PEER, "rank " + rank() + " aborted with status " + status + ": " + reason));
         }
     }

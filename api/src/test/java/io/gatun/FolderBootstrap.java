@@ -43,7 +43,7 @@ final class FolderBootstrap extends Bootstrap {
     }
 
     @Override
-    public void abort(int status, String reason) {}
+    public void abort(int status, String reason, Throwable cause) {}
 
     @Override
     public void close() {}

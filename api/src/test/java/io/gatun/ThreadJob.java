@@ -74,7 +74,7 @@ final class ThreadJob {
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         } finally {
-            job.bootstrap(0).abort(0, "the test is over");
+            job.bootstrap(0).abort(0, "the test is over", null);
             engines.forEach(Engine::abort);
             threads.shutdownNow();
             threads.close();

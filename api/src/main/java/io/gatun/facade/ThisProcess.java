@@ -3,6 +3,7 @@ package io.gatun.facade;
 import io.gatun.Communicator;
 import io.gatun.Gatun;
 import io.gatun.core.network.HostKey;
+import org.jspecify.annotations.Nullable;
 
 /** What MPI's static APIs ask of the whole JVM. Any thread may call. */
 public final class ThisProcess {
@@ -33,11 +34,11 @@ public final class ThisProcess {
     }
 
     /** Ends every rank, and this JVM without its shutdown hooks, which might wait for the ranks. */
-    public static synchronized void abort(Gatun job, int status, String reason) {
+    public static synchronized void abort(Gatun job, int status, String reason, @Nullable Throwable cause) {
         System.out.flush();
         System.err.flush();
         try {
-            job.abort(status, reason);
+            job.abort(status, reason, cause);
         } finally {
             Runtime.getRuntime().halt(status);
         }

@@ -27,6 +27,8 @@ class FailureTest {
         "halt, 3, exited with status 3",
         "stubborn, 3, exited with status 3",
         "abort, 42, aborted the job with status 42: no convergence",
+        "abort-74, 74, aborted the job with status 74",
+        "leave-then-exit, 3, exited with status 3",
         "exit, 1, exited without closing the job",
         "never-join, 1, exited without joining the job",
     })

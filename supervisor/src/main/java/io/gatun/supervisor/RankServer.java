@@ -173,7 +173,7 @@ final class RankServer {
             unproved.remove(this);
             if (request != null && (request.kind() == Kind.JOIN || request.kind() == Kind.GATHER)) {
                 // These may have taken effect in part, and must not do so twice.
-                request = new Note(Kind.ABORT, rank, 1, "its launcher ran out of memory while it joined");
+                request = Note.abort(rank, 1, "its launcher ran out of memory while it joined", false);
             }
             while (true) {
                 request = request != null ? request : notes.receive();

@@ -36,6 +36,10 @@ public final class Supervisor implements Consumer<Note> {
         Blame(long waitMillis) {
             this.waitMillis = waitMillis;
         }
+
+        static Blame of(Note threwOrAbort) {
+            return threwOrAbort.number() == 0 ? OWN : PEER;
+        }
     }
 
     private record Cause(Blame blame, long order, long time, boolean wasJoined, Failure failure) {}
@@ -245,13 +249,15 @@ public final class Supervisor implements Consumer<Note> {
             case VIEW -> rank.stalled &= RankView.of(note).state() != State.ACTIVE;
             case LOST -> rank.order = ++events;
             case GATHER -> gathered.put(index, note.text());
-            case THREW -> blame(index, note.number() == 0 ? Blame.OWN : Blame.PEER, 1, "threw " + note.text());
+            case THREW -> blame(index, Blame.of(note), 1, "threw " + note.text());
             case ABORT -> {
+                int status = Integer.parseInt(note.texts().getFirst());
                 blame(
                         index,
-                        note.number() == Note.PEER_ENDED ? Blame.PEER : Blame.OWN,
-                        note.number(),
-                        "aborted the job with status " + note.number() + ": " + note.text());
+                        Blame.of(note),
+                        status,
+                        "aborted the job with status " + status + ": "
+                                + note.texts().getLast());
                 doomed = true;
             }
             case NOT_STARTED -> {

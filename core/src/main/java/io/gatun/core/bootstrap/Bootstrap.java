@@ -3,6 +3,7 @@ package io.gatun.core.bootstrap;
 import io.gatun.core.control.JobIdentity;
 import io.gatun.core.watch.LossListener;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How a starting rank learns who it is and meets the rest of its job. One thread uses it at a time. */
 public abstract class Bootstrap implements AutoCloseable {
@@ -36,8 +37,8 @@ public abstract class Bootstrap implements AutoCloseable {
      */
     public void reportLosses(LossListener listener) {}
 
-    /** Asks whoever started the job to end all of it. Does not end this JVM. */
-    public abstract void abort(int status, String reason);
+    /** Asks whoever started the job to end all of it, maybe because of a failure. Does not end this JVM. */
+    public abstract void abort(int status, String reason, @Nullable Throwable cause);
 
     /** Tells whoever started the job that this rank has left it in good order. */
     @Override

@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A rank that no launcher started. The ranks, which may start in any order, meet at a TCP port of rank 0.
@@ -180,7 +181,7 @@ final class EmbeddedBootstrap extends Bootstrap {
 
     /** There is nobody to ask. The other ranks get an exception when they need this one. */
     @Override
-    public void abort(int status, String reason) {
+    public void abort(int status, String reason, @Nullable Throwable cause) {
         running = false;
         close();
     }

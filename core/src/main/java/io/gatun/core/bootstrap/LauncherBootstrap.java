@@ -175,9 +175,9 @@ public final class LauncherBootstrap extends Bootstrap {
     }
 
     @Override
-    public void abort(int status, String reason) {
+    public void abort(int status, String reason, @Nullable Throwable cause) {
         try (LocalSocket own = newConnection()) {
-            ask(own, new Note(Note.Kind.ABORT, rank(), status, reason));
+            ask(own, Note.abort(rank(), status, reason, MainFailure.isPeersFault(cause)));
         } finally {
             socket.shutdown();
         }

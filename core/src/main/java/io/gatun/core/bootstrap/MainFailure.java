@@ -2,6 +2,7 @@ package io.gatun.core.bootstrap;
 
 import io.gatun.core.GatunException;
 import io.gatun.core.control.Note;
+import org.jspecify.annotations.Nullable;
 
 /** Tells the launcher what a rank's main method threw, and ends the JVM whatever other threads are alive. */
 public final class MainFailure {
@@ -39,7 +40,7 @@ public final class MainFailure {
         }
     }
 
-    private static boolean isPeersFault(Throwable thrown) {
+    static boolean isPeersFault(@Nullable Throwable thrown) {
         Throwable cause = thrown;
         for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
             if (cause instanceof GatunException failure && failure.kind() == GatunException.Kind.PEER) {

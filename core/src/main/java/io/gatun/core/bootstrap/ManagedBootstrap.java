@@ -12,6 +12,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A rank that another launcher started. Rank 0 makes up the job's id and secret. */
 final class ManagedBootstrap extends Bootstrap {
@@ -66,7 +67,7 @@ final class ManagedBootstrap extends Bootstrap {
     }
 
     @Override
-    public void abort(int status, String reason) {
+    public void abort(int status, String reason, @Nullable Throwable cause) {
         closed = true;
         try {
             manager.abort(status, reason);

@@ -2,6 +2,7 @@ package io.gatun.core.bootstrap;
 
 import io.gatun.core.control.JobIdentity;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A job of one rank. */
 final class SoloBootstrap extends Bootstrap {
@@ -15,7 +16,7 @@ final class SoloBootstrap extends Bootstrap {
     }
 
     @Override
-    public void abort(int status, String reason) {
+    public void abort(int status, String reason, @Nullable Throwable cause) {
         // No other process needs to be ended, but there is no launcher to say why either.
         System.err.println("gatun: " + reason);
     }

@@ -11,9 +11,6 @@ public final class Note {
     /** The rank of a note that concerns all of them. */
     public static final int ALL = -1;
 
-    /** MPI_ERR_PROC_ABORTED: the status of a rank that aborts because another has ended. */
-    public static final int PEER_ENDED = 74;
-
     /** What a note says, and what its number and data mean. */
     public enum Kind {
         /** Opens a connection on the launcher's host; the data are the secret. */
@@ -26,7 +23,7 @@ public final class Note {
         GATHERED,
         /** The rank leaves in good order. */
         LEAVE,
-        /** The rank asks to end the job with this status, for this reason. */
+        /** The rank asks to end the job. The texts are the status and the reason, and the number is as for THREW. */
         ABORT,
         /** The rank's main method threw this. The number is 1 if the cause was another rank's failure. */
         THREW,
@@ -95,6 +92,10 @@ public final class Note {
             data.writeBytes(bytes);
         }
         return new Note(kind, rank, number, data.toByteArray());
+    }
+
+    public static Note abort(int rank, int status, String reason, boolean peersFault) {
+        return ofTexts(Kind.ABORT, rank, peersFault ? 1 : 0, List.of(Integer.toString(status), reason));
     }
 
     public Kind kind() {

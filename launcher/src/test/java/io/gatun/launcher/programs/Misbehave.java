@@ -24,6 +24,8 @@ public final class Misbehave {
                 fail(job, way);
             } else if (way.equals("survive")) {
                 survive(job);
+            } else if (way.equals("abort-74") || way.equals("leave-then-exit")) {
+                abortAfterPeer(job, way.equals("leave-then-exit"));
             } else if (way.equals("stubborn")) {
                 Runtime.getRuntime().addShutdownHook(new Thread(Misbehave::sleep));
                 sleep();
@@ -39,6 +41,12 @@ public final class Misbehave {
             case "halt", "survive", "stubborn" -> Runtime.getRuntime().halt(3);
             case "exit" -> System.exit(0);
             case "abort" -> job.abort(42, "no convergence");
+            case "abort-74" -> job.abort(74, "as MPI_ERR_PROC_ABORTED");
+            case "leave-then-exit" -> {
+                job.close();
+                LockSupport.parkNanos(300_000_000);
+                System.exit(3);
+            }
             default -> {}
         }
         sleep();
@@ -53,6 +61,15 @@ public final class Misbehave {
             System.out.println("survived " + e.kind());
             job.close();
             System.exit(0);
+        }
+    }
+
+    private static void abortAfterPeer(Gatun job, boolean givesCause) {
+        try {
+            job.world().broadcast(0, 1);
+        } catch (GatunException e) {
+            job.abort(5, "rank 1 is gone", givesCause ? e : null);
+            sleep();
         }
     }
 
