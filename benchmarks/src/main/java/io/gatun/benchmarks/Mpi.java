@@ -110,6 +110,8 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
                 ? mpirun.add("--oversubscribe")
                 : mpirun.add("--map-by", "core:OVERSUBSCRIBE", "--bind-to", unbound ? "none" : "core:overload-allowed")
                         .set("OMPI_MCA_mpi_yield_when_idle", threaded || selection.isCrowded() ? "1" : "0");
+        // Version 5's launcher refuses loopback if the host has another interface, and listens on all of them anyway.
+        // It uses them only to reach other hosts, which it has none of once it ignores a scheduler's allocation.
         return placed.add("--allow-run-as-root")
                 .set("OMPI_MCA_pml", ucx ? "ucx" : "ob1")
                 .set("OMPI_MCA_pml_ucx_tls", "any")
@@ -119,7 +121,7 @@ record Mpi(Path bin, String suffix, boolean isOpenMpi, String version) {
                 .set("TWIN_TRANSPORT", selection.isTcp() ? "tcp" : "shm")
                 .set("OMPI_MCA_btl_tcp_if_include", "lo")
                 .set("OMPI_MCA_oob_tcp_if_include", "lo")
-                .set("PRTE_MCA_oob_tcp_if_include", "lo");
+                .set("PRTE_MCA_ras", "^slurm,pbs,lsf,gridengine");
     }
 
     /** The folders that hold the native half of Open MPI's Java bindings; empty if it was built without them. */
