@@ -19,10 +19,9 @@ final class SlowParent {
     static void run(String transport, Map<String, String> limits, int rounds) {
         Map<String, String> settings = new HashMap<>(limits);
         settings.putAll(Map.of("transports", transport, "unexpected.bytes", "0"));
-        // Verbs run in QEMU, which can execute a method's entry half patched while a second compiler replaces it.
-        String compilers = "-XX:TieredStopAtLevel=" + (transport.equals("verbs") ? 1 : 4);
+
         Gatun.runLocal(1, settings, world -> {
-            Communicator workers = world.spawn(0, Program.of(WORKERS, "java", compilers, SlowParent.class.getName()));
+            Communicator workers = world.spawn(0, Program.of(WORKERS, "java", SlowParent.class.getName()));
             long[] answers = new long[WORKERS];
             for (long round = 1; round <= rounds; round++) {
                 workers.broadcast(ofArray(new long[] {round}), Communicator.ROOT);
