@@ -201,4 +201,18 @@ class WindowTest {
             }
         });
     }
+
+    @Test
+    void aLockAllThatFailsIsNotHeld() {
+        Gatun.runLocal(1, world -> {
+            try (Window window = Window.allocate(world, 8)) {
+                window.revoke();
+                assertFails(Kind.REVOKED, "revoked", window::lockAll);
+                assertFails(Kind.REVOKED, "revoked", window::lockAll);
+                assertFails(Kind.EPOCH, "has not locked all ranks", window::unlockAll);
+            } catch (GatunException atClose) {
+                assertThat(atClose.kind()).isEqualTo(Kind.REVOKED);
+            }
+        });
+    }
 }

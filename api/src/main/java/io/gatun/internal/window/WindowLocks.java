@@ -20,7 +20,10 @@ public final class WindowLocks implements AutoCloseable {
     private static final long OWN = 0;
     private static final long COMMON = 128;
     private static final long RELEASES = Long.BYTES;
-    private static final int KEEPER = 0;
+    private static final int COMMON_RANK = 0;
+
+    /** Stands for the lock of all ranks among those held. No single lock has this rank. */
+    private static final int ALL = Channel.NO_RANK;
 
     private static final long WRITER = 1;
     private static final long READER = 1L << Integer.SIZE;
@@ -32,7 +35,6 @@ public final class WindowLocks implements AutoCloseable {
 
     // Guarded by this. A lock counts from when it is asked for, and maps to whether it is exclusive.
     private final Int2ObjectHashMap<Boolean> held = new Int2ObjectHashMap<>();
-    private boolean holdsAll;
 
     /** A rank's exclusive locks share one ticket of the common lock: a second could queue behind a waiter for the first. */
     private final ReentrantLock commonTicket = new ReentrantLock();
@@ -55,16 +57,30 @@ public final class WindowLocks implements AutoCloseable {
             throw new GatunException(Kind.RANK, "rank " + rank + " is not in a window of " + ranks + " ranks");
         }
         synchronized (this) {
-            if (holdsAll || held.containsKey(rank)) {
+            if (held.containsKey(ALL) || held.containsKey(rank)) {
                 throw new GatunException(Kind.EPOCH, "this rank holds the lock of rank " + rank + " already");
             }
             held.put(rank, Boolean.valueOf(exclusive));
         }
+        take(rank, exclusive);
+    }
+
+    public void lockAll() {
+        synchronized (this) {
+            if (!held.isEmpty()) {
+                throw new GatunException(Kind.EPOCH, "this rank cannot lock all ranks while it holds a lock");
+            }
+            held.put(ALL, Boolean.FALSE);
+        }
+        take(ALL, false);
+    }
+
+    private void take(int rank, boolean exclusive) {
         try {
             if (exclusive) {
                 lockExclusively(rank);
             } else {
-                acquire(rank, OWN, READER, true, false);
+                acquire(rank == ALL ? COMMON_RANK : rank, rank == ALL ? COMMON : OWN, READER, true, false);
             }
         } catch (GatunException e) {
             forget(rank);
@@ -86,7 +102,11 @@ public final class WindowLocks implements AutoCloseable {
     private synchronized boolean forget(int rank) {
         Boolean exclusive = held.remove(rank);
         if (exclusive == null) {
-            throw new GatunException(Kind.EPOCH, "this rank does not hold the lock of rank " + rank);
+            throw new GatunException(
+                    Kind.EPOCH,
+                    rank == ALL
+                            ? "this rank has not locked all ranks"
+                            : "this rank does not hold the lock of rank " + rank);
         }
         return exclusive;
     }
@@ -110,38 +130,23 @@ public final class WindowLocks implements AutoCloseable {
         commonTicket.lock();
         try {
             if (exclusives == 0) {
-                acquire(KEEPER, COMMON, WRITER, false, true);
+                acquire(COMMON_RANK, COMMON, WRITER, false, true);
             }
             exclusives += change;
             if (exclusives == 0) {
-                words.signal(KEEPER, COMMON + RELEASES, WRITER);
+                words.signal(COMMON_RANK, COMMON + RELEASES, WRITER);
             }
         } finally {
             commonTicket.unlock();
         }
     }
 
-    public void lockAll() {
-        synchronized (this) {
-            if (holdsAll || !held.isEmpty()) {
-                throw new GatunException(Kind.EPOCH, "this rank cannot lock all ranks while it holds a lock");
-            }
-            holdsAll = true;
-        }
-        acquire(KEEPER, COMMON, READER, true, false);
-    }
-
     public void unlockAll() {
-        synchronized (this) {
-            if (!holdsAll) {
-                throw new GatunException(Kind.EPOCH, "this rank has not locked all ranks");
-            }
-            holdsAll = false;
-        }
+        forget(ALL);
         try {
             data.flushAll();
         } finally {
-            words.signal(KEEPER, COMMON + RELEASES, READER);
+            words.signal(COMMON_RANK, COMMON + RELEASES, READER);
         }
     }
 
@@ -164,10 +169,9 @@ public final class WindowLocks implements AutoCloseable {
     /** Lets nobody wait for this rank, which is leaving. */
     public void releaseAll() {
         List<Integer> locked;
-        boolean all;
+
         synchronized (this) {
             locked = List.copyOf(held.keySet());
-            all = holdsAll;
         }
         try {
             if (waiting.get() > 0) {
@@ -176,7 +180,7 @@ public final class WindowLocks implements AutoCloseable {
                 return;
             }
             locked.forEach(this::unlock);
-            if (all) {
+            if (locked.contains(ALL)) {
                 unlockAll();
             }
         } catch (GatunException late) {
