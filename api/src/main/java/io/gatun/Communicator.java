@@ -320,7 +320,7 @@ public final class Communicator extends BlockingCollectives {
     /** Waits until the port that the root names {@linkplain #accept accepts} this group. All ranks call it. */
     public Communicator connect(@Nullable String portName, int root) {
         requireInter(false, "connect");
-        return withOwnAlgorithms(job().dynamics().connect(this, portName, root));
+        return withOwnAlgorithms(job().dynamics().connect(this, portName, root, job().joinsAreInterruptible));
     }
 
     /**

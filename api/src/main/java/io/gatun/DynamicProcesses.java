@@ -79,11 +79,7 @@ final class DynamicProcesses {
         });
     }
 
-    Communicator connect(Communicator local, @Nullable String name, int root) {
-        return connect(local, name, root, local.job().joinsAreInterruptible);
-    }
-
-    private Communicator connect(Communicator local, @Nullable String name, int root, boolean interruptible) {
+    Communicator connect(Communicator local, @Nullable String name, int root, boolean interruptible) {
         return join(local, root, false, interruptible, () -> PortListener.call(String.valueOf(name), settings));
     }
 
@@ -117,7 +113,7 @@ final class DynamicProcesses {
                     false,
                     () -> Objects.requireNonNull(child).listener.next());
             if (child != null) {
-                adopt(child);
+                watchChild(child);
             }
             return joined;
         } catch (GatunException e) {
@@ -132,7 +128,7 @@ final class DynamicProcesses {
         }
     }
 
-    private void adopt(SpawnedJob child) {
+    private void watchChild(SpawnedJob child) {
         child.noteJoined();
         CompletableFuture<?> reported = child.end.thenAccept(verdict -> verdict.ifPresent(this::report));
         children.put(child, reported);
@@ -146,13 +142,13 @@ final class DynamicProcesses {
 
     private Communicator join(
             Communicator local, int root, boolean accepting, boolean interruptible, Supplier<AuthSocket> sockets) {
-        try (PortExchange line = new PortExchange(local.channel(), sockets, accepting, interruptible)) {
-            return new Communicator(join(local, root, line), local.job());
+        try (PortExchange exchange = new PortExchange(local.channel(), sockets, accepting, interruptible)) {
+            return new Communicator(join(local, root, exchange), local.job());
         }
     }
 
-    Channel join(Communicator local, int root, UnaryOperator<String> line) {
-        return new Joining(new Texts(local.channel(), local), root, line, foreignPeers).join();
+    Channel join(Communicator local, int root, UnaryOperator<String> exchange) {
+        return new Joining(new Texts(local.channel(), local), root, exchange, foreignPeers).join();
     }
 
     void closePorts() {

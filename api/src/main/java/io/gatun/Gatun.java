@@ -115,12 +115,13 @@ public final class Gatun implements AutoCloseable {
     private final Communicator world;
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Optional<Communicator> parent;
+    // Each is made at its first use, and then stays.
     private volatile @Nullable DynamicProcesses dynamics;
     private volatile @Nullable Names names;
     volatile boolean joinsAreInterruptible = true;
 
-    /** Held weakly. Guarded by this. */
-    private @Nullable Set<WindowLocks> windowLocks;
+    /** Released when the job closes. Held weakly. */
+    final Set<WindowLocks> windowLocks = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     Gatun(Bootstrap bootstrap, Settings settings) {
         this.bootstrap = bootstrap;
@@ -216,23 +217,19 @@ public final class Gatun implements AutoCloseable {
 
     public synchronized Names names() {
         requireOpen();
-        Names present = names;
-        if (present == null) {
-            present = new Names(world, List.of());
-            names = present;
+        if (names == null) {
+            names = new Names(world, List.of());
         }
-        return present;
+        return names;
     }
 
     synchronized DynamicProcesses dynamics() {
         requireOpen();
-        DynamicProcesses present = dynamics;
-        if (present == null) {
-            present = new DynamicProcesses(engine, transports, bootstrap instanceof LauncherBootstrap);
-            monitor.ports = present.ports;
-            dynamics = present;
+        if (dynamics == null) {
+            dynamics = new DynamicProcesses(engine, transports, bootstrap instanceof LauncherBootstrap);
+            monitor.ports = dynamics.ports;
         }
-        return present;
+        return dynamics;
     }
 
     private void requireOpen() {
@@ -300,41 +297,23 @@ public final class Gatun implements AutoCloseable {
             try (bootstrap;
                     monitor) {
                 withdraw();
-                releaseLocks();
+                for (WindowLocks locks : new ArrayList<>(windowLocks)) {
+                    locks.releaseAll();
+                }
                 engine.close();
             }
-            DynamicProcesses others = dynamics;
-            if (others != null) {
-                others.awaitChildren();
+            if (dynamics != null) {
+                dynamics.awaitChildren();
             }
-        }
-    }
-
-    synchronized void releaseAtClose(WindowLocks locks) {
-        if (windowLocks == null) {
-            windowLocks = Collections.newSetFromMap(new WeakHashMap<>());
-        }
-        windowLocks.add(locks);
-    }
-
-    private void releaseLocks() {
-        List<WindowLocks> all;
-        synchronized (this) {
-            all = windowLocks == null ? List.of() : new ArrayList<>(windowLocks);
-        }
-        for (WindowLocks locks : all) {
-            locks.releaseAll();
         }
     }
 
     private void withdraw() {
-        DynamicProcesses others = dynamics;
-        if (others != null) {
-            others.closePorts();
+        if (dynamics != null) {
+            dynamics.closePorts();
         }
-        Names published = names;
-        if (published != null) {
-            published.close();
+        if (names != null) {
+            names.close();
         }
     }
 
@@ -343,9 +322,8 @@ public final class Gatun implements AutoCloseable {
         engine.abort();
         monitor.close();
         withdraw();
-        DynamicProcesses others = dynamics;
-        if (others != null) {
-            others.stopChildren();
+        if (dynamics != null) {
+            dynamics.stopChildren();
         }
     }
 }

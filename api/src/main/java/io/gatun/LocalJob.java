@@ -5,20 +5,24 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Settings;
 import io.gatun.core.bootstrap.Bootstrap;
 import io.gatun.core.control.JobIdentity;
+import io.gatun.core.control.Note;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.watch.DeadlockWatch;
-import io.gatun.internal.monitor.LocalSurvey;
-import io.gatun.internal.monitor.RankMonitor;
+import io.gatun.core.watch.JobReport;
+import io.gatun.core.watch.RankView;
+import io.gatun.core.watch.StatusServer;
+import io.gatun.core.watch.Survey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A job whose ranks are threads of this JVM. The first failure stops them all. */
-final class LocalJob {
+final class LocalJob implements Survey {
 
     private static final int MOST_RANKS = 4096;
 
@@ -57,18 +61,16 @@ final class LocalJob {
     }
 
     private void awaitRanks() {
-        LocalSurvey watch = new LocalSurvey(texts.length, this::monitorOf);
+
         Thread watcher = null;
         try {
             for (Thread thread : threads) {
                 while (!thread.join(DeadlockWatch.PERIOD)) {
-                    watcher = watcher != null
-                            ? watcher
-                            : Daemons.keep("gatun-watch", () -> watch.watch(this::fail), this::fail);
+                    watcher = watcher != null ? watcher : Daemons.keep("gatun-watch", this::watch, this::fail);
                 }
             }
         } catch (InterruptedException e) {
-            fail(new GatunException(Kind.INTERRUPTED, "interrupted while the local job ran:" + watch.view(), e));
+            fail(new GatunException(Kind.INTERRUPTED, "interrupted while the local job ran:" + report(), e));
             Thread.currentThread().interrupt();
         } finally {
             if (watcher != null) {
@@ -99,9 +101,39 @@ final class LocalJob {
         }
     }
 
-    private @Nullable RankMonitor monitorOf(int rank) {
+    /** Returns at an interrupt. */
+    private void watch() {
+        try (StatusServer _ = new StatusServer(() -> "local job of " + texts.length + " ranks" + report())) {
+            DeadlockWatch.run(this, finding -> {
+                if (finding.proved()) {
+                    fail(new GatunException(Kind.DEADLOCK, finding.text()));
+                } else {
+                    finding.log();
+                }
+            });
+        }
+    }
+
+    /** What each rank is doing, as lines that continue a message. */
+    private String report() {
+        return "\n  " + String.join("\n  ", JobReport.lines(ask(Note.ALL, true)));
+    }
+
+    @Override
+    public List<RankView> ask(int rank, boolean detailed) {
+        return (rank == Note.ALL ? IntStream.range(0, texts.length) : IntStream.of(rank))
+                .mapToObj(each -> view(each, detailed))
+                .toList();
+    }
+
+    private RankView view(int rank, boolean detailed) {
         Gatun member = members.get(rank);
-        return member == null ? null : member.monitor;
+        if (member == null) {
+            return RankView.of(rank, RankView.State.ACTIVE, "has not joined the job");
+        }
+        return member.monitor.isClosed()
+                ? RankView.of(rank, RankView.State.ENDED, "has closed the job")
+                : member.monitor.view(detailed);
     }
 
     Bootstrap bootstrap(int rank) {

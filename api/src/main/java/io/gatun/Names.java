@@ -3,20 +3,17 @@ package io.gatun;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.Message;
 import io.gatun.core.ProcessId;
-import io.gatun.core.Request;
 import io.gatun.core.Setting;
 import io.gatun.core.Settings;
 import io.gatun.core.control.PublishedText;
-import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
+import io.gatun.internal.Inbox;
 import io.gatun.internal.Interrupts;
 import io.gatun.internal.Texts;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
@@ -46,7 +43,7 @@ public final class Names {
 
     // The channel holds its listener weakly.
     @SuppressWarnings("FieldCanBeLocal")
-    private final Runnable listener = this::takeQuestions;
+    private final Inbox questions;
 
     /** @param otherHosts one rank of each, which answers for it */
     Names(Communicator world, List<Integer> otherHosts) {
@@ -54,8 +51,9 @@ public final class Names {
         scope = scope(channel.settings(), channel.self());
         this.otherHosts = otherHosts;
         lookups = new Communicator(channel.open(channel.deriveContext(KEY), world.group(), world.group()), world.job());
-        lookups.channel().onArrival(listener);
-        takeQuestions();
+        questions = new Inbox(lookups.channel(), QUESTION, this::startAnswer);
+        lookups.channel().onArrival(questions);
+        questions.run();
     }
 
     static String scope(Settings settings, ProcessId self) {
@@ -112,44 +110,21 @@ public final class Names {
         }
     }
 
-    private void takeQuestions() {
-        try {
-            Message question;
-            while ((question = lookups.tryTake(Communicator.ANY_SOURCE, QUESTION)) != null) {
-                Answer answer = new Answer(question);
-                Daemons.keep(
-                        "gatun-names", Engine.inspectorOf(lookups.channel()).errand(() -> Shortages.outlast(answer)));
-            }
-        } catch (GatunException closedOrBroken) {
-            // It is only thrown when no question is left.
-        }
+    /** Reading a name blocks, so it needs a thread. */
+    private void startAnswer(int asker, int tag, byte[] name) {
+        Runnable answer = () -> answer(asker, new String(name, StandardCharsets.UTF_8));
+        Daemons.keep("gatun-names", Engine.inspectorOf(lookups.channel()).errand(() -> Shortages.outlast(answer)));
     }
 
     /** It runs again after a shortage. */
-    private final class Answer implements Runnable {
-        private final int asker;
-        private final byte[] name;
-        private final Request question;
-
-        Answer(Message message) {
-            asker = message.status().source();
-            name = new byte[Math.toIntExact(message.status().bytes())];
-            question = message.startReceive(MemorySegment.ofArray(name), 0, name.length, Datatype.BYTE);
-        }
-
-        @Override
-        public void run() {
-            try {
-                question.await();
-                String port = PublishedText.read(scope, new String(name, StandardCharsets.UTF_8))
-                        .orElse("");
-                lookups.send(Texts.encode(port), asker, ANSWER);
-            } catch (GatunException e) {
-                if (Shortages.is(e)) {
-                    throw e;
-                }
-                // One of the two has left the job, which the other finds out by itself.
+    private void answer(int asker, String name) {
+        try {
+            lookups.send(Texts.encode(PublishedText.read(scope, name).orElse("")), asker, ANSWER);
+        } catch (GatunException e) {
+            if (Shortages.is(e)) {
+                throw e;
             }
+            // One of the two has left the job, which the other finds out by itself.
         }
     }
 

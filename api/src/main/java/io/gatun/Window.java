@@ -7,7 +7,6 @@ import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
-import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.internal.Interrupts;
 import io.gatun.internal.window.WindowLocks;
@@ -40,7 +39,7 @@ public final class Window implements AutoCloseable {
     private final Channel channel;
     private final Exposure exposure;
     private final WindowLocks locks;
-    private final Status ignored = new Status();
+
     private @Nullable Arena allocation;
 
     /** The messages of the open post. */
@@ -65,7 +64,7 @@ public final class Window implements AutoCloseable {
         }
         channel.revokeWith(null);
         if (communicator.job != null) {
-            communicator.job.releaseAtClose(locks);
+            communicator.job.windowLocks.add(locks);
         }
         exposure = data;
     }
@@ -158,7 +157,12 @@ public final class Window implements AutoCloseable {
         }
         int[] ranks = ranksOf(targets);
         for (int target : ranks) {
-            Interrupts.receive(channel, MemorySegment.NULL, 0, 0, Datatype.BYTE, target, POSTED, ignored);
+            try {
+                channel.receive(MemorySegment.NULL, 0, 0, Datatype.BYTE, target, POSTED, null);
+            } catch (GatunException e) {
+                Interrupts.resume(
+                        e, () -> channel.receive(MemorySegment.NULL, 0, 0, Datatype.BYTE, target, POSTED, null));
+            }
         }
         started = ranks;
     }

@@ -8,12 +8,12 @@ import io.gatun.core.Request;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.engine.Engine;
-import io.gatun.core.support.Daemons;
+import io.gatun.core.support.LibraryThread;
 import io.gatun.core.support.Shortages;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -25,117 +25,69 @@ import org.jspecify.annotations.Nullable;
  */
 final class Background implements AutoCloseable {
 
-    private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long IDLE_SECONDS = 5;
 
     /** Of this rank alone, so that another rank's failure cannot end a request whose access still runs. */
     private final Channel channel;
 
-    private final Runnable loop = this::runAll;
-
-    // Guarded by this. An access stays in the queue until it has ended.
-    private final Deque<Pending> queue = new ArrayDeque<>();
-    private boolean hasWorker;
-    private boolean closed;
-    private CompletableFuture<?> last = CompletableFuture.completedFuture(null);
+    private final ThreadPoolExecutor worker = new ThreadPoolExecutor(
+            1,
+            1,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            task -> new LibraryThread("gatun-file", task));
+    private volatile CompletableFuture<?> last = CompletableFuture.completedFuture(null);
 
     Background(Channel file) {
         Group self = file.group().include(file.rank());
         channel = file.open(file.newContext(), self, self);
+        worker.allowCoreThreadTimeOut(true);
     }
 
     synchronized Request start(FileTransfer access, ToLongFunction<FileTransfer> work) {
-        if (!hasWorker) {
-            Daemons.keep("gatun-file", loop);
-            hasWorker = true;
-        }
+        // First, so that nothing is left half begun if no thread can be had.
+        worker.prestartCoreThread();
         Pending pending = new Pending(access, work);
-        queue.add(pending);
-        last = pending.over;
-        notifyAll();
+        last = CompletableFuture.runAsync(Engine.inspectorOf(channel).errand(pending), worker);
         return pending;
-    }
-
-    private void runAll() {
-        while (runNext()) {
-            // Each access has its own frame, so that an idle thread holds no buffer and no file.
-        }
-    }
-
-    private boolean runNext() {
-        Pending pending = next();
-        if (pending != null) {
-            pending.run();
-            synchronized (this) {
-                queue.removeFirst();
-            }
-        }
-        return pending != null;
-    }
-
-    private synchronized @Nullable Pending next() {
-        try {
-            long deadline = System.nanoTime() + IDLE_NANOS;
-            for (long left = IDLE_NANOS; queue.isEmpty() && !closed && left > 0; left = deadline - System.nanoTime()) {
-                TimeUnit.NANOSECONDS.timedWait(this, left);
-            }
-        } catch (InterruptedException e) {
-            // An idle thread may end at any time.
-        }
-        hasWorker = !queue.isEmpty();
-        return queue.peekFirst();
     }
 
     /** Waits until all that was started has ended. Failures stay with their requests. */
     void drain() {
-        CompletableFuture<?> newest;
-        synchronized (this) {
-            newest = last;
-        }
-        newest.join();
+        last.join();
     }
 
     @Override
     public synchronized void close() {
-        closed = true;
-        notifyAll();
+        worker.shutdown();
         channel.close();
     }
 
-    private final class Pending implements Request {
-        final CompletableFuture<Boolean> over = new CompletableFuture<>();
+    private final class Pending implements Request, Runnable {
 
         private final Request ended;
-        private final Runnable errand;
+        private final ToLongFunction<FileTransfer> work;
         private final Runnable announcement = this::announce;
-        private boolean begun;
+
         private final FileTransfer access;
 
         /** The access as its caller made it, while data that were read into a copy still have to go there. */
-        private @Nullable FileTransfer home;
+        private @Nullable FileTransfer original;
 
         private volatile long bytes;
         private volatile @Nullable Throwable failure;
 
         Pending(FileTransfer asked, ToLongFunction<FileTransfer> work) {
-            if (Confinement.isConfined(asked.data())) {
-                access = asked.through(channel.allocate(asked.bytes()));
-                if (asked.writing()) {
-                    stage(asked, asked.bytes());
-                } else {
-                    home = asked;
-                }
-            } else {
-                access = asked;
+            boolean confined = Confinement.isConfined(asked.data());
+            access = confined ? asked.through(channel.allocate(asked.bytes())) : asked;
+            if (confined && asked.writing()) {
+                stage(asked, asked.bytes());
+            } else if (confined) {
+                original = asked;
             }
             ended = channel.startReceive(MemorySegment.NULL, 0, 0, Datatype.BYTE, 0, 0);
-            errand = Engine.inspectorOf(channel).errand(() -> {
-                try {
-                    bytes = work.applyAsLong(access);
-                } catch (Throwable e) {
-                    failure = e;
-                }
-                Shortages.outlast(announcement);
-            });
+            this.work = work;
         }
 
         private void stage(FileTransfer asked, long length) {
@@ -146,12 +98,14 @@ final class Background implements AutoCloseable {
             }
         }
 
-        void run() {
-            if (!begun) {
-                begun = true;
-                errand.run();
+        @Override
+        public void run() {
+            try {
+                bytes = work.applyAsLong(access);
+            } catch (Throwable e) {
+                failure = e;
             }
-            over.complete(true);
+            Shortages.outlast(announcement);
         }
 
         private void announce() {
@@ -188,10 +142,10 @@ final class Background implements AutoCloseable {
             } else if (thrown instanceof RuntimeException exception) {
                 throw exception;
             }
-            if (home != null) {
-                FileTransfer.requireReachable(home.data());
-                stage(home, bytes);
-                home = null;
+            if (original != null) {
+                FileTransfer.requireReachable(original.data());
+                stage(original, bytes);
+                original = null;
             }
             return true;
         }

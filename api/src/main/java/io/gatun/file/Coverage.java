@@ -13,17 +13,17 @@ final class Coverage {
     private Coverage() {}
 
     /** Reports each longest stretch, in order. All places lie in the {@code bytes} from {@code origin} on. */
-    static void forEach(List<Combs> lists, long origin, int bytes, Stretches stretches) {
+    static void forEach(List<Vectors> lists, long origin, int bytes, Stretches stretches) {
         int grain = grainOf(lists, origin);
         long[] words = new long[(bytes >> grain) / Long.SIZE + 1];
-        for (Combs places : lists) {
-            for (int comb = 0; comb < places.size(); comb++) {
+        for (Vectors places : lists) {
+            for (int vector = 0; vector < places.size(); vector++) {
                 mark(
                         words,
-                        (int) ((places.start(comb) - origin) >> grain),
-                        (int) (places.width(comb) >> grain),
-                        (int) (places.pitch(comb) >> grain),
-                        (int) ((places.end(comb) - origin) >> grain));
+                        (int) ((places.start(vector) - origin) >> grain),
+                        (int) (places.width(vector) >> grain),
+                        (int) (places.stride(vector) >> grain),
+                        (int) ((places.end(vector) - origin) >> grain));
             }
         }
         BitSet covered = BitSet.valueOf(words);
@@ -35,29 +35,29 @@ final class Coverage {
     }
 
     /** The logarithm of the most bytes that one bit can stand for. */
-    private static int grainOf(List<Combs> lists, long origin) {
+    private static int grainOf(List<Vectors> lists, long origin) {
         long bits = 1L << 30;
-        for (Combs places : lists) {
-            for (int comb = 0; comb < places.size(); comb++) {
-                bits |= (places.start(comb) - origin) | places.width(comb) | places.pitch(comb);
+        for (Vectors places : lists) {
+            for (int vector = 0; vector < places.size(); vector++) {
+                bits |= (places.start(vector) - origin) | places.width(vector) | places.stride(vector);
             }
         }
         return Long.numberOfTrailingZeros(bits);
     }
 
-    private static void mark(long[] words, int start, int width, int pitch, int end) {
-        if (Long.SIZE % pitch != 0) {
-            for (int tooth = start; tooth < end; tooth += pitch) {
-                set(words, tooth, tooth + width, -1L);
+    private static void mark(long[] words, int start, int width, int stride, int end) {
+        if (Long.SIZE % stride != 0) {
+            for (int run = start; run < end; run += stride) {
+                set(words, run, run + width, -1L);
             }
             return;
         }
-        // Every word gets the same teeth.
-        long teeth = -1L >>> -width;
-        for (int filled = pitch; filled < Long.SIZE; filled *= 2) {
-            teeth |= teeth << filled;
+        // Every word gets the same pattern.
+        long pattern = -1L >>> -width;
+        for (int filled = stride; filled < Long.SIZE; filled *= 2) {
+            pattern |= pattern << filled;
         }
-        set(words, start, end, Long.rotateLeft(teeth, start));
+        set(words, start, end, Long.rotateLeft(pattern, start));
     }
 
     private static void set(long[] words, int start, int end, long pattern) {

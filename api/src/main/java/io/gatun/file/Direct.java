@@ -38,7 +38,7 @@ record Direct(DiskFile file, Scratch scratch) {
         }
         MemorySegment row = inPlace ? access.data() : scratch.take(BLOCK_BYTES);
         try {
-            Combs places = new Combs();
+            Vectors places = new Vectors();
             long done = 0;
             while (done < access.bytes()) {
                 long length = Math.min(BLOCK_BYTES, access.bytes() - done);
@@ -66,12 +66,12 @@ record Direct(DiskFile file, Scratch scratch) {
         }
     }
 
-    private long moveRuns(FileTransfer access, Combs places, MemorySegment row, long at) {
+    private long moveRuns(FileTransfer access, Vectors places, MemorySegment row, long at) {
         long done = 0;
-        for (int comb = 0; comb < places.size(); comb++) {
-            long width = places.width(comb);
-            for (long tooth = 0; tooth < places.teeth(comb); tooth++) {
-                long moved = moveRun(access, places.start(comb) + tooth * places.pitch(comb), row, at + done, width);
+        for (int vector = 0; vector < places.size(); vector++) {
+            long width = places.width(vector);
+            for (long run = 0; run < places.count(vector); run++) {
+                long moved = moveRun(access, places.start(vector) + run * places.stride(vector), row, at + done, width);
                 done += moved;
                 if (moved < width) {
                     return done;
@@ -89,7 +89,7 @@ record Direct(DiskFile file, Scratch scratch) {
         return bytes;
     }
 
-    private static boolean isWorthSieving(FileTransfer access, Combs places, long length) {
+    private static boolean isWorthSieving(FileTransfer access, Vectors places, long length) {
         long gaps = places.end(places.size() - 1) - places.start(0) - length;
         return !access.writing()
                 && access.map().isAscending()
@@ -98,7 +98,7 @@ record Direct(DiskFile file, Scratch scratch) {
     }
 
     /** Reads whole blocks of the file and picks the data out. */
-    private long sieve(FileTransfer access, long skip, long length, Combs places, MemorySegment row, long at) {
+    private long sieve(FileTransfer access, long skip, long length, Vectors places, MemorySegment row, long at) {
         ViewMap map = access.map();
         long first = access.position() + skip;
         long limit = places.end(places.size() - 1);

@@ -23,12 +23,12 @@ final class Outcome {
             }
             own = e;
         }
-        int culprit = ranks.allReduce(own == null ? ranks.size() : ranks.rank(), Op.MIN);
-        if (culprit == ranks.size()) {
+        int firstFailed = ranks.allReduce(own == null ? ranks.size() : ranks.rank(), Op.MIN);
+        if (firstFailed == ranks.size()) {
             return;
         }
-        String report = Texts.broadcast(ranks, own == null ? "" : describe(own), culprit);
-        throw own != null ? own : revive(report, culprit);
+        String report = Texts.broadcast(ranks, own == null ? "" : describe(own), firstFailed);
+        throw own != null ? own : parse(report, firstFailed);
     }
 
     private static String describe(GatunException failure) {
@@ -36,7 +36,7 @@ final class Outcome {
         return String.join(" ", failure.kind().name(), reason, failure.getMessage());
     }
 
-    private static GatunException revive(String report, int rank) {
+    private static GatunException parse(String report, int rank) {
         String[] fields = report.split(" ", 3);
         String message = "at rank " + rank + ", " + fields[2];
         return fields[1].isEmpty()

@@ -1,8 +1,5 @@
 package io.gatun.file;
 
-import static io.gatun.file.Tags.DATA;
-import static io.gatun.file.Tags.PLACES;
-
 import io.gatun.Communicator;
 import io.gatun.bindings.linux.DiskFile;
 import io.gatun.bindings.linux.ErrnoException;
@@ -24,8 +21,11 @@ import org.jspecify.annotations.Nullable;
  * data are one stretch of the rank's stream.
  */
 final class TwoPhase {
+    private static final int PLACES = SharedPointer.TAG + 1;
+    private static final int DATA = SharedPointer.TAG + 2;
+
     /** A rank's part of one window. {@code row} has its data from {@code at} on. */
-    private record Part(int aggregator, long skip, long bytes, Combs places, MemorySegment row, long at) {}
+    private record Part(int aggregator, long skip, long bytes, Vectors places, MemorySegment row, long at) {}
 
     private final Communicator ranks;
     private final DiskFile file;
@@ -123,13 +123,13 @@ final class TwoPhase {
         long from = access.map().positionOf(origin, access.position(), end);
         long bytes = access.map().positionOf(origin + window, from, end) - from;
         long skip = from - access.position();
-        Combs places = new Combs();
+        Vectors places = new Vectors();
         access.map().describe(from, bytes, places);
         Part part = isInPlace(aggregator)
                 ? new Part(aggregator, skip, bytes, places, access.data(), access.offset() + skip)
                 : new Part(aggregator, skip, bytes, places, borrow(bytes), 0);
         boolean started = attempt(() -> startData(part));
-        Part offered = started ? part : new Part(aggregator, 0, 0, new Combs(), MemorySegment.NULL, 0);
+        Part offered = started ? part : new Part(aggregator, 0, 0, new Vectors(), MemorySegment.NULL, 0);
         if (aggregator != ranks.rank()) {
             if (!started) {
                 requests.add(startTransfer(offered));
@@ -157,13 +157,13 @@ final class TwoPhase {
     private void writeWindow(long origin, @Nullable Part own) {
         MemorySegment image = borrow(window);
         MemorySegment row = borrow(window);
-        List<Combs> all = new ArrayList<>();
+        List<Vectors> all = new ArrayList<>();
         for (int rank = 0; rank < ranks.size(); rank++) {
             if (rank == ranks.rank() && own != null) {
                 attempt(() -> own.places.move(image, origin, own.row, own.at, true));
                 all.add(own.places);
             } else if (spans.meets(rank, origin, window)) {
-                Combs places = receivePlaces(rank);
+                Vectors places = receivePlaces(rank);
                 Request data = ranks.startReceive(row, rank, DATA);
                 endure(() -> Interrupts.await(data));
                 places.move(image, origin, row, 0, true);
@@ -175,10 +175,7 @@ final class TwoPhase {
         long first = Math.max(origin, spans.start());
         int bytes = (int) (Math.min(origin + window, spans.end()) - first);
         Coverage.forEach(
-                all,
-                first,
-                bytes,
-                (start, end) -> attempt(() -> file.write(start, image, start - origin, end - start)));
+                all, first, bytes, (from, to) -> attempt(() -> file.write(from, image, from - origin, to - from)));
     }
 
     private void readWindow(long origin, @Nullable Part own) {
@@ -195,7 +192,7 @@ final class TwoPhase {
             if (rank == ranks.rank() && own != null) {
                 attempt(() -> own.places.move(image, origin, own.row, own.at, false));
             } else if (spans.meets(rank, origin, window)) {
-                Combs places = receivePlaces(rank);
+                Vectors places = receivePlaces(rank);
                 places.move(image, origin, row, 0, false);
                 int reader = rank;
                 endure(() -> ranks.send(row, 0, places.bytes(), Datatype.PACKED, reader, DATA));
@@ -203,8 +200,8 @@ final class TwoPhase {
         }
     }
 
-    private Combs receivePlaces(int rank) {
-        Combs places = new Combs();
+    private Vectors receivePlaces(int rank) {
+        Vectors places = new Vectors();
         long bytes = Interrupts.ignoredBy(() -> ranks.probe(rank, PLACES)).bytes();
         Interrupts.await(ranks.startReceive(places.roomFor(bytes), rank, PLACES));
         return places;

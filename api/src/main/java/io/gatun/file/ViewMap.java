@@ -13,9 +13,9 @@ final class ViewMap {
     final View view;
 
     /** One copy of the pattern. */
-    private final Combs tile = new Combs();
+    private final Vectors tile = new Vectors();
 
-    /** Where each comb starts in a tile's stream. */
+    /** Where each vector starts in a tile's stream. */
     private final long[] positions;
 
     private final long size;
@@ -31,13 +31,13 @@ final class ViewMap {
         pattern.forEachRun(view.displacement(), 0, size, tile::add);
         positions = new long[tile.size()];
         boolean ordered = true;
-        long teeth = 0;
-        for (int comb = 0; comb < tile.size(); comb++) {
-            positions[comb] = comb == 0 ? 0 : positions[comb - 1] + tile.bytes(comb - 1);
-            ordered &= comb == 0 || tile.start(comb) >= tile.end(comb - 1);
-            teeth += tile.teeth(comb);
+        long count = 0;
+        for (int vector = 0; vector < tile.size(); vector++) {
+            positions[vector] = vector == 0 ? 0 : positions[vector - 1] + tile.bytes(vector - 1);
+            ordered &= vector == 0 || tile.start(vector) >= tile.end(vector - 1);
+            count += tile.count(vector);
         }
-        runs = teeth;
+        runs = count;
         ascending = ordered && (size == 0 || tile.end(tile.size() - 1) - tile.start(0) <= extent);
     }
 
@@ -78,13 +78,13 @@ final class ViewMap {
         if (size == 0) {
             return view.displacement();
         }
-        int comb = combAt(position % size);
-        long inside = position % size - positions[comb];
-        long width = tile.width(comb);
-        return position / size * extent + tile.start(comb) + inside / width * tile.pitch(comb) + inside % width;
+        int vector = vectorAt(position % size);
+        long inside = position % size - positions[vector];
+        long width = tile.width(vector);
+        return position / size * extent + tile.start(vector) + inside / width * tile.stride(vector) + inside % width;
     }
 
-    private int combAt(long positionInTile) {
+    private int vectorAt(long positionInTile) {
         int found = Arrays.binarySearch(positions, positionInTile);
         return found >= 0 ? found : -found - 2;
     }
@@ -111,37 +111,37 @@ final class ViewMap {
     }
 
     /** Replaces a list with the places of a stretch of the stream. */
-    void describe(long position, long bytes, Combs places) {
+    void describe(long position, long bytes, Vectors places) {
         places.clear();
         if (bytes == 0) {
             return;
         }
-        if (runs == 1 || (tile.size() == 1 && runs * tile.pitch(0) == extent)) {
+        if (runs == 1 || (tile.size() == 1 && runs * tile.stride(0) == extent)) {
             addPart(places, tile.start(0), tile.width(0), extent / runs, position, bytes);
             return;
         }
         long origin = position / size * extent;
-        int comb = combAt(position % size);
-        long skip = position % size - positions[comb];
+        int vector = vectorAt(position % size);
+        long skip = position % size - positions[vector];
         for (long left = bytes; left > 0; skip = 0) {
-            long part = Math.min(left, tile.bytes(comb) - skip);
-            addPart(places, origin + tile.start(comb), tile.width(comb), tile.pitch(comb), skip, part);
+            long part = Math.min(left, tile.bytes(vector) - skip);
+            addPart(places, origin + tile.start(vector), tile.width(vector), tile.stride(vector), skip, part);
             left -= part;
-            if (++comb == tile.size()) {
-                comb = 0;
+            if (++vector == tile.size()) {
+                vector = 0;
                 origin += extent;
             }
         }
     }
 
-    /** Adds {@code bytes} of an endless comb, from byte {@code skip} of its data on. */
-    private static void addPart(Combs places, long start, long width, long pitch, long skip, long bytes) {
-        long tooth = start + skip / width * pitch;
+    /** Adds {@code bytes} of an endless vector, from byte {@code skip} of its data on. */
+    private static void addPart(Vectors places, long start, long width, long stride, long skip, long bytes) {
+        long run = start + skip / width * stride;
         long head = skip % width == 0 ? 0 : Math.min(bytes, width - skip % width);
-        places.add(tooth + skip % width, head);
-        tooth += head == 0 ? 0 : pitch;
+        places.add(run + skip % width, head);
+        run += head == 0 ? 0 : stride;
         long whole = (bytes - head) / width;
-        places.add(tooth, width, pitch, whole);
-        places.add(tooth + whole * pitch, (bytes - head) % width);
+        places.add(run, width, stride, whole);
+        places.add(run + whole * stride, (bytes - head) % width);
     }
 }

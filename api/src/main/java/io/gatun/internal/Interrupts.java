@@ -21,22 +21,6 @@ public final class Interrupts {
         }
     }
 
-    public static void receive(
-            Channel channel,
-            MemorySegment data,
-            long offset,
-            long count,
-            Datatype type,
-            int from,
-            int tag,
-            Status status) {
-        try {
-            channel.receive(data, offset, count, type, from, tag, status);
-        } catch (GatunException e) {
-            resumeReceive(e, channel, data, offset, count, type, from, tag, status);
-        }
-    }
-
     /** For hot paths, which call the channel themselves. Receives again if an interrupt caused {@code failure}, and otherwise throws it. */
     public static void resumeReceive(
             GatunException failure,

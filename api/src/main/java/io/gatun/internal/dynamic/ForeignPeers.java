@@ -53,7 +53,7 @@ public final class ForeignPeers {
                 all.stream().map(Credentials::addressRecord).toList());
     }
 
-    /** Makes the processes reachable, and keeps them so until {@link #letGo}. */
+    /** Makes the processes reachable, and keeps them so until {@link #release}. */
     synchronized void hold(List<Credentials> credentials) {
         List<ProcessId> processes = foreign(credentials);
         boolean interrupted = false;
@@ -91,11 +91,11 @@ public final class ForeignPeers {
         return "";
     }
 
-    synchronized void letGo(List<Credentials> credentials) {
+    synchronized void release(List<Credentials> credentials) {
         foreign(credentials).forEach(held::remove);
     }
 
-    /** Those of the processes that this one can do without. It must then call {@link #part}. */
+    /** Those of the processes that this one can do without. It must then call {@link #disconnect}. */
     synchronized Set<ProcessId> offer(Collection<ProcessId> processes) {
         Set<ProcessId> spare = new HashSet<>(processes);
         spare.removeIf(process -> !isForeign(process)
@@ -107,7 +107,7 @@ public final class ForeignPeers {
     }
 
     /** Ends an offer, and the links to those who made one too. */
-    void part(Set<ProcessId> offer, Collection<ProcessId> agreed) {
+    void disconnect(Set<ProcessId> offer, Collection<ProcessId> agreed) {
         try {
             disconnection.startParting(agreed);
             Interrupts.ignoredBy(() -> {

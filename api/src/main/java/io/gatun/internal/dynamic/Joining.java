@@ -21,29 +21,29 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins two groups whose processes may belong to different jobs, and parts them again. All that they know of each other
- * passes between their roots, over a line that swaps one text for another.
+ * Joins two groups whose processes may belong to different jobs, and disconnects them again. All that they know of each other
+ * passes between their roots, through a function that swaps one text for another.
  */
 public final class Joining {
     /** Far from the keys that others derive contexts with. */
-    private static final long PARTING_KEY = 0x7061_7274_696e_6721L;
+    private static final long DISCONNECT_KEY = 0x7061_7274_696e_6721L;
 
     private final Texts texts;
     private final Channel local;
     private final int root;
-    private final UnaryOperator<String> line;
+    private final UnaryOperator<String> exchange;
     private final ForeignPeers foreignPeers;
 
-    /** Only the root uses the line. */
-    public Joining(Texts texts, int root, UnaryOperator<String> line, ForeignPeers foreignPeers) {
+    /** Only the root uses the exchange. */
+    public Joining(Texts texts, int root, UnaryOperator<String> exchange, ForeignPeers foreignPeers) {
         this.texts = texts;
         local = texts.channel();
         this.root = root;
-        this.line = line;
+        this.exchange = exchange;
         this.foreignPeers = foreignPeers;
     }
 
-    /** A line to another root that this one has a communicator with. */
+    /** An exchange with another root that this one has a communicator with. */
     public static UnaryOperator<String> over(Channel local, @Nullable Channel atRoot, int otherRoot, int tag) {
         return mine -> {
             LeaderExchange swap =
@@ -73,7 +73,7 @@ public final class Joining {
             Group remote = new Group(theirs.stream().map(Credentials::process).toList());
             return local.open(context, local.group(), remote);
         } finally {
-            foreignPeers.letGo(theirs);
+            foreignPeers.release(theirs);
         }
     }
 
@@ -87,7 +87,7 @@ public final class Joining {
     /** This group's credentials, and then the other's. */
     private List<Credentials> swapOnce() {
         List<String> ours = texts.allGather(foreignPeers.credentials().line());
-        String theirs = texts.fromRoot(root, () -> line.apply(String.join("\n", ours)));
+        String theirs = texts.fromRoot(root, () -> exchange.apply(String.join("\n", ours)));
         return Stream.concat(ours.stream(), theirs.lines())
                 .map(Credentials::parse)
                 .toList();
@@ -95,7 +95,7 @@ public final class Joining {
 
     private String agreeOnContext(String obstacle) {
         long proposal = local.newContext();
-        String[] theirs = line.apply(proposal + " " + obstacle).split(" ", 2);
+        String[] theirs = exchange.apply(proposal + " " + obstacle).split(" ", 2);
         if (!obstacle.isEmpty() || !theirs[1].isEmpty()) {
             throw new GatunException(Kind.PORT, obstacle.isEmpty() ? theirs[1] : obstacle);
         }
@@ -116,7 +116,7 @@ public final class Joining {
             }
             if (spansJobs && e.kind() == Kind.REVOKED) {
                 // The revocation may have come too late for others, who are past the barrier.
-                whileParting(channel, all, BlockingCollectives::revoke);
+                whileDisconnecting(channel, all, BlockingCollectives::revoke);
             }
             throw e;
         }
@@ -128,13 +128,13 @@ public final class Joining {
             try {
                 agreed = compareOffers(channel, all, offer);
             } finally {
-                foreignPeers.part(offer, agreed);
+                foreignPeers.disconnect(offer, agreed);
             }
         }
     }
 
-    private static void whileParting(Channel closed, Group all, Consumer<BlockingCollectives> call) {
-        try (Channel channel = closed.open(closed.deriveContext(PARTING_KEY), all, all);
+    private static void whileDisconnecting(Channel closed, Group all, Consumer<BlockingCollectives> call) {
+        try (Channel channel = closed.open(closed.deriveContext(DISCONNECT_KEY), all, all);
                 BlockingCollectives collectives = new BlockingCollectives(channel)) {
             call.accept(collectives);
         }
@@ -144,7 +144,8 @@ public final class Joining {
         byte[] ours = new byte[all.size()];
         byte[] theirs = new byte[all.size()];
         offer.forEach(process -> ours[all.rankOf(process)] = 1);
-        whileParting(closed, all, both -> both.allToAll(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs)));
+        whileDisconnecting(
+                closed, all, both -> both.allToAll(MemorySegment.ofArray(ours), MemorySegment.ofArray(theirs)));
         List<ProcessId> agreed = new ArrayList<>(offer);
         agreed.removeIf(process -> theirs[all.rankOf(process)] == 0);
         return agreed;

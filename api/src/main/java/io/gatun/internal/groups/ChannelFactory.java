@@ -6,8 +6,8 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.Group;
 import io.gatun.core.ProcessId;
-import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
+import io.gatun.core.reduce.Op;
 import io.gatun.internal.Interrupts;
 import io.gatun.internal.Texts;
 import java.lang.foreign.MemorySegment;
@@ -45,19 +45,19 @@ public final class ChannelFactory {
 
     public Optional<Channel> split(int color, int key) {
         Group all = everyone();
-        int[] wishes = gather(all, color, key);
+        int[] choices = gather(all, color, key);
         long context = nextContext();
-        Group local = select(channel.group(), all, wishes, color);
-        Group remote = select(channel.remoteGroup(), all, wishes, color);
+        Group local = select(channel.group(), all, choices, color);
+        Group remote = select(channel.remoteGroup(), all, choices, color);
         return color < 0 || remote.size() == 0 ? Optional.empty() : Optional.of(channel.open(context, local, remote));
     }
 
-    private static Group select(Group side, Group all, int[] wishes, int color) {
+    private static Group select(Group side, Group all, int[] choices, int color) {
         int first = all.rankOf(side.member(0));
         return side.include(IntStream.range(0, side.size())
-                .filter(rank -> wishes[2 * (first + rank)] == color)
+                .filter(rank -> choices[2 * (first + rank)] == color)
                 .boxed()
-                .sorted(Comparator.comparingInt(rank -> wishes[2 * (first + rank) + 1]))
+                .sorted(Comparator.comparingInt(rank -> choices[2 * (first + rank) + 1]))
                 .mapToInt(Integer::intValue)
                 .toArray());
     }
@@ -93,7 +93,7 @@ public final class ChannelFactory {
         MemorySegment message = MemorySegment.ofArray(context);
         if (rank > 0) {
             int first = members.translate(0, channel.group());
-            Interrupts.receive(contexts(), message, 0, 1, Datatype.LONG, first, tag, new Status());
+            Interrupts.ignoredBy(() -> contexts().receive(message, 0, 1, Datatype.LONG, first, tag, null));
         }
         for (int other = 1; rank == 0 && other < members.size(); other++) {
             contexts().send(message, 0, 1, Datatype.LONG, members.translate(other, channel.group()), tag);
@@ -177,26 +177,21 @@ public final class ChannelFactory {
 
     /** Everyone's colour and key. It uses the parent's own collectives, and so fails and is refused as they are. */
     private int[] gather(Group all, int color, int key) {
-        MemorySegment wishes = MemorySegment.ofArray(new int[2 * all.size()]);
-        parent.allGather(MemorySegment.ofArray(new int[] {color, key}), partOf(channel.remoteGroup(), all, wishes));
+        MemorySegment choices = MemorySegment.ofArray(new int[2 * all.size()]);
+        parent.allGather(MemorySegment.ofArray(new int[] {color, key}), partOf(channel.remoteGroup(), all, choices));
         if (isInter()) {
-            // Each group has the other's wishes now, and hands them back. The first group goes first.
-            boolean first = all.member(0).equals(channel.group().member(0));
-            for (boolean telling : new boolean[] {first, !first}) {
-                if (telling) {
-                    int root = channel.rank() == 0 ? BlockingCollectives.ROOT : Channel.NO_RANK;
-                    parent.broadcast(partOf(channel.remoteGroup(), all, wishes), root);
-                } else {
-                    parent.broadcast(partOf(channel.group(), all, wishes), 0);
-                }
-            }
+            // Each group has the other's now, and hands them back. All its ranks pass the same, which MAX leaves as it
+            // is.
+            MemorySegment returned = MemorySegment.ofArray(new int[2 * all.size()]);
+            parent.allReduce(choices, returned, Datatype.INT, Op.MAX);
+            partOf(channel.group(), all, choices).copyFrom(partOf(channel.group(), all, returned));
         }
-        return wishes.toArray(ValueLayout.JAVA_INT);
+        return choices.toArray(ValueLayout.JAVA_INT);
     }
 
-    private static MemorySegment partOf(Group side, Group all, MemorySegment wishes) {
-        long wish = 2L * Integer.BYTES;
-        return wishes.asSlice(wish * all.rankOf(side.member(0)), wish * side.size());
+    private static MemorySegment partOf(Group side, Group all, MemorySegment choices) {
+        long choice = 2L * Integer.BYTES;
+        return choices.asSlice(choice * all.rankOf(side.member(0)), choice * side.size());
     }
 
     public synchronized void close() {

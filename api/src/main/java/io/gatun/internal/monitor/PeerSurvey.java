@@ -2,7 +2,6 @@ package io.gatun.internal.monitor;
 
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
-import io.gatun.core.Message;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.control.Note;
@@ -12,12 +11,12 @@ import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.core.watch.RankView;
 import io.gatun.core.watch.RemoteSurvey;
+import io.gatun.internal.Inbox;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.ObjIntConsumer;
 
 /**
  * The deadlock watch of a job that Gatun's launcher did not start. Rank 0 asks the others by messages, but only while it
@@ -38,9 +37,7 @@ final class PeerSurvey extends RemoteSurvey implements AutoCloseable {
     /** A paused rank is not asked again. Only the engine's owner uses it. */
     private final BitSet unanswered = new BitSet();
 
-    // The channel holds its listener weakly.
-    @SuppressWarnings("FieldCanBeLocal")
-    private final Runnable listener = this::takeMessages;
+    private final Inbox listener;
 
     /** Takes this rank's own view, with or without details. */
     PeerSurvey(Channel world, Function<Boolean, RankView> own) {
@@ -48,6 +45,7 @@ final class PeerSurvey extends RemoteSurvey implements AutoCloseable {
         this.own = own;
         inspector = Engine.inspectorOf(world);
         channel = world.open(world.deriveContext(KEY), world.group(), world.group());
+        listener = new Inbox(channel, Channel.ANY_TAG, this::take);
     }
 
     /** Begins to answer. */
@@ -108,13 +106,9 @@ final class PeerSurvey extends RemoteSurvey implements AutoCloseable {
     private void ask(int rank, Note question) {
         if (!isThere(rank)) {
             // It may only be cut off from this rank.
-            answer(new RankView(
-                            rank,
-                            RankView.State.ENDED,
-                            0,
-                            RankView.Counts.NONE,
-                            List.of("may still be running"),
-                            List.of("has closed the job, died or cannot be reached"))
+            List<String> doubts = List.of("may still be running");
+            List<String> lines = List.of("has closed the job, died or cannot be reached");
+            answer(new RankView(rank, RankView.State.ENDED, 0, RankView.Counts.NONE, doubts, lines)
                     .toNote(question.number()));
         } else if (!unanswered.get(rank)) {
             tell(rank, question.number(), new byte[0]);
@@ -138,38 +132,8 @@ final class PeerSurvey extends RemoteSurvey implements AutoCloseable {
         inspector.ignoreFrames(channel.group().member(rank), 1, 0);
     }
 
-    private void takeMessages() {
-        try {
-            Message message;
-            while ((message = channel.tryTake(Channel.ANY_SOURCE, Channel.ANY_TAG)) != null) {
-                int from = message.status().source();
-                inspector.ignoreFrames(channel.group().member(from), 0, 1);
-                read(message, (data, tag) -> take(from, tag, data));
-            }
-        } catch (GatunException closedOrRankDied) {
-            // It is only thrown when no message is left.
-        }
-    }
-
-    private void read(Message message, ObjIntConsumer<byte[]> reader) {
-        byte[] data = new byte[(int) message.status().bytes()];
-        int tag = message.status().tag();
-        Request receiving = message.startReceive(MemorySegment.ofArray(data), 0, data.length, Datatype.BYTE);
-        if (receiving.isDone()) {
-            reader.accept(data, tag);
-            return;
-        }
-        channel.newTask(() -> {
-                    boolean arrived = receiving.isDone();
-                    if (arrived) {
-                        reader.accept(data, tag);
-                    }
-                    return arrived;
-                })
-                .start();
-    }
-
     private void take(int from, int tag, byte[] data) {
+        inspector.ignoreFrames(channel.group().member(from), 0, 1);
         if (channel.rank() == 0) {
             unanswered.clear(from);
             answer(new Note(Note.Kind.VIEW, from, tag, data));

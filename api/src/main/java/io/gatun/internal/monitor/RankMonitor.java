@@ -66,7 +66,7 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
 
     private volatile boolean closed;
 
-    /** @param isLocal whether a {@link LocalSurvey} watches the rank */
+    /** @param isLocal whether the rank is a thread of a local job, which watches it */
     public RankMonitor(Channel world, Bootstrap bootstrap, LossListener losses, boolean isLocal) {
         this.world = world;
         inspector = Engine.inspectorOf(world);
@@ -181,7 +181,7 @@ public final class RankMonitor implements Runnable, LauncherBootstrap.Watched, P
         });
     }
 
-    boolean isClosed() {
+    public boolean isClosed() {
         return closed;
     }
 
