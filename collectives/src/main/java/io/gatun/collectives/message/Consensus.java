@@ -11,9 +11,7 @@ import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,62 +30,45 @@ public final class Consensus implements Algorithm {
             channel = call.team().openChannel();
         }
         tag ^= 1;
-        schedule.meanwhile(new Accepting(channel, tag));
-        schedule.run(new Offering(channel, tag));
+        schedule.meanwhile(new Accepting(channel, tag, new ArrayList<>()));
+        schedule.run(new Offering(channel, tag, new ArrayList<>()));
         schedule.barrier(call.team());
     }
 
-    private abstract static class Side implements Stage {
-        final Channel channel;
-        final int tag;
-        final List<Request> pending = new ArrayList<>();
+    private static boolean haveEnded(List<Request> pending) {
+        pending.removeIf(Request::isDone);
+        return pending.isEmpty();
+    }
 
-        Side(Channel channel, int tag) {
-            this.channel = channel;
-            this.tag = tag;
+    private record Offering(Channel channel, int tag, List<Request> sends) implements Stage {
+        @Override
+        public void begin(Call call) {
+            call.outgoing()
+                    .forEach((to, data) -> sends.add(channel.startSend(
+                            data, 0, data.byteSize(), Datatype.PACKED, to, tag, SendMode.SYNCHRONOUS)));
         }
 
         @Override
         public boolean advance(Call call) {
-            pending.removeIf(Request::isDone);
-            return pending.isEmpty();
+            return haveEnded(sends);
         }
     }
 
-    private static final class Offering extends Side {
-        Offering(Channel channel, int tag) {
-            super(channel, tag);
-        }
+    private record Accepting(Channel channel, int tag, List<Request> receives) implements Stage {
 
         @Override
         public void begin(Call call) {
-            call.outgoing()
-                    .forEach((to, data) -> pending.add(channel.startSend(
-                            data, 0, data.byteSize(), Datatype.PACKED, to, tag, SendMode.SYNCHRONOUS)));
-        }
-    }
-
-    private static final class Accepting extends Side {
-        private Map<Integer, MemorySegment> incoming = new HashMap<>();
-
-        Accepting(Channel channel, int tag) {
-            super(channel, tag);
-        }
-
-        @Override
-        public void begin(Call call) {
-            incoming = call.incoming();
-            incoming.clear();
+            call.incoming().clear();
         }
 
         @Override
         public boolean advance(Call call) {
             for (Message message; (message = channel.tryTake(Channel.ANY_SOURCE, tag)) != null; ) {
                 MemorySegment data = channel.allocate(message.status().bytes());
-                incoming.put(message.status().source(), data);
-                pending.add(message.startReceive(data, 0, data.byteSize(), Datatype.BYTE));
+                call.incoming().put(message.status().source(), data);
+                receives.add(message.startReceive(data, 0, data.byteSize(), Datatype.BYTE));
             }
-            return super.advance(call);
+            return haveEnded(receives);
         }
     }
 }

@@ -18,8 +18,10 @@ final class Tree {
         return span;
     }
 
-    static int parent(int place, int size, int radix) {
-        return place - place % (span(place, size, radix) * radix);
+    /** The rank of this rank's parent. */
+    static int parent(Call call, int root, int radix) {
+        int place = place(call, root);
+        return rank(call, root, place - place % (span(place, call.size(), radix) * radix));
     }
 
     /** This rank's place in a tree whose root is the rank {@code root}. */

@@ -17,7 +17,7 @@ public final class TreeBroadcast implements Algorithm {
         int size = call.size();
         int place = Tree.place(call, call.root());
         if (place != 0) {
-            schedule.receive(call.data(), Tree.rank(call, call.root(), Tree.parent(place, size, radix)));
+            schedule.receive(call.data(), Tree.parent(call, call.root(), radix));
             schedule.await();
         }
         for (int step = Tree.span(place, size, radix) / radix; step > 0; step /= radix) {

@@ -25,7 +25,7 @@ public final class TreeGather implements Algorithm {
         }
         schedule.await();
         if (place != 0) {
-            schedule.send(subtree, Tree.rank(call, call.root(), Tree.parent(place, size, 2)));
+            schedule.send(subtree, Tree.parent(call, call.root(), 2));
             return;
         }
         for (int block = 0; block < size; block++) {

@@ -38,7 +38,7 @@ public final class TreeReduce implements Algorithm {
             schedule.copy(partial, call.receive());
             return;
         }
-        schedule.send(partial, place == 0 ? call.root() : Tree.rank(call, top, Tree.parent(place, size, radix)));
+        schedule.send(partial, place == 0 ? call.root() : Tree.parent(call, top, radix));
         if (call.isRoot()) {
             schedule.await();
             schedule.receive(call.receive(), top);

@@ -31,8 +31,7 @@ public final class TreeScatter implements Algorithm {
         int span = Tree.span(place, size, 2);
         int count = Math.min(size - place, span);
         if (place != 0) {
-            schedule.receive(
-                    blocks.blocks(first, first + count), Tree.rank(call, call.root(), Tree.parent(place, size, 2)));
+            schedule.receive(blocks.blocks(first, first + count), Tree.parent(call, call.root(), 2));
             schedule.await();
         }
         for (int step = span / 2; step > 0; step /= 2) {
