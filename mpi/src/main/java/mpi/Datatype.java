@@ -24,20 +24,13 @@ public final class Datatype implements Freeable, Cloneable {
     private io.gatun.core.data.@Nullable Datatype committed;
     private String name;
 
-    /** A predefined type. */
+    /** A type with a name here is predefined. */
     Datatype(String name, ValueLayout primitive, io.gatun.core.data.@Nullable Datatype definition) {
         this.name = name;
         this.primitive = primitive;
         this.definition = definition;
-        committed = definition;
-        predefined = true;
-    }
-
-    private Datatype(ValueLayout primitive, io.gatun.core.data.Datatype definition) {
-        this.primitive = primitive;
-        this.definition = definition;
-        name = "";
-        predefined = false;
+        predefined = !name.isEmpty();
+        committed = predefined ? definition : null;
     }
 
     /** What a type that is fit for communication stands for. */
@@ -165,7 +158,7 @@ public final class Datatype implements Freeable, Cloneable {
 
     private static Datatype derive(Datatype oldType, Supplier<io.gatun.core.data.Datatype> shape) throws MPIException {
         var definition = WORLD.call(shape);
-        return new Datatype(oldType.primitive, definition);
+        return new Datatype("", oldType.primitive, definition);
     }
 
     private static long[] lengths(int[] blockLengths) {
@@ -177,11 +170,11 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     public void setName(String name) throws MPIException {
-        this.name = whileDefined(() -> Names.kept(name));
+        WORLD.run(() -> valid().name = Names.kept(name));
     }
 
     public String getName() throws MPIException {
-        return whileDefined(() -> name);
+        return WORLD.call(() -> valid().name);
     }
 
     public static int createKeyval() throws MPIException {
@@ -194,25 +187,21 @@ public final class Datatype implements Freeable, Cloneable {
 
     /** Attaches a copy of a serializable value. */
     public void setAttr(int keyval, @Nullable Object value) throws MPIException {
-        WORLD.run(() -> attributes().set(keyval, value));
+        WORLD.run(() -> valid().attributes.set(keyval, value));
     }
 
     /** A copy of the attached value, or null. */
     public @Nullable Object getAttr(int keyval) throws MPIException {
-        return WORLD.<@Nullable Object>call(() -> attributes().get(keyval));
+        return WORLD.<@Nullable Object>call(() -> valid().attributes.get(keyval));
     }
 
     public void deleteAttr(int keyval) throws MPIException {
-        WORLD.run(() -> attributes().delete(keyval));
+        WORLD.run(() -> valid().attributes.delete(keyval));
     }
 
-    private Attributes attributes() {
+    /** Throws for a null handle. */
+    private Datatype valid() {
         defined(this);
-        return attributes;
-    }
-
-    private String whileDefined(Supplier<String> text) throws MPIException {
-        WORLD.run(() -> defined(this));
-        return WORLD.call(text);
+        return this;
     }
 }

@@ -4,6 +4,7 @@ import static io.gatun.collectives.Collective.EXCLUSIVE_SCAN;
 import static io.gatun.collectives.Collective.SCAN;
 import static mpi.Manner.BLOCKING;
 import static mpi.Manner.NONBLOCKING;
+import static mpi.OtherJobs.given;
 
 import io.gatun.Communicator;
 import io.gatun.Topologies;
@@ -119,7 +120,7 @@ public class Intracomm extends Comm {
 
     /** See {@link io.gatun.Names} for who can look it up. */
     public static void publishName(String service, Info info, String port) throws MPIException {
-        Errors.WORLD.run(() -> OtherJobs.publish(service, port));
+        Errors.WORLD.run(() -> Job.gatun().names().publish(given(service, "name"), given(port, "port")));
     }
 
     public static void unpublishName(String service, String port) throws MPIException {
@@ -127,7 +128,7 @@ public class Intracomm extends Comm {
     }
 
     public static void unpublishName(String service, Info info, String port) throws MPIException {
-        Errors.WORLD.run(() -> OtherJobs.withdraw(service, port));
+        Errors.WORLD.run(() -> Job.gatun().names().withdraw(given(service, "name"), given(port, "port")));
     }
 
     public static String lookupName(String service) throws MPIException {
@@ -174,10 +175,7 @@ public class Intracomm extends Comm {
     public final CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
         return errors.call(() -> {
             Cartesian grid = CartComm.grid(dims, periods);
-            return shaped(
-                    new CartComm(
-                            Topologies.firstRanks(communicator(), grid.size()).orElse(null), inheritedErrors()),
-                    grid);
+            return shaped(new CartComm(firstRanks(grid.size()), inheritedErrors()), grid);
         });
     }
 
@@ -185,10 +183,7 @@ public class Intracomm extends Comm {
     public final GraphComm createGraph(int[] index, int[] edges, boolean reorder) throws MPIException {
         return errors.call(() -> {
             Graph graph = GraphComm.graph(index, edges);
-            return shaped(
-                    new GraphComm(
-                            Topologies.firstRanks(communicator(), graph.size()).orElse(null), inheritedErrors()),
-                    graph);
+            return shaped(new GraphComm(firstRanks(graph.size()), inheritedErrors()), graph);
         });
     }
 
@@ -221,6 +216,10 @@ public class Intracomm extends Comm {
     private GraphComm distributed(Supplier<DistributedGraph> maker) throws MPIException {
         DistributedGraph graph = errors.call(maker);
         return errors.call(() -> shaped(new GraphComm(communicator().duplicate(), inheritedErrors()), graph));
+    }
+
+    private @Nullable Communicator firstRanks(int ranks) {
+        return Topologies.firstRanks(communicator(), ranks).orElse(null);
     }
 
     static <C extends Comm> C shaped(C comm, Topology topology) {

@@ -56,14 +56,6 @@ final class OtherJobs {
         port.close();
     }
 
-    static void publish(String service, String port) {
-        Job.gatun().names().publish(given(service, "name"), given(port, "port"));
-    }
-
-    static void withdraw(String service, String port) {
-        Job.gatun().names().withdraw(given(service, "name"), given(port, "port"));
-    }
-
     static String lookUp(String service) {
         return Job.gatun()
                 .names()
@@ -75,7 +67,7 @@ final class OtherJobs {
                                         + "' is not published; separate jobs share names only if GATUN_NAMES is the same in both"));
     }
 
-    private static String given(@Nullable String text, String what) {
+    static String given(@Nullable String text, String what) {
         return Failure.required(text, MPI.ERR_ARG, "the " + what);
     }
 

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * gives its {@link Data} methods to read and write them. Each {@code add} method returns the field's offset. Once the
  * layout has been used it is fixed, and any thread may use it.
  */
+@SuppressWarnings("TypeParameterUnusedInFormals") // Programs are written against the signatures of getData.
 public abstract class Struct {
     private record Field(int offset, int length, Datatype type) {}
 
@@ -50,28 +51,24 @@ public abstract class Struct {
     /** Returns a new object of the subclass's own {@link Data} class. */
     protected abstract Data newData();
 
-    @SuppressWarnings("TypeParameterUnusedInFormals") // Programs are written against this signature.
     public final <T extends Data> T getData(ByteBuffer buffer) throws MPIException {
         return getData(buffer, 0);
     }
 
     /** A view of record number {@code index} in the buffer. */
-    @SuppressWarnings("TypeParameterUnusedInFormals") // As above.
     public final <T extends Data> T getData(ByteBuffer buffer, int index) throws MPIException {
         return view(buffer, Math.multiplyExact(index, getExtent()));
     }
 
-    @SuppressWarnings("TypeParameterUnusedInFormals") // As above.
     public final <T extends Data> T getData(byte[] array) throws MPIException {
         return getData(array, 0);
     }
 
-    @SuppressWarnings("TypeParameterUnusedInFormals") // As above.
     public final <T extends Data> T getData(byte[] array, int index) throws MPIException {
         return getData(MPI.slice(array, 0), index);
     }
 
-    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The caller knows what its newData returns.
+    @SuppressWarnings("unchecked") // The caller knows what its newData returns.
     private <T extends Data> T view(ByteBuffer buffer, int start) {
         Data data = newData();
         data.bytes = buffer;
@@ -308,13 +305,11 @@ public abstract class Struct {
             bytes.putDouble(locate(field, index, MPI.DOUBLE, Double.BYTES), v);
         }
 
-        @SuppressWarnings("TypeParameterUnusedInFormals") // Programs are written against this signature.
         protected final <S extends Struct, D extends Struct.Data> D getData(S struct, int field) {
             return getData(struct, field, 0);
         }
 
         /** A view of a record that is nested in this one. */
-        @SuppressWarnings("TypeParameterUnusedInFormals") // As above.
         protected final <S extends Struct, D extends Struct.Data> D getData(S struct, int field, int index) {
             Struct nested = struct;
             return nested.view(bytes, locate(field, index, nested.type, nested.extent));
