@@ -15,10 +15,10 @@ final class BufferedSends {
     static Transfer send(Channel channel, Items items, int dest, int tag) {
         int to = Envelope.destination(dest);
         int label = Envelope.sentTag(tag);
-        if (items.isParcel()) {
-            Parcel parcel = new Parcel(channel, items, to, true);
-            send(channel, parcel.slip, 0, parcel.slip.byteSize(), MPI.BYTE, to, label);
-            parcel.sendParts();
+        if (items.isEncoded()) {
+            EncodedSend encoded = new EncodedSend(channel, items, to, true);
+            send(channel, encoded.header, 0, encoded.header.byteSize(), MPI.BYTE, to, label);
+            encoded.sendParts();
         } else {
             Buffers.check(items.buffer(), items.offset(), items.count(), items.type());
             JavaMemory memory = items.memory();

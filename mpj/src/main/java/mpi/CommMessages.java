@@ -30,21 +30,16 @@ public abstract class CommMessages {
 
     /** Returns when the array may be used again, which for a long message is when it is being received. */
     public void Send(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        if (Items.isParcel(buf, datatype)) {
-            sendAndAwait(new Items(buf, offset, count, datatype), dest, tag, STANDARD);
+        if (Items.isEncoded(buf, datatype)) {
+            start(new Items(buf, offset, count, datatype), dest, tag, STANDARD, false)
+                    .Wait();
             return;
         }
         try {
             JavaMemory memory = Buffers.memory(buf, offset, count, datatype);
             long start = Buffers.start(memory, offset, datatype);
-            channel()
-                    .send(
-                            memory.segment(),
-                            start,
-                            count,
-                            datatype.layout,
-                            Envelope.destination(dest),
-                            Envelope.sentTag(tag));
+            int to = Envelope.destination(dest);
+            channel().send(memory.segment(), start, count, datatype.layout, to, Envelope.sentTag(tag));
         } catch (GatunException e) {
             throw new MPIException(e);
         }
@@ -52,7 +47,7 @@ public abstract class CommMessages {
 
     /** Waits for a message of at most {@code count} items. The rest of the array stays as it is. */
     public Status Recv(@Nullable Object buf, int offset, int count, Datatype datatype, int source, int tag) {
-        if (Items.isParcel(buf, datatype)) {
+        if (Items.isEncoded(buf, datatype)) {
             return Irecv(buf, offset, count, datatype, source, tag).Wait();
         }
         // Made while the message is still on its way.
@@ -67,7 +62,8 @@ public abstract class CommMessages {
             try {
                 channel().receive(data, start, count, datatype.layout, from, label, message);
             } catch (GatunException e) {
-                Interrupts.resumeReceive(e, channel(), data, start, count, datatype.layout, from, label, message);
+                Interrupts.resume(
+                        e, () -> channel().receive(data, start, count, datatype.layout, from, label, message));
             }
             memory.copyBack();
         } catch (GatunException e) {
@@ -78,7 +74,8 @@ public abstract class CommMessages {
 
     /** Returns when a receive has matched the message. */
     public void Ssend(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        sendAndAwait(new Items(buf, offset, count, datatype), dest, tag, SYNCHRONOUS);
+        start(new Items(buf, offset, count, datatype), dest, tag, SYNCHRONOUS, false)
+                .Wait();
     }
 
     /** Copies the message and returns; see {@link MPI#Buffer_attach(java.nio.ByteBuffer)}. */
@@ -93,11 +90,11 @@ public abstract class CommMessages {
 
     /** Copies the message, so the array may be changed at once. */
     public Request Isend(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        return start(new Items(buf, offset, count, datatype), dest, tag, STANDARD);
+        return start(new Items(buf, offset, count, datatype), dest, tag, STANDARD, true);
     }
 
     public Request Issend(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        return start(new Items(buf, offset, count, datatype), dest, tag, SYNCHRONOUS);
+        return start(new Items(buf, offset, count, datatype), dest, tag, SYNCHRONOUS, true);
     }
 
     public Request Ibsend(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
@@ -119,17 +116,15 @@ public abstract class CommMessages {
     }
 
     public Prequest Send_init(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        return new Prequest(
-                () -> Transfer.send(channel(), new Items(buf, offset, count, datatype), dest, tag, STANDARD));
+        return new Prequest(() -> Isend(buf, offset, count, datatype, dest, tag));
     }
 
     public Prequest Ssend_init(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        return new Prequest(
-                () -> Transfer.send(channel(), new Items(buf, offset, count, datatype), dest, tag, SYNCHRONOUS));
+        return new Prequest(() -> Issend(buf, offset, count, datatype, dest, tag));
     }
 
     public Prequest Bsend_init(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
-        return new Prequest(() -> BufferedSends.send(channel(), new Items(buf, offset, count, datatype), dest, tag));
+        return new Prequest(() -> Ibsend(buf, offset, count, datatype, dest, tag));
     }
 
     public Prequest Rsend_init(@Nullable Object buf, int offset, int count, Datatype datatype, int dest, int tag) {
@@ -137,7 +132,7 @@ public abstract class CommMessages {
     }
 
     public Prequest Recv_init(@Nullable Object buf, int offset, int count, Datatype datatype, int source, int tag) {
-        return new Prequest(() -> Transfer.receive(channel(), new Items(buf, offset, count, datatype), source, tag));
+        return new Prequest(() -> Irecv(buf, offset, count, datatype, source, tag));
     }
 
     /** Sends and receives at once, so that a ring of such calls cannot deadlock. The two sides may overlap. */
@@ -154,8 +149,8 @@ public abstract class CommMessages {
             Datatype recvtype,
             int source,
             int recvtag) {
-        if (Items.isParcel(sendbuf, sendtype)
-                || Items.isParcel(recvbuf, recvtype)
+        if (Items.isEncoded(sendbuf, sendtype)
+                || Items.isEncoded(recvbuf, recvtype)
                 || (Buffers.areSame(sendbuf, recvbuf)
                         && sendoffset - sendtype.reachBelow(sendcount)
                                 < (long) recvoffset + recvtype.reachAbove(recvcount)
@@ -252,27 +247,9 @@ public abstract class CommMessages {
                 () -> Packer.unpack(ifNull(inbuf, "inbuf"), position, new Items(outbuf, offset, outcount, datatype)));
     }
 
-    /** Sends from the arrays themselves, and waits for the end. */
-    private void sendAndAwait(Items items, int dest, int tag, SendMode mode) {
+    private Request start(Items items, int dest, int tag, SendMode mode, boolean copies) {
         try {
-            Channel channel = channel();
-            int to = Envelope.destination(dest);
-            int label = Envelope.sentTag(tag);
-            if (items.isParcel()) {
-                Interrupts.await(Parcel.send(channel, items, to, label, mode, false).operation);
-            } else {
-                JavaMemory memory = items.memory();
-                Interrupts.await(channel.startSend(
-                        memory.segment(), items.start(memory), items.count(), items.type().layout, to, label, mode));
-            }
-        } catch (GatunException e) {
-            throw new MPIException(e);
-        }
-    }
-
-    private Request start(Items items, int dest, int tag, SendMode mode) {
-        try {
-            return new Request(Transfer.send(channel(), items, dest, tag, mode));
+            return new Request(Transfer.send(channel(), items, dest, tag, mode, copies));
         } catch (GatunException e) {
             throw new MPIException(e);
         }

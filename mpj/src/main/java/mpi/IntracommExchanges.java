@@ -1,6 +1,7 @@
 package mpi;
 
 import io.gatun.Communicator;
+import io.gatun.collectives.Collective;
 import io.gatun.core.GatunException;
 import io.gatun.facade.JavaMemory;
 import java.lang.foreign.MemorySegment;
@@ -11,12 +12,6 @@ import org.jspecify.annotations.Nullable;
  * that of {@link Comm}.
  */
 public abstract class IntracommExchanges extends Comm {
-    private enum Pattern {
-        GATHER,
-        SCATTER,
-        ALL_GATHER,
-        ALL_TO_ALL
-    }
 
     private final Side out = new Side();
     private final Side in = new Side();
@@ -35,8 +30,9 @@ public abstract class IntracommExchanges extends Comm {
 
     public void Bcast(@Nullable Object buf, int offset, int count, Datatype type, int root) {
         try {
-            if (Items.isParcel(buf, type)) {
-                new ParcelCollectives(communicator()).broadcast(new Items(buf, offset, count, type), root);
+            if (Items.isEncoded(buf, type)) {
+                new EncodedCollectives(communicator(), Collective.BROADCAST, root)
+                        .broadcast(new Items(buf, offset, count, type));
             } else {
                 JavaMemory memory = Buffers.memory(buf, offset, count, type);
                 communicator()
@@ -60,7 +56,7 @@ public abstract class IntracommExchanges extends Comm {
             int root) {
         out.set(sendbuf, sendoffset, sendcount, sendtype);
         in.set(recvbuf, recvoffset, recvcount, recvtype);
-        exchange(Pattern.GATHER, root);
+        exchange(Collective.GATHER, root);
     }
 
     public void Gatherv(
@@ -76,7 +72,7 @@ public abstract class IntracommExchanges extends Comm {
             int root) {
         out.set(sendbuf, sendoffset, sendcount, sendtype);
         in.set(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
-        exchange(Pattern.GATHER, root);
+        exchange(Collective.GATHER, root);
     }
 
     public void Scatter(
@@ -91,7 +87,7 @@ public abstract class IntracommExchanges extends Comm {
             int root) {
         out.set(sendbuf, sendoffset, sendcount, sendtype);
         in.set(recvbuf, recvoffset, recvcount, recvtype);
-        exchange(Pattern.SCATTER, root);
+        exchange(Collective.SCATTER, root);
     }
 
     public void Scatterv(
@@ -107,7 +103,7 @@ public abstract class IntracommExchanges extends Comm {
             int root) {
         out.set(sendbuf, sendoffset, sendcounts, sdispls, sendtype);
         in.set(recvbuf, recvoffset, recvcount, recvtype);
-        exchange(Pattern.SCATTER, root);
+        exchange(Collective.SCATTER, root);
     }
 
     public void Allgather(
@@ -121,7 +117,7 @@ public abstract class IntracommExchanges extends Comm {
             Datatype recvtype) {
         out.set(sendbuf, sendoffset, sendcount, sendtype);
         in.set(recvbuf, recvoffset, recvcount, recvtype);
-        exchange(Pattern.ALL_GATHER, 0);
+        exchange(Collective.ALL_GATHER, 0);
     }
 
     public void Allgatherv(
@@ -136,7 +132,7 @@ public abstract class IntracommExchanges extends Comm {
             Datatype recvtype) {
         out.set(sendbuf, sendoffset, sendcount, sendtype);
         in.set(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
-        exchange(Pattern.ALL_GATHER, 0);
+        exchange(Collective.ALL_GATHER, 0);
     }
 
     public void Alltoall(
@@ -150,7 +146,7 @@ public abstract class IntracommExchanges extends Comm {
             Datatype recvtype) {
         out.set(sendbuf, sendoffset, sendcount, sendtype);
         in.set(recvbuf, recvoffset, recvcount, recvtype);
-        exchange(Pattern.ALL_TO_ALL, 0);
+        exchange(Collective.ALL_TO_ALL, 0);
     }
 
     public void Alltoallv(
@@ -166,27 +162,26 @@ public abstract class IntracommExchanges extends Comm {
             Datatype recvtype) {
         out.set(sendbuf, sendoffset, sendcounts, sdispls, sendtype);
         in.set(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
-        exchange(Pattern.ALL_TO_ALL, 0);
+        exchange(Collective.ALL_TO_ALL, 0);
     }
 
-    private void exchange(Pattern pattern, int root) {
+    private void exchange(Collective kind, int root) {
         try {
             Communicator comm = communicator();
-            boolean scatters = pattern == Pattern.SCATTER || pattern == Pattern.ALL_TO_ALL;
-            if (comm.rank() != root && pattern == Pattern.GATHER) {
+            if (comm.rank() != root && kind.isToRoot()) {
                 in.clear();
-            } else if (comm.rank() != root && pattern == Pattern.SCATTER) {
+            } else if (comm.rank() != root && kind.isFromRoot()) {
                 out.clear();
             }
-            if (out.isParcel() || in.isParcel()) {
-                exchangeParcels(new ParcelCollectives(comm), pattern, root);
+            if (out.isEncoded() || in.isEncoded()) {
+                new EncodedCollectives(comm, kind, root).move(out, in);
                 return;
             }
-            out.keepApartFrom(in, scatters);
-            out.open(scatters ? comm.size() : 1);
-            in.open(pattern == Pattern.SCATTER ? 1 : comm.size());
-            exchangeArrays(comm, pattern, root);
-            in.copyBack();
+            out.keepApartFrom(in, kind.scatters());
+            out.open(kind.scatters() ? comm.size() : 1);
+            in.open(kind.gathers() ? comm.size() : 1);
+            exchangeArrays(comm, kind, root);
+            in.memory.copyBack();
         } catch (GatunException e) {
             throw new MPIException(e);
         } finally {
@@ -195,36 +190,27 @@ public abstract class IntracommExchanges extends Comm {
         }
     }
 
-    private void exchangeArrays(Communicator comm, Pattern pattern, int root) {
-        MemorySegment send = out.segment();
-        MemorySegment receive = in.segment();
+    private void exchangeArrays(Communicator comm, Collective kind, int root) {
+        MemorySegment send = out.memory.segment();
+        MemorySegment receive = in.memory.segment();
         long from = out.start();
         long to = in.start();
-        var sent = out.layout();
-        var received = in.layout();
-        if (out.isUneven() || in.isUneven()) {
-            switch (pattern) {
-                case GATHER -> comm.gather(send, from, out.count(), sent, receive, to, in.blocks(), root);
-                case SCATTER -> comm.scatter(send, from, out.blocks(), receive, to, in.count(), received, root);
-                case ALL_GATHER -> comm.allGather(send, from, out.count(), sent, receive, to, in.blocks());
-                case ALL_TO_ALL -> comm.allToAll(send, from, out.blocks(), receive, to, in.blocks());
+        var sent = out.type().layout;
+        var received = in.type().layout;
+        if (out.uneven || in.uneven) {
+            switch (kind) {
+                case GATHER -> comm.gather(send, from, out.count, sent, receive, to, in.blocks(), root);
+                case SCATTER -> comm.scatter(send, from, out.blocks(), receive, to, in.count, received, root);
+                case ALL_GATHER -> comm.allGather(send, from, out.count, sent, receive, to, in.blocks());
+                default -> comm.allToAll(send, from, out.blocks(), receive, to, in.blocks());
             }
         } else {
-            switch (pattern) {
-                case GATHER -> comm.gather(send, from, out.count(), sent, receive, to, in.count(), received, root);
-                case SCATTER -> comm.scatter(send, from, out.count(), sent, receive, to, in.count(), received, root);
-                case ALL_GATHER -> comm.allGather(send, from, out.count(), sent, receive, to, in.count(), received);
-                case ALL_TO_ALL -> comm.allToAll(send, from, out.count(), sent, receive, to, in.count(), received);
+            switch (kind) {
+                case GATHER -> comm.gather(send, from, out.count, sent, receive, to, in.count, received, root);
+                case SCATTER -> comm.scatter(send, from, out.count, sent, receive, to, in.count, received, root);
+                case ALL_GATHER -> comm.allGather(send, from, out.count, sent, receive, to, in.count, received);
+                default -> comm.allToAll(send, from, out.count, sent, receive, to, in.count, received);
             }
-        }
-    }
-
-    private void exchangeParcels(ParcelCollectives parcels, Pattern pattern, int root) {
-        switch (pattern) {
-            case GATHER -> parcels.gather(out.block(0), in::block, root);
-            case SCATTER -> parcels.scatter(out::block, in.block(0), root);
-            case ALL_GATHER -> parcels.allGather(out.block(0), in::block);
-            case ALL_TO_ALL -> parcels.allToAll(out::block, in::block);
         }
     }
 }

@@ -32,16 +32,8 @@ public abstract class IntracommReductions extends IntracommExchanges {
             Datatype datatype,
             Op op,
             int root) {
-        reduce(
-                Collective.REDUCE,
-                sendbuf,
-                sendoffset,
-                Rank() == root ? recvbuf : null,
-                recvoffset,
-                count,
-                datatype,
-                op,
-                root);
+        Object result = Rank() == root ? recvbuf : null;
+        reduce(Collective.REDUCE, sendbuf, sendoffset, result, recvoffset, count, datatype, op, root);
     }
 
     public void Allreduce(
@@ -79,9 +71,10 @@ public abstract class IntracommReductions extends IntracommExchanges {
             int[] counts = Arguments.first(recvcounts, communicator().size(), "counts");
             int count = counts[Rank()];
             if (Datatype.given(datatype).element == Element.OBJECT) {
-                new ParcelCollectives(communicator())
+                Items send = new Items(sendbuf, sendoffset, 0, datatype);
+                new EncodedCollectives(communicator(), Collective.REDUCE_SCATTER, 0)
                         .reduceScatter(
-                                new Items(sendbuf, sendoffset, 0, datatype),
+                                send,
                                 counts,
                                 new Items(recvbuf, recvoffset, count, datatype),
                                 op.functionFor(datatype));
@@ -118,12 +111,9 @@ public abstract class IntracommReductions extends IntracommExchanges {
         var operation = MPIException.ifNull(op, "the operation").builtIn;
         try {
             if (Datatype.given(type).element == Element.OBJECT) {
-                reduceObjects(
-                        kind,
-                        new Items(sendbuf, sendoffset, count, type),
-                        new Items(recvbuf, recvoffset, count, type),
-                        op.functionFor(type),
-                        root);
+                Items send = new Items(sendbuf, sendoffset, count, type);
+                new EncodedCollectives(communicator(), kind, root)
+                        .reduce(send, new Items(recvbuf, recvoffset, count, type), op.functionFor(type));
                 return;
             }
             var layout = type.layout;
@@ -162,17 +152,5 @@ public abstract class IntracommReductions extends IntracommExchanges {
         boolean overlaps =
                 Math.abs((long) offset - resultOffset) < (long) type.reachBelow(count) + type.reachAbove(count);
         return Buffers.memory(overlaps ? Buffers.apart(array, array) : array, offset, count, type);
-    }
-
-    private void reduceObjects(Collective kind, Items send, Items receive, User_function function, int root) {
-        ParcelCollectives parcels = new ParcelCollectives(communicator());
-        if (kind == Collective.SCAN) {
-            parcels.scan(send, receive, function);
-            return;
-        }
-        parcels.reduce(send, receive, function, root);
-        if (kind == Collective.ALL_REDUCE) {
-            parcels.broadcast(receive, root);
-        }
     }
 }

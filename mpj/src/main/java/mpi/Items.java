@@ -4,23 +4,37 @@ import io.gatun.facade.JavaMemory;
 import io.gatun.mpj.Element;
 import io.gatun.mpj.Rows;
 import io.gatun.mpj.serial.Serial;
+import java.util.List;
 import mpjbuf.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The four arguments that describe one side of a call. */
 record Items(@Nullable Object buffer, int offset, int count, Datatype type) {
+    /** Items in encoded form. If the bytes are a table of rows, the long rows travel after it. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Body(byte[] bytes, @Nullable Rows rows) {
+        /** Of bytes that have arrived. */
+        Body(byte[] bytes) {
+            this(bytes, Rows.read(bytes));
+        }
+
+        List<JavaMemory> longRows() {
+            return rows == null ? List.of() : rows.longRows();
+        }
+    }
+
     Items {
         Datatype.given(type);
     }
 
-    /** Whether only the sender can know the length of the message, so that it travels as a {@link Parcel}. */
-    static boolean isParcel(@Nullable Object buffer, Datatype type) {
+    /** Whether only the sender can know the length of the message, so that it needs an {@link EncodedSend}. */
+    static boolean isEncoded(@Nullable Object buffer, Datatype type) {
         Element element = Datatype.given(type).element;
         return element == Element.OBJECT || (element == Element.PACKED && buffer instanceof Buffer);
     }
 
-    boolean isParcel() {
-        return isParcel(buffer, type);
+    boolean isEncoded() {
+        return isEncoded(buffer, type);
     }
 
     JavaMemory memory() {
@@ -31,7 +45,7 @@ record Items(@Nullable Object buffer, int offset, int count, Datatype type) {
         return Buffers.start(memory, offset, type);
     }
 
-    /** The number of objects that a parcel of these items holds. */
+    /** The number of objects among the items. */
     int objects() {
         return type.element == Element.OBJECT ? Buffers.check(buffer, offset, count, type) : 0;
     }
@@ -45,50 +59,37 @@ record Items(@Nullable Object buffer, int offset, int count, Datatype type) {
         return new Items(buffer, (int) start, items, type);
     }
 
-    private @Nullable Buffer packed() {
-        return buffer instanceof Buffer packed && type.element == Element.PACKED ? packed : null;
+    /** See {@link Buffers#gather}. */
+    Object gather() {
+        return Buffers.gather(buffer, offset, count, type);
     }
 
-    /** Null unless the items are arrays of primitives. */
-    @Nullable
-    Rows rows(int longBytes) {
-        return packed() != null ? null : Rows.of((Object[]) Buffers.gather(buffer, offset, count, type), longBytes);
+    void scatter(Object row) {
+        Buffers.scatter(row, buffer, offset, count, type);
     }
 
-    /** A parcel's items in one piece. */
+    /** In one piece. */
     byte[] encode() {
-        Rows rows = rows(Integer.MAX_VALUE);
-        return rows != null ? rows.table() : encodeOther();
+        return encode(Integer.MAX_VALUE).bytes;
     }
 
-    /** For items that have no {@link #rows}. */
-    byte[] encodeOther() {
-        Buffer packed = packed();
-        return packed != null
-                ? packed.getBytes()
-                : Serial.write((Object[]) Buffers.gather(buffer, offset, count, type));
-    }
-
-    /** The caller's loader if decoding needs one, since finding it takes a walk of the stack. */
-    @Nullable
-    ClassLoader loaderFor(byte[] bytes) {
-        return packed() != null || Rows.isTable(bytes) ? null : Serial.callersLoader();
-    }
-
-    void decode(byte[] bytes) {
-        decode(bytes, loaderFor(bytes));
-    }
-
-    void decode(byte[] bytes, @Nullable ClassLoader loader) {
-        Buffer packed = packed();
-        if (packed != null) {
-            packed.setBytes(bytes);
-        } else {
-            place(Rows.isTable(bytes) ? Rows.read(bytes).objects() : Serial.read(bytes, 0, bytes.length, loader));
+    Body encode(int longRowBytes) {
+        if (buffer instanceof Buffer packed && type.element == Element.PACKED) {
+            return new Body(packed.getBytes(), null);
         }
+        Object[] objects = (Object[]) gather();
+        Rows rows = Rows.of(objects, longRowBytes);
+        return new Body(rows != null ? rows.table() : Serial.write(objects), rows);
     }
 
-    void place(@Nullable Object[] objects) {
-        Buffers.scatter(objects, buffer, offset, count, type);
+    /** @param loader as for {@link Serial#read} */
+    void decode(Body body, @Nullable ClassLoader loader) {
+        if (body.rows != null) {
+            scatter(body.rows.objects());
+        } else if (buffer instanceof Buffer packed && type.element == Element.PACKED) {
+            packed.setBytes(body.bytes);
+        } else {
+            scatter(Serial.read(body.bytes, 0, body.bytes.length, loader));
+        }
     }
 }

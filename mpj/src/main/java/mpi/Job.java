@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The one job that MPI's static API gives a JVM.
  *
  * @param self a channel of this rank alone
- * @param bodies carries the bodies of all {@link Parcel}s
+ * @param bodies carries the body of every {@link EncodedSend}
  */
 record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Finalization finalization, Thread mainThread) {
     private static volatile @Nullable Job running;

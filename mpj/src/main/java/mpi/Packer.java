@@ -21,7 +21,7 @@ final class Packer {
     }
 
     static int pack(Items items, Buffer out, int position) {
-        Object row = Buffers.gather(items.buffer(), items.offset(), items.count(), items.type());
+        Object row = items.gather();
         Type section = items.type().element.section;
         try {
             out.setSize(position);
@@ -40,7 +40,7 @@ final class Packer {
             if (!in.getSectionHeader().equals(Type.UNDEFINED)) {
                 Object row = items.type().element.newArray(in.getSectionSize());
                 in.readArray(row, 0, in.getSectionSize());
-                Buffers.scatter(row, items.buffer(), items.offset(), items.count(), items.type());
+                items.scatter(row);
             }
             return in.getPosition();
         } catch (BufferException e) {
@@ -56,20 +56,16 @@ final class Packer {
             return pack(new Items(body, 0, body.length, MPI.BYTE), out, start);
         }
         JavaMemory memory = items.memory();
+        MemorySegment stream = MemorySegment.ofArray(out);
         return (int) Packing.pack(
-                memory.segment(),
-                items.start(memory),
-                items.count(),
-                items.type().layout,
-                MemorySegment.ofArray(out),
-                position);
+                memory.segment(), items.start(memory), items.count(), items.type().layout, stream, position);
     }
 
     static int unpack(byte[] in, int position, Items items) {
         if (items.type().element == Element.OBJECT) {
             int[] length = {0};
             int start = unpack(in, position, new Items(length, 0, 1, MPI.INT));
-            items.decode((byte[]) Buffers.gather(in, start, length[0], MPI.BYTE));
+            items.decode(new Items.Body((byte[]) Buffers.gather(in, start, length[0], MPI.BYTE)), null);
             return start + length[0];
         }
         JavaMemory memory = items.memory();

@@ -5,9 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A send or receive that can be started again and again. Its thread rule is that of {@link Request}. */
 public class Prequest extends Request {
-    private final Supplier<Transfer> starter;
+    private final Supplier<Request> starter;
 
-    Prequest(Supplier<Transfer> starter) {
+    Prequest(Supplier<Request> starter) {
         super(null);
         this.starter = starter;
     }
@@ -15,7 +15,7 @@ public class Prequest extends Request {
     /** As in MPJ Express, an earlier start that nobody has waited for goes on by itself. */
     public void Start() {
         Free();
-        transfer = MPIException.wrapping(starter);
+        transfer = starter.get().transfer;
     }
 
     public static void Startall(@Nullable Prequest[] requests) {

@@ -5,6 +5,7 @@ import io.gatun.core.GatunException;
 import io.gatun.core.PendingFailureException;
 import io.gatun.facade.Arguments;
 import io.gatun.facade.Wildcards;
+import io.gatun.internal.Interrupts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,8 @@ public class Request {
         }
         boolean pending = false;
         try {
-            return active.await();
+            Interrupts.await(active.operation);
+            return active.deliver();
         } catch (GatunException e) {
             pending = e instanceof PendingFailureException;
             throw new MPIException(e);

@@ -4,7 +4,6 @@ import io.gatun.collectives.Blocks;
 import io.gatun.facade.Arguments;
 import io.gatun.facade.BlocksCache;
 import io.gatun.facade.JavaMemory;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** What a collective sends, or what it receives. A communicator reuses its two, so that a call allocates nothing. */
@@ -14,7 +13,7 @@ final class Side {
     private final BlocksCache cache = new BlocksCache();
     private @Nullable Object buffer;
     private int offset;
-    private int count;
+    int count;
     private int @Nullable [] counts;
     private int @Nullable [] displacements;
 
@@ -22,8 +21,8 @@ final class Side {
     private @Nullable Datatype type;
 
     private boolean used;
-    private boolean uneven;
-    private JavaMemory memory = JavaMemory.NONE;
+    boolean uneven;
+    JavaMemory memory = JavaMemory.NONE;
     private int blockCount;
 
     void set(@Nullable Object buffer, int offset, int count, Datatype type) {
@@ -52,16 +51,12 @@ final class Side {
         used = false;
     }
 
-    private Datatype type() {
+    Datatype type() {
         return used ? MPIException.ifNull(type, "the datatype") : MPI.BYTE;
     }
 
-    boolean isParcel() {
-        return Items.isParcel(buffer, type());
-    }
-
-    boolean isUneven() {
-        return uneven;
+    boolean isEncoded() {
+        return Items.isEncoded(buffer, type());
     }
 
     /** Sends from a copy if the call receives into the same array. Of a single block, only that is copied. */
@@ -83,20 +78,8 @@ final class Side {
         }
     }
 
-    MemorySegment segment() {
-        return memory.segment();
-    }
-
     long start() {
         return Buffers.start(memory, offset, type());
-    }
-
-    int count() {
-        return count;
-    }
-
-    io.gatun.core.data.Datatype layout() {
-        return type().layout;
     }
 
     Blocks blocks() {
@@ -104,8 +87,8 @@ final class Side {
                 ? cache.of(
                         Arguments.first(counts, blockCount, "counts"),
                         Arguments.first(displacements, blockCount, "displacements"),
-                        layout())
-                : cache.of(NO_BLOCKS, NO_BLOCKS, layout());
+                        type().layout)
+                : cache.of(NO_BLOCKS, NO_BLOCKS, type().layout);
     }
 
     Items block(int rank) {
@@ -115,9 +98,5 @@ final class Side {
                         Arguments.first(displacements, rank + 1, "displacements")[rank],
                         Arguments.first(counts, rank + 1, "counts")[rank])
                 : all.block((long) rank * count, count);
-    }
-
-    void copyBack() {
-        memory.copyBack();
     }
 }

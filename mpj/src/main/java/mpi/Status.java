@@ -60,7 +60,7 @@ public class Status extends mpjdev.Status {
 
     private int elements(Datatype datatype) {
         if (datatype.element == Element.OBJECT) {
-            return intOrUndefined(Parcel.objectsIn(bytes));
+            return intOrUndefined(EncodedSend.objectsIn(bytes));
         }
         long whole = bytes >> datatype.element.shift;
         return whole << datatype.element.shift == bytes ? intOrUndefined(whole) : MPI.UNDEFINED;

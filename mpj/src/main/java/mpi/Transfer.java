@@ -5,7 +5,6 @@ import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Packing;
-import io.gatun.internal.Interrupts;
 import io.gatun.mpj.CopyPool;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -35,28 +34,28 @@ class Transfer {
         return status;
     }
 
-    final Status await() {
-        Interrupts.await(operation);
-        return deliver();
-    }
-
     static Transfer finished(int channelTag) {
         return new Transfer(Job.running().self().newSender(), channelTag);
     }
 
-    /** As in MPJ Express, the array is free again at once, so what is sent is a copy. */
-    static Transfer send(Channel channel, Items items, int dest, int tag, SendMode mode) {
+    /** @param copies whether the array is free again at once, as after a non-blocking send of MPJ Express */
+    static Transfer send(Channel channel, Items items, int dest, int tag, SendMode mode, boolean copies) {
         int to = Envelope.destination(dest);
         int label = Envelope.sentTag(tag);
-        if (items.isParcel()) {
-            return Parcel.send(channel, items, to, label, mode, true);
+        if (items.isEncoded()) {
+            return EncodedSend.send(channel, items, to, label, mode, copies);
         }
         JavaMemory memory = items.memory();
         var layout = items.type().layout;
-        long bytes = layout.checkFits(memory.segment(), items.start(memory), items.count());
+        long start = items.start(memory);
+        if (!copies) {
+            return new Transfer(
+                    channel.startSend(memory.segment(), start, items.count(), layout, to, label, mode), label);
+        }
+        long bytes = layout.checkFits(memory.segment(), start, items.count());
         CopyPool pool = Job.running().copies();
         MemorySegment copy = pool.take(bytes);
-        Packing.pack(memory.segment(), items.start(memory), items.count(), layout, copy, 0);
+        Packing.pack(memory.segment(), start, items.count(), layout, copy, 0);
         return new Transfer(channel.startSend(copy, 0, bytes, Datatype.BYTE, to, label, mode), label) {
             @Override
             Status deliver() {
@@ -69,8 +68,8 @@ class Transfer {
     static Transfer receive(Channel channel, Items items, int source, int tag) {
         int from = Envelope.source(source);
         int label = Envelope.wantedTag(tag);
-        Transfer transfer = items.isParcel()
-                ? ParcelReceive.start(channel, items, from, label)
+        Transfer transfer = items.isEncoded()
+                ? EncodedReceive.start(channel, items, from, label)
                 : receiveArray(channel, items, from, label);
         if (from == Channel.ANY_SOURCE) {
             transfer.wildcardOn = channel;

@@ -156,14 +156,14 @@ public class Buffer {
     /** Adds elements of an array of any type to the section that is being written. */
     public void writeArray(Object array, int from, int count) throws BufferException {
         check(header < 0 ? Type.UNDEFINED : Type.getType(bytes.getInt(header)), array, from, count);
+        if (count == 0) {
+            return;
+        }
         Object part = Array.newInstance(array.getClass().getComponentType(), count);
         System.arraycopy(array, from, part, 0, count);
         MemorySegment data = JavaMemory.of(part instanceof Object[] objects ? Serial.write(objects) : part)
                 .segment();
         if (part instanceof Object[]) {
-            if (count == 0) {
-                return;
-            }
             int at = append(Integer.BYTES);
             bytes.putInt(at, (int) data.byteSize());
         }
@@ -198,9 +198,8 @@ public class Buffer {
     private @Nullable Object nextObject() {
         if (!decoded.hasNext()) {
             int length = bytes.getInt(cursor);
-            decoded = Arrays.<@Nullable Object>asList(
-                            Serial.read(bytes.array(), cursor + Integer.BYTES, length, Serial.callersLoader()))
-                    .iterator();
+            @Nullable Object[] objects = Serial.read(bytes.array(), cursor + Integer.BYTES, length, null);
+            decoded = Arrays.<@Nullable Object>asList(objects).iterator();
             cursor += Integer.BYTES + length;
         }
         return decoded.next();

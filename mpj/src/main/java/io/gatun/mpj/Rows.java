@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class Rows {
-    /** No serialised stream starts like this. */
+    /** No serialised stream or packed buffer starts like this. */
     private static final int MARK = 0x524F5753;
 
     private static final int HEAD = 3 * Integer.BYTES;
@@ -57,13 +57,12 @@ public final class Rows {
         return rows;
     }
 
-    public static boolean isTable(byte[] bytes) {
-        return bytes.length >= HEAD && ByteBuffer.wrap(bytes).getInt() == MARK;
-    }
-
-    /** Makes the arrays. The caller fills the {@link #longRows()}. */
-    public static Rows read(byte[] bytes) {
-        ByteBuffer table = ByteBuffer.wrap(bytes).position(Integer.BYTES);
+    /** Makes the arrays, or returns null if the bytes are no table. The caller fills the {@link #longRows()}. */
+    public static @Nullable Rows read(byte[] bytes) {
+        ByteBuffer table = ByteBuffer.wrap(bytes);
+        if (bytes.length < HEAD || table.getInt() != MARK) {
+            return null;
+        }
         int longBytes = table.getInt();
         Rows rows = new Rows(new Object[table.getInt()], longBytes, table);
         rows.make(rows.objects, new ArrayList<>());

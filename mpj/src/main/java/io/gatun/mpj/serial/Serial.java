@@ -35,7 +35,10 @@ public final class Serial {
         return bytes.toByteArray();
     }
 
-    /** Looks for classes in {@code loader}, then in the thread's context loader, and then on the class path. */
+    /**
+     * Looks for classes in {@code loader}, or without one in the {@linkplain #callersLoader caller's}; then in the thread's
+     * context loader, and then on the class path.
+     */
     public static @Nullable Object[] read(byte[] bytes, int offset, int length, @Nullable ClassLoader loader) {
         try (ObjectInputStream in = new Input(new ByteArrayInputStream(bytes, offset, length), loader)) {
             List<@Nullable Object> objects = new ArrayList<>();
@@ -63,7 +66,7 @@ public final class Serial {
 
         Input(InputStream in, @Nullable ClassLoader loader) throws IOException {
             super(in);
-            this.loader = loader;
+            this.loader = loader != null ? loader : callersLoader();
         }
 
         private Class<?> load(String name) throws ClassNotFoundException {

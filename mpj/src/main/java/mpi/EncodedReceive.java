@@ -11,7 +11,6 @@ import io.gatun.core.Steps;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Wildcards;
 import io.gatun.mpj.Element;
-import io.gatun.mpj.Rows;
 import io.gatun.mpj.serial.Serial;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -19,29 +18,31 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Fetches a {@link Parcel} in the background. The thread that learns of the end decodes it. */
-final class ParcelReceive implements Request, Steps {
+/** Fetches the message of an {@link EncodedSend} in the background. The thread that learns of the end decodes it. */
+final class EncodedReceive implements Request, Steps {
     private final Channel bodies = Job.running().bodies();
     private final Items items;
-    private final ByteBuffer slip;
-    private final Request slipReceive;
+    private final ByteBuffer header;
+    private final Request headerReceive;
     private final Queue<Request> parts = new ArrayDeque<>();
     private final Request task;
-    private int mark;
+
     private int sender;
     private int bodyTag;
-    private byte @Nullable [] body;
-    private @Nullable Rows rows;
+    private byte @Nullable [] bytes;
+    /** Null until the bytes have come. */
+    private Items.@Nullable Body body;
 
-    private ParcelReceive(Channel channel, Items items, int from, int tag) {
+    private EncodedReceive(Channel channel, Items items, int from, int tag) {
         this.items = items;
-        slip = ByteBuffer.allocate(Math.addExact(Parcel.SLIP_HEAD, items.objects()));
-        slipReceive = channel.startReceive(MemorySegment.ofArray(slip.array()), 0, slip.capacity(), PACKED, from, tag);
+        header = ByteBuffer.allocate(Math.addExact(EncodedSend.FIXED_BYTES, items.objects()));
+        headerReceive =
+                channel.startReceive(MemorySegment.ofArray(header.array()), 0, header.capacity(), PACKED, from, tag);
         task = Job.running().start(this);
     }
 
     static Transfer start(Channel channel, Items items, int from, int tag) {
-        ParcelReceive receive = new ParcelReceive(channel, items, from, tag);
+        EncodedReceive receive = new EncodedReceive(channel, items, from, tag);
         return new Transfer(receive, tag) {
             @Override
             void abandon() {
@@ -55,27 +56,26 @@ final class ParcelReceive implements Request, Steps {
         };
     }
 
-    /** Fetches the body of a truncated slip too, or its sender would wait for ever. */
+    /** Fetches the body of a truncated header too, or its sender would wait for ever. */
     @Override
     public boolean advance() {
-        if (body == null) {
-            if (!Wildcards.isOver(slipReceive)) {
+        if (bytes == null) {
+            if (!Wildcards.isOver(headerReceive)) {
                 return false;
             }
-            mark = slip.getInt();
-            if (mark != Parcel.MARK && mark != Parcel.ROWS_MARK) {
+            if (header.getInt() != EncodedSend.MARK) {
                 return true;
             }
-            sender = slip.getInt();
-            bodyTag = slip.getInt();
-            body = new byte[slip.getInt()];
-            fetch(MemorySegment.ofArray(body));
+            sender = header.getInt();
+            bodyTag = header.getInt();
+            bytes = new byte[header.getInt()];
+            fetch(MemorySegment.ofArray(bytes));
         }
         while (!parts.isEmpty() && parts.element().isDone()) {
             parts.remove();
-            if (mark == Parcel.ROWS_MARK && rows == null) {
-                rows = Rows.read(body);
-                for (JavaMemory row : rows.longRows()) {
+            if (body == null) {
+                body = new Items.Body(bytes);
+                for (JavaMemory row : body.longRows()) {
                     fetch(row.segment());
                 }
             }
@@ -90,7 +90,7 @@ final class ParcelReceive implements Request, Steps {
     @Override
     public void await() {
         try {
-            slipReceive.await();
+            headerReceive.await();
         } catch (GatunException e) {
             if (e instanceof PendingFailureException || e.kind() == Kind.INTERRUPTED) {
                 throw e;
@@ -107,7 +107,7 @@ final class ParcelReceive implements Request, Steps {
     @Override
     public boolean isDone() {
         try {
-            return slipReceive.isDone() && task.isDone();
+            return headerReceive.isDone() && task.isDone();
         } catch (PendingFailureException e) {
             throw e;
         } catch (GatunException e) {
@@ -117,36 +117,28 @@ final class ParcelReceive implements Request, Steps {
 
     @Override
     public boolean cancel() {
-        return slipReceive.cancel();
+        return headerReceive.cancel();
     }
 
     @Override
     public io.gatun.core.Status status(io.gatun.core.Status status) {
-        return slipReceive.status(status);
+        return headerReceive.status(status);
     }
 
     private void decodeAtEnd(@Nullable ClassLoader loader) {
         Job.running().start(() -> {
             boolean done = task.isDone();
-            if (done && body != null && slipReceive.isDone()) {
-                decode(body, loader);
+            if (done && body != null && headerReceive.isDone()) {
+                items.decode(body, loader);
             }
             return done;
         });
     }
 
-    private void decode(byte[] bytes, @Nullable ClassLoader loader) {
-        if (rows != null) {
-            items.place(rows.objects());
-        } else {
-            items.decode(bytes, loader);
-        }
-    }
-
     private Status open() {
         var message = status(new io.gatun.core.Status());
         try {
-            slipReceive.await();
+            headerReceive.await();
         } catch (GatunException e) {
             if (e.kind() != Kind.TRUNCATED) {
                 throw e;
@@ -157,13 +149,13 @@ final class ParcelReceive implements Request, Steps {
             }
         }
         if (body != null) {
-            decode(body, rows == null ? items.loaderFor(body) : null);
+            items.decode(body, null);
         } else if (!message.isCancelled() && message.source() != Channel.NO_RANK) {
             throw new MPIException("the message from rank %d with tag %d was not sent as %s"
                     .formatted(message.source(), Envelope.tagOf(message.tag()), items.type()));
         }
         if (items.type().element == Element.PACKED) {
-            message.set(message.source(), message.tag(), body == null ? 0 : body.length, message.isCancelled());
+            message.set(message.source(), message.tag(), bytes == null ? 0 : bytes.length, message.isCancelled());
         }
         return new Status().received(message, items.count(), items.type());
     }
