@@ -11,12 +11,13 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** The librdmacm of a {@link SimulatedHost}. */
 @SuppressWarnings("EnumOrdinal") // The enums follow the C ones.
-public final class SimulatedCm implements RdmaCm {
+public final class SimulatedCm extends RdmaCm {
     private static final int TIMED_OUT = -110;
     private static final int NO_LISTENER = 8;
     private static final int REFUSED = 28;
@@ -44,6 +45,7 @@ public final class SimulatedCm implements RdmaCm {
     }
 
     SimulatedCm(SimulatedHost host, long context) {
+        super(_ -> Optional.empty());
         this.host = host;
         this.fabric = host.fabric;
         this.context = context;

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -17,7 +18,7 @@ import org.agrona.collections.Int2ObjectHashMap;
  * One host's libibverbs on a {@link SimulatedFabric}: one device, whose limits and faults a test sets. It is as strict as
  * the manual pages, and records a violation wherever a real adapter could misbehave.
  */
-public final class SimulatedHost implements IbVerbs {
+public final class SimulatedHost extends IbVerbs {
     private static final int DOWN = 1;
     private static final int ACTIVE = 4;
 
@@ -48,6 +49,7 @@ public final class SimulatedHost implements IbVerbs {
     private final String name;
 
     SimulatedHost(SimulatedFabric fabric, String name) {
+        super(_ -> Optional.empty());
         this.fabric = fabric;
         this.name = name;
 

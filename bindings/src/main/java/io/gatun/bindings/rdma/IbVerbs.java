@@ -1,21 +1,40 @@
 package io.gatun.bindings.rdma;
 
+import static io.gatun.bindings.linux.RawMemory.ALL;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import io.gatun.bindings.generated.ibverbs.Ibverbs;
+import io.gatun.bindings.generated.ibverbs.ibv_async_event;
+import io.gatun.bindings.generated.ibverbs.ibv_comp_channel;
+import io.gatun.bindings.generated.ibverbs.ibv_context;
+import io.gatun.bindings.generated.ibverbs.ibv_device;
+import io.gatun.bindings.generated.ibverbs.ibv_device_attr;
+import io.gatun.bindings.generated.ibverbs.ibv_mr;
+import io.gatun.bindings.generated.ibverbs.ibv_port_attr;
+import io.gatun.bindings.generated.ibverbs.ibv_qp_attr;
+import io.gatun.bindings.generated.ibverbs.ibv_srq_attr;
+import io.gatun.bindings.generated.ibverbs.ibv_srq_init_attr;
+import io.gatun.bindings.linux.Descriptors;
 import io.gatun.bindings.linux.ErrnoException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of libibverbs. Objects are passed by their C address, and nothing checks that they still exist. A failure
  * throws {@link ErrnoException}, whichever way the C function reports it. No call waits for an event. Any
  * thread may call, and the caller destroys what it makes.
+ *
+ * <p>It reads no field that follows a {@code pthread_mutex_t}, whose size differs on AArch64.
  */
-public interface IbVerbs {
-    int LOCAL_WRITE = Ibverbs.IBV_ACCESS_LOCAL_WRITE();
-    int REMOTE_WRITE = Ibverbs.IBV_ACCESS_REMOTE_WRITE();
-    int REMOTE_READ = Ibverbs.IBV_ACCESS_REMOTE_READ();
-    int REMOTE_ATOMIC = Ibverbs.IBV_ACCESS_REMOTE_ATOMIC();
+public class IbVerbs {
+    public static final int LOCAL_WRITE = Ibverbs.IBV_ACCESS_LOCAL_WRITE();
+    public static final int REMOTE_WRITE = Ibverbs.IBV_ACCESS_REMOTE_WRITE();
+    public static final int REMOTE_READ = Ibverbs.IBV_ACCESS_REMOTE_READ();
+    public static final int REMOTE_ATOMIC = Ibverbs.IBV_ACCESS_REMOTE_ATOMIC();
 
-    record DeviceAttributes(
+    public record DeviceAttributes(
             String name,
             String firmware,
             boolean iwarp,
@@ -31,52 +50,151 @@ public interface IbVerbs {
             boolean atomics) {}
 
     /** The state is a value of {@code enum ibv_port_state}. */
-    record PortAttributes(int state, boolean ethernet, int mtuBytes, long maxMessageBytes) {}
+    public record PortAttributes(int state, boolean ethernet, int mtuBytes, long maxMessageBytes) {}
 
-    record Registration(long handle, int localKey, int remoteKey) {}
+    public record Registration(long handle, int localKey, int remoteKey) {}
 
     /** An event channel and its non-blocking descriptor. */
-    record Channel(long handle, int descriptor) {}
+    public record Channel(long handle, int descriptor) {}
 
-    /** Loads {@code libibverbs.so.1}, or throws IllegalArgumentException. */
-    static IbVerbs load() {
-        return new NativeIbVerbs();
+    /** Newer libraries may fill in more of an output structure than the generated layout knows. */
+    private static final long SPARE_BYTES = 256;
+
+    private final Library library;
+
+    /** For a simulation, which overrides every call. */
+    protected IbVerbs(SymbolLookup symbols) {
+        library = new Library(symbols);
     }
 
-    DeviceAttributes queryDevice(long context);
+    /** Loads {@code libibverbs.so.1}, or throws IllegalArgumentException. */
+    public static IbVerbs load() {
+        return new IbVerbs(SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global()));
+    }
 
-    PortAttributes queryPort(long context, int port);
+    public DeviceAttributes queryDevice(long context) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment device = ibv_context.device(ALL.asSlice(context));
+            MemorySegment limits = arena.allocate(ibv_device_attr.sizeof() + SPARE_BYTES, Long.BYTES);
+            library.status("ibv_query_device", context, limits.address());
+            long maxRegionBytes = ibv_device_attr.max_mr_size(limits);
+            return new DeviceAttributes(
+                    ALL.getString(library.pointer("ibv_get_device_name", device.address())),
+                    ibv_device_attr.fw_ver(limits).getString(0),
+                    ibv_device.transport_type(device) == Ibverbs.IBV_TRANSPORT_IWARP(),
+                    Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(limits)),
+                    maxRegionBytes < 0 ? Long.MAX_VALUE : maxRegionBytes,
+                    ibv_device_attr.max_qp(limits),
+                    ibv_device_attr.max_qp_wr(limits),
+                    ibv_device_attr.max_sge(limits),
+                    ibv_device_attr.max_cqe(limits),
+                    ibv_device_attr.max_srq(limits) == 0 ? 0 : ibv_device_attr.max_srq_wr(limits),
+                    ibv_device_attr.max_qp_rd_atom(limits),
+                    ibv_device_attr.max_qp_init_rd_atom(limits),
+                    ibv_device_attr.atomic_cap(limits) != Ibverbs.IBV_ATOMIC_NONE());
+        }
+    }
 
-    DataPath dataPath(long context);
+    public PortAttributes queryPort(long context, int port) {
+        try (Arena arena = Arena.ofConfined()) {
+            // The exported function needs a zeroed structure, which the header's wrapper would see to.
+            MemorySegment state = arena.allocate(ibv_port_attr.sizeof() + SPARE_BYTES, Long.BYTES);
+            library.status("ibv_query_port", context, port, state.address());
+            return new PortAttributes(
+                    ibv_port_attr.state(state),
+                    ibv_port_attr.link_layer(state) == Ibverbs.IBV_LINK_LAYER_ETHERNET(),
+                    128 << ibv_port_attr.active_mtu(state), // IBV_MTU_256 is 1.
+                    Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(state)));
+        }
+    }
+
+    public DataPath dataPath(long context) {
+        return new NativeDataPath(ibv_context.ops(ALL.asSlice(context)));
+    }
 
     /** Takes, acknowledges and describes the device's next asynchronous event, if there is one. */
-    @Nullable
-    String nextDeviceEvent(long context);
+    public @Nullable String nextDeviceEvent(long context) {
+        Descriptors.setNonBlocking(ibv_context.async_fd(ALL.asSlice(context)));
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment event = ibv_async_event.allocate(arena);
+            if (!library.event("ibv_get_async_event", context, event.address())) {
+                return null;
+            }
+            library.invoke("ibv_ack_async_event", event.address());
+            return ALL.getString(library.pointer("ibv_event_type_str", ibv_async_event.event_type(event)));
+        }
+    }
 
-    long allocateDomain(long context);
+    public long allocateDomain(long context) {
+        return library.pointer("ibv_alloc_pd", context);
+    }
 
-    void freeDomain(long domain);
+    public void freeDomain(long domain) {
+        library.status("ibv_dealloc_pd", domain);
+    }
 
-    Registration register(long domain, long address, long bytes, int access);
+    public Registration register(long domain, long address, long bytes, int access) {
+        MemorySegment region = ALL.asSlice(library.pointer("ibv_reg_mr", domain, address, bytes, access));
+        return new Registration(region.address(), ibv_mr.lkey(region), ibv_mr.rkey(region));
+    }
 
-    void deregister(long region);
+    public void deregister(long region) {
+        library.status("ibv_dereg_mr", region);
+    }
 
-    Channel createCompletionChannel(long context);
+    public Channel createCompletionChannel(long context) {
+        long channel = library.pointer("ibv_create_comp_channel", context);
+        int descriptor = ibv_comp_channel.fd(ALL.asSlice(channel));
+        Descriptors.setNonBlocking(descriptor);
+        return new Channel(channel, descriptor);
+    }
 
-    void destroyCompletionChannel(long channel);
+    public void destroyCompletionChannel(long channel) {
+        library.status("ibv_destroy_comp_channel", channel);
+    }
 
     /** Takes and acknowledges the next event, and returns its completion queue, or 0 if there is none. */
-    long nextCompletionEvent(long channel);
+    public long nextCompletionEvent(long channel) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment queueAndContext = arena.allocate(JAVA_LONG, 2);
+            long address = queueAndContext.address();
+            if (!library.event("ibv_get_cq_event", channel, address, address + Long.BYTES)) {
+                return 0;
+            }
+            long queue = queueAndContext.get(JAVA_LONG, 0);
+            library.invoke("ibv_ack_cq_events", queue, 1);
+            return queue;
+        }
+    }
 
     /** The channel may be 0. */
-    long createCompletionQueue(long context, int entries, long channel);
+    public long createCompletionQueue(long context, int entries, long channel) {
+        return library.pointer("ibv_create_cq", context, entries, 0, channel, 0);
+    }
 
-    void destroyCompletionQueue(long queue);
+    public void destroyCompletionQueue(long queue) {
+        library.status("ibv_destroy_cq", queue);
+    }
 
-    long createSharedQueue(long domain, int depth, int buffers);
+    public long createSharedQueue(long domain, int depth, int buffers) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_srq_init_attr.allocate(arena);
+            ibv_srq_attr.max_wr(ibv_srq_init_attr.attr(attributes), depth);
+            ibv_srq_attr.max_sge(ibv_srq_init_attr.attr(attributes), buffers);
+            return library.pointer("ibv_create_srq", domain, attributes.address());
+        }
+    }
 
-    void destroySharedQueue(long queue);
+    public void destroySharedQueue(long queue) {
+        library.status("ibv_destroy_srq", queue);
+    }
 
     /** Sets how long a sender that finds no receive posted waits, as the code that InfiniBand defines. */
-    void setNotReadyDelay(long queuePair, int code);
+    public void setNotReadyDelay(long queuePair, int code) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_qp_attr.allocate(arena);
+            ibv_qp_attr.min_rnr_timer(attributes, (byte) code);
+            library.status("ibv_modify_qp", queuePair, attributes.address(), Ibverbs.IBV_QP_MIN_RNR_TIMER());
+        }
+    }
 }
