@@ -24,7 +24,7 @@ import org.agrona.collections.Int2ObjectHashMap;
  * turn, which saves the second call for each message, and keeps them out of the epoll set until it is armed, which saves
  * the kernel a wake-up for each packet.
  */
-public final class TcpTransport implements Transport {
+public final class TcpTransport implements Transport, Connector.Handler {
     public static final String NAME = "tcp";
 
     private static final int EVENTS_PER_TURN = 64;
@@ -53,21 +53,7 @@ public final class TcpTransport implements Transport {
     public TcpTransport(TransportHost host, Membership membership) {
         this.host = host;
         pulseCheckedAt = host.nanoTime();
-        connector = new Connector(NAME, host, membership, new Connector.Handler() {
-            @Override
-            public void connected(TcpConnection connection) {
-                add(connection);
-            }
-
-            @Override
-            public void unreachable(ProcessId peer, String reason, boolean refused) {
-                if (refused) {
-                    host.refused(TcpTransport.this, peer, reason);
-                } else {
-                    host.unreachable(TcpTransport.this, peer, reason);
-                }
-            }
-        });
+        connector = new Connector(NAME, host, membership, this);
         Epoll opened = null;
         try {
             opened = new Epoll(EVENTS_PER_TURN);
@@ -220,7 +206,17 @@ public final class TcpTransport implements Transport {
         link.due = true; // So that it is never listed again.
     }
 
-    private void add(TcpConnection connection) {
+    @Override
+    public void unreachable(ProcessId peer, String reason, boolean refused) {
+        if (refused) {
+            host.refused(this, peer, reason);
+        } else {
+            host.unreachable(this, peer, reason);
+        }
+    }
+
+    @Override
+    public void connected(TcpConnection connection) {
         TcpLink link = new TcpLink(this, connection, vector);
         setWatching(true);
         if (watching && !tryToWatch(link)) {

@@ -71,7 +71,7 @@ final class Acceptor implements AutoCloseable {
     private void watchListeners() {
         for (TcpSocket listener : listeners) {
             if (!connector.isWatched(listener)) {
-                connector.whenReadable(listener, () -> accept(listener));
+                connector.whenReadable(listener.descriptor(), () -> accept(listener));
             }
         }
     }
@@ -101,7 +101,7 @@ final class Acceptor implements AutoCloseable {
         try {
             call.write(call.handshake.greeting());
             unproved.add(call);
-            connector.whenReadable(call.socket(), () -> readable(call));
+            connector.whenReadable(call.socket().descriptor(), () -> readable(call));
         } catch (Refusal gone) {
             call.close();
         }

@@ -159,8 +159,8 @@ public final class Connector implements AutoCloseable {
             set.add(descriptor, events, descriptor);
             return true;
         } catch (ErrnoException e) {
-            shortage.note(
-                    e); // With sound arguments it fails only for lack of memory, or at the user's limit of watches.
+            // With sound arguments it fails only for lack of memory, or at the user's limit of watches.
+            shortage.note(e);
             return false;
         }
     }
@@ -189,10 +189,11 @@ public final class Connector implements AutoCloseable {
         }
     }
 
-    void whenReadable(TcpSocket socket, Runnable reader) {
-        readers.put(socket.descriptor(), reader);
-        if (!tryToWatch(socket.descriptor())) {
-            unwatched.addInt(socket.descriptor());
+    /** Has {@link #service()} call the reader, and {@link #descriptor()} become readable, while this descriptor is. */
+    public void whenReadable(int descriptor, Runnable reader) {
+        readers.put(descriptor, reader);
+        if (!tryToWatch(descriptor)) {
+            unwatched.addInt(descriptor);
         }
     }
 

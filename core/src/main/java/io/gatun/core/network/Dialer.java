@@ -14,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +81,7 @@ final class Dialer {
             try {
                 Attempt attempt = new Attempt(address, connector.newCall(TcpSocket.connect(address)));
                 attempts.add(attempt);
-                connector.whenReadable(attempt.call.socket(), () -> readable(attempt));
+                connector.whenReadable(attempt.call.socket().descriptor(), () -> readable(attempt));
                 lastStart = now;
             } catch (ErrnoException e) {
                 if (connector.noteIfShortage(e)) {
@@ -158,7 +159,7 @@ final class Dialer {
         try {
             attempt.call.write(attempt.call.handshake.hello(greeting, peer));
             speaking = attempt;
-            connector.whenReadable(attempt.call.socket(), () -> readable(attempt));
+            connector.whenReadable(attempt.call.socket().descriptor(), () -> readable(attempt));
         } catch (Refusal refusal) {
             fail(attempt, String.valueOf(refusal.getMessage()));
         }
@@ -188,9 +189,7 @@ final class Dialer {
     }
 
     private void dropRival() {
-        if (rival != null) {
-            rival.close();
-            rival = null;
-        }
+        CloseHelper.close(rival);
+        rival = null;
     }
 }

@@ -73,7 +73,7 @@ public final class TcpConnection implements AutoCloseable {
      * off. A peer that is only paused is not reported, since its kernel still answers.
      */
     public void watch(Consumer<String> lost) {
-        connector.whenReadable(socket, () -> {
+        connector.whenReadable(socket.descriptor(), () -> {
             long result = socket.receive(ByteBuffer.allocate(1));
             if (result != -Errno.EAGAIN) {
                 connector.ignore(socket);

@@ -1,11 +1,13 @@
 package io.gatun.verbs.transport;
 
+import io.gatun.core.GatunException;
+import io.gatun.core.GatunException.Kind;
 import io.gatun.verbs.QueuePair;
 import io.gatun.verbs.SendRequest;
 
 /**
  * Keeps count of a queue pair's send queue. It asks for a completion only where a buffer or a caller waits for one, or
- * to free places, since a completion also ends the unsignalled requests before it.
+ * to free places, since a completion also ends the unsignalled requests before it. A post that fails ends the link.
  */
 final class SendQueue {
     static final int MAX_DEPTH = 32;
@@ -15,7 +17,7 @@ final class SendQueue {
     static final int NOTHING = -1;
     static final int PIECE = -2;
 
-    private final int linkId;
+    private final VerbsLink link;
     private final QueuePair pair;
     private final PacketPool pool;
     private final SendRequest request = new SendRequest();
@@ -26,8 +28,8 @@ final class SendQueue {
     private int count;
     private int unsignalled;
 
-    SendQueue(int linkId, QueuePair pair, int depth, PacketPool pool) {
-        this.linkId = linkId;
+    SendQueue(VerbsLink link, QueuePair pair, int depth, PacketPool pool) {
+        this.link = link;
         this.pair = pair;
         this.pool = pool;
         inlineBytes = pair.sizes().inlineBytes();
@@ -55,7 +57,7 @@ final class SendQueue {
         return post(request.inline(Packets.HEADER <= inlineBytes), NOTHING);
     }
 
-    /** Returns false if there is no room. */
+    /** Returns false if there is no room, or if the link has failed. Throws only if a piece itself is at fault. */
     boolean post(SendRequest work, int holds) {
         return post(work, holds, holds != NOTHING || unsignalled + 1 >= held.length / 2);
     }
@@ -91,8 +93,17 @@ final class SendQueue {
     }
 
     private boolean post(SendRequest work, int holds, boolean signalled) {
-        if (count == held.length
-                || pair.tryPost(work.id(WorkIds.send(linkId, next)).signalled(signalled)) == 0) {
+        try {
+            if (count == held.length
+                    || link.hasFailed()
+                    || pair.tryPost(work.id(WorkIds.send(link.id, next)).signalled(signalled)) == 0) {
+                return false;
+            }
+        } catch (GatunException e) {
+            if (holds == PIECE && (e.kind() == Kind.BUFFER || e.kind() == Kind.ARGUMENT)) {
+                throw e;
+            }
+            link.fail(e);
             return false;
         }
         held[next] = holds;

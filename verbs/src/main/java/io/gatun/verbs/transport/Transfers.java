@@ -236,9 +236,7 @@ final class Transfers implements RemoteMemory {
                 return false;
             }
         } catch (GatunException e) {
-            if (e.kind() != GatunException.Kind.BUFFER && e.kind() != GatunException.Kind.ARGUMENT) {
-                throw e;
-            }
+
             return giveUp(transfer, region.isOpen() ? e.toString() : WITHDRAWN);
         }
         if (transfer.atomicCompletion == null) {

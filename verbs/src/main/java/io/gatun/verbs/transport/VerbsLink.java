@@ -75,7 +75,7 @@ final class VerbsLink implements Link {
             completions = adapter.queueWithRoom();
             QueueSizes sizes = QueueSizes.of(depth, inbox.slots()).withInlineBytes(INLINE_BYTES);
             pair = endpoint.newQueuePair(adapter.domain, completions, completions, sizes);
-            queue = new SendQueue(id, pair, depth, adapter.pool);
+            queue = new SendQueue(this, pair, depth, adapter.pool);
             inbox.postAll(pair);
         } catch (RuntimeException e) {
             CloseHelper.quietClose(inbox.region);
@@ -129,19 +129,15 @@ final class VerbsLink implements Link {
         }
         outbox.commit();
         sentLately = true;
-        try {
-            if (failure == null && !outbox.send()) {
-                hold();
-            }
-        } catch (GatunException e) {
-            fail(e);
+        if (!outbox.send() && failure == null) {
+            hold();
         }
     }
 
     @Override
     public long peek() {
         if (!inbox.hasFrames()) {
-            returnCredits();
+            outbox.sendCredits();
             adapter.reap();
         }
         long frame = inbox.frame();
@@ -227,7 +223,7 @@ final class VerbsLink implements Link {
         int frames = inbox.hasFrames() ? listener.readable() : 0;
         int work = frames + (transfers.hasEnded() ? transfers.report() : 0);
         if (frames == 0) {
-            returnCredits();
+            outbox.sendCredits();
             if (failure != null && (inbox.isDrained() || drainAbandoned)) {
                 return work + close(failure);
             }
@@ -258,16 +254,8 @@ final class VerbsLink implements Link {
     }
 
     boolean isFlushed() {
-        if (failure != null) {
-            return true;
-        }
-        try {
-            outbox.dropClaim();
-            return outbox.send() && !transfers.hasWaiting() && queue.flush();
-        } catch (GatunException e) {
-            fail(e);
-            return true;
-        }
+        outbox.dropClaim();
+        return (outbox.send() && !transfers.hasWaiting() && queue.flush()) || failure != null;
     }
 
     /** Starts to end the link. The frames that have arrived are still delivered. */
@@ -312,12 +300,7 @@ final class VerbsLink implements Link {
     }
 
     private long tryClaim(int bytes) {
-        try {
-            return failure == null ? outbox.claim(bytes) : NO_FRAME;
-        } catch (GatunException e) {
-            fail(e);
-            return NO_FRAME;
-        }
+        return failure == null ? outbox.claim(bytes) : NO_FRAME;
     }
 
     /** A rank that only sends has not looked for credits, and may not call again for a long time. */
@@ -365,27 +348,13 @@ final class VerbsLink implements Link {
         }
     }
 
-    private void returnCredits() {
-        try {
-            if (failure == null) {
-                outbox.sendCredits();
-            }
-        } catch (GatunException e) {
-            fail(e);
-        }
-    }
-
     private void sendAll() {
-        try {
-            if (failure == null && granted) {
-                outbox.send();
-                outbox.sendCredits();
-                if (transfers.hasWaiting()) {
-                    transfers.pump();
-                }
+        if (failure == null && granted) {
+            outbox.send();
+            outbox.sendCredits();
+            if (transfers.hasWaiting()) {
+                transfers.pump();
             }
-        } catch (GatunException e) {
-            fail(e);
         }
         if (transfers.hasEnded()) {
             transport.schedule(this);
@@ -419,7 +388,7 @@ final class VerbsLink implements Link {
         return 1;
     }
 
-    private void fail(GatunException e) {
+    void fail(GatunException e) {
         fail(String.valueOf(e.getMessage()));
     }
 }

@@ -3,7 +3,6 @@ package io.gatun.verbs.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.gatun.bindings.linux.Epoll;
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -38,7 +37,7 @@ import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Links over RDMA, one queue pair for each pair of processes. Only the thread that owns the engine may call. */
-public final class VerbsTransport implements Transport {
+public final class VerbsTransport implements Transport, Connector.Handler {
     public static final String NAME = "verbs";
     public static final Setting CREDITS = new Setting(
             "verbs.credits", "10", "Packets of 4 KiB that a peer may have on their way, from 1 to 10. Each is pinned.");
@@ -47,9 +46,6 @@ public final class VerbsTransport implements Transport {
     private static final long SWEEP_INTERVAL = MILLISECONDS.toNanos(50);
     /** A longer gap between sweeps means that this process was paused, and says nothing about its peers. */
     private static final long LONGEST_STEP = SECONDS.toNanos(1);
-
-    private static final long CONTROL_KEY = -1;
-    private static final long EVENTS_KEY = -2;
 
     final TransportHost host;
     final int window;
@@ -62,7 +58,6 @@ public final class VerbsTransport implements Transport {
     private final Rdma rdma;
     private final Interfaces interfaces;
     private final Connector connector;
-    private final Epoll epoll;
     private final Endpoints listeners;
     /** The addresses of the peers that the engine is waiting for. */
     private final Map<ProcessId, Endpoints> wanted = new HashMap<>();
@@ -96,23 +91,14 @@ public final class VerbsTransport implements Transport {
                 addresses.add(events.listen(new InetSocketAddress(address.address(), 0))
                         .localAddress());
             }
-            connector = new Connector(NAME, host, membership, new ControlConnections());
+            connector = new Connector(NAME, host, membership, this);
         } catch (RuntimeException e) {
             CloseHelper.quietClose(rdma);
             throw e;
         }
         listeners = new Endpoints(Endpoints.parse(connector.address()).hostKey(), List.copyOf(addresses));
         sweptAt = host.nanoTime();
-        Epoll opened = null;
-        try {
-            opened = new Epoll(EVENTS_PER_TURN);
-            opened.add(connector.descriptor(), Epoll.READABLE, CONTROL_KEY);
-            opened.add(events.descriptor(), Epoll.READABLE, EVENTS_KEY);
-        } catch (ErrnoException e) {
-            CloseHelper.quietCloseAll(connector, opened, rdma);
-            throw e;
-        }
-        epoll = opened;
+        connector.whenReadable(events.descriptor(), this::handleEvents);
     }
 
     /** Why this host has no RDMA at all, or null if it has a device. Without one, no library is loaded. */
@@ -174,17 +160,7 @@ public final class VerbsTransport implements Transport {
     @Override
     public int service() {
         // Completions first: a link whose first packet has come is open, even if its peer has closed since.
-        int work = poll();
-        int ready = epoll.await(0);
-        for (int i = 0; i < ready; i++) {
-            long key = epoll.key(i);
-            if (key == EVENTS_KEY) {
-                work += handleEvents();
-            } else if (key != CONTROL_KEY) {
-                adapters[(int) key].drainNotifications();
-            }
-        }
-        work += connector.service();
+        int work = poll() + connector.service();
         long now = host.nanoTime();
         if (now - sweptAt >= SWEEP_INTERVAL) {
             for (Pairing pairing : pairings) {
@@ -197,7 +173,7 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public int descriptor() {
-        return epoll.descriptor();
+        return connector.descriptor();
     }
 
     @Override
@@ -226,7 +202,7 @@ public final class VerbsTransport implements Transport {
         }
         adapters = new Adapter[0];
         due.clear();
-        CloseHelper.closeAll(connector, epoll);
+        connector.close();
         CloseHelper.quietClose(rdma);
     }
 
@@ -244,12 +220,7 @@ public final class VerbsTransport implements Transport {
             }
         }
         Adapter added = new Adapter(device, host.jobSize());
-        try {
-            epoll.add(added.channel.descriptor(), Epoll.READABLE, adapters.length);
-        } catch (ErrnoException e) {
-            CloseHelper.quietCloseAll(added.channel, added.domain);
-            throw new GatunException(Kind.RESOURCE, device + ": " + e.getMessage(), e);
-        }
+        connector.whenReadable(added.channel.descriptor(), added::drainNotifications);
         adapters = Arrays.copyOf(adapters, adapters.length + 1);
         adapters[adapters.length - 1] = added;
         return added;
@@ -276,7 +247,20 @@ public final class VerbsTransport implements Transport {
         return host.connected(peer, link);
     }
 
-    void unreachable(ProcessId peer, String reason, boolean refused) {
+    @Override
+    public void connected(TcpConnection control) {
+        Endpoints offered = wanted.get(control.peer());
+        List<InetSocketAddress> route = offered == null
+                ? List.of()
+                : interfaces.route(offered.addresses(), offered.hostKey().equals(listeners.hostKey()));
+        Pairing pairing = new Pairing(this, control, route);
+        byToken.put(pairing.token(), pairing);
+        pairings = byToken.values().toArray(new Pairing[0]);
+        pairing.start();
+    }
+
+    @Override
+    public void unreachable(ProcessId peer, String reason, boolean refused) {
         if (wanted.remove(peer) == null) {
             return;
         }
@@ -292,15 +276,14 @@ public final class VerbsTransport implements Transport {
         pairings = byToken.values().toArray(new Pairing[0]);
     }
 
-    private int handleEvents() {
+    private void handleEvents() {
         for (int handled = 0; handled < EVENTS_PER_TURN; handled++) {
             ConnectionEvent event = events.poll();
             if (event == null) {
-                return handled;
+                return;
             }
             handle(event);
         }
-        return EVENTS_PER_TURN;
     }
 
     private void handle(ConnectionEvent event) {
@@ -319,25 +302,6 @@ public final class VerbsTransport implements Transport {
             pairing.handle(event);
         } else if (event.type() == ConnectionEvent.Type.DEVICE_REMOVAL) {
             CloseHelper.quietClose(event.endpoint()); // A listener, which the driver waits for.
-        }
-    }
-
-    private final class ControlConnections implements Connector.Handler {
-        @Override
-        public void connected(TcpConnection connection) {
-            Endpoints offered = wanted.get(connection.peer());
-            List<InetSocketAddress> route = offered == null
-                    ? List.of()
-                    : interfaces.route(offered.addresses(), offered.hostKey().equals(listeners.hostKey()));
-            Pairing pairing = new Pairing(VerbsTransport.this, connection, route);
-            byToken.put(pairing.token(), pairing);
-            pairings = byToken.values().toArray(new Pairing[0]);
-            pairing.start();
-        }
-
-        @Override
-        public void unreachable(ProcessId peer, String reason, boolean refused) {
-            VerbsTransport.this.unreachable(peer, reason, refused);
         }
     }
 }
