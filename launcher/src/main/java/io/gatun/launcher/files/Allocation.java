@@ -80,8 +80,8 @@ public final class Allocation {
             int first = BadInput.number("a start in " + bracket, ends[0], 0, Integer.MAX_VALUE);
             int last = BadInput.number("an end in " + bracket, ends[ends.length - 1], first, Integer.MAX_VALUE);
             checkCount(numbers.size() + 1L + last - first);
-            for (int number = first; number <= last; number++) {
-                String digits = Integer.toString(number);
+            for (long number = first; number <= last; number++) {
+                String digits = Long.toString(number);
                 numbers.add("0".repeat(Math.max(0, ends[0].length() - digits.length())) + digits);
             }
         }

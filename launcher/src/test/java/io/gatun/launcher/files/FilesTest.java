@@ -166,6 +166,7 @@ class FilesTest {
     void slurmListsExpandInOrder() {
         assertThat(Allocation.expandNodes("n[01-03,7],r[0-1]_b[9-10],login"))
                 .containsExactly("n01", "n02", "n03", "n7", "r0_b9", "r0_b10", "r1_b9", "r1_b10", "login");
+        assertThat(Allocation.expandNodes("n[2147483647]")).containsExactly("n2147483647");
         assertThat(Allocation.expandCounts("2(x3),1")).containsExactly(2, 2, 2, 1);
         Random random = new Random(1);
         for (int round = 0; round < SEEDS; round++) {
