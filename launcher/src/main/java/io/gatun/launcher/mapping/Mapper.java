@@ -7,8 +7,10 @@ import io.gatun.launcher.input.BadInput;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 
 /** Decides on which host and CPUs each rank runs. It starts nothing. */
@@ -23,7 +25,7 @@ public final class Mapper {
 
     /** Places the programs' ranks by the policy. */
     public List<Placement> map(List<Demand> programs) {
-        Map<Host, Integer> taken = new HashMap<>();
+        Map<Host, Integer> taken = new LinkedHashMap<>();
         List<Placement> unbound = new ArrayList<>();
         for (int program = 0; program < programs.size(); program++) {
             for (Host host : deal(programs.get(program), taken, JoinInfo.MAX_RANKS - unbound.size())) {
@@ -31,14 +33,11 @@ public final class Mapper {
             }
         }
         Map<Host, Iterator<CpuSet>> bindings = new HashMap<>();
+        taken.forEach(
+                (host, ranks) -> bindings.put(host, binder(host).bind(ranks).iterator()));
         List<Placement> placements = new ArrayList<>();
         for (Placement rank : unbound) {
-            CpuSet cpus = bindings.computeIfAbsent(
-                            rank.host(),
-                            host -> binder(host)
-                                    .bind(taken.getOrDefault(host, 0))
-                                    .iterator())
-                    .next();
+            CpuSet cpus = Objects.requireNonNull(bindings.get(rank.host())).next();
             placements.add(new Placement(rank.rank(), rank.program(), rank.host(), cpus));
         }
         return placements;

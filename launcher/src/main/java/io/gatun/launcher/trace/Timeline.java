@@ -41,28 +41,30 @@ final class Timeline implements Closeable {
     void add(int rank, TraceRecord event) throws IOException {
         int thread = threadId(rank, event);
         switch (event.activity()) {
-            case SEND, RECEIVE -> message(rank, thread, event);
-            case MARK -> {
-                instant(event.name(), rank, thread, event);
-                json.writeEndObject();
+            case SEND, RECEIVE -> {
+                String direction = event.activity() == Activity.SEND ? "send to rank " : "received from rank ";
+                instant(direction + event.peer(), rank, thread, event);
+                object("args", "peer", event.peer(), "tag", event.tag(), "bytes", event.bytes());
             }
+            case MARK -> instant(event.name(), rank, thread, event);
             case WAIT, COLLECTIVE, STALL -> {
                 String name = event.name() + (event.activity() == Activity.STALL ? " (unfinished)" : "");
                 begin("X", name, rank, thread, event, event.start());
                 json.writeNumberField("dur", micros(event.nanos()));
-                endWithSize(event);
+                size(event);
             }
             // These may overlap on a thread, which slices must not.
             case BACKGROUND -> {
-                lastAsync++;
+                String id = "0x" + Long.toHexString(++lastAsync);
                 begin("b", event.name(), rank, thread, event, event.start());
-                asyncId();
-                endWithSize(event);
-                begin("e", event.name(), rank, thread, event, event.start() + event.nanos());
-                asyncId();
+                object("id2", "local", id);
+                size(event);
                 json.writeEndObject();
+                begin("e", event.name(), rank, thread, event, event.start() + event.nanos());
+                object("id2", "local", id);
             }
         }
+        json.writeEndObject();
     }
 
     private int threadId(int rank, TraceRecord event) throws IOException {
@@ -76,42 +78,28 @@ final class Timeline implements Closeable {
         return id;
     }
 
-    private void message(int rank, int thread, TraceRecord event) throws IOException {
-        String direction = event.activity() == Activity.SEND ? "send to rank " : "received from rank ";
-        instant(direction + event.peer(), rank, thread, event);
-        json.writeObjectFieldStart("args");
-        json.writeNumberField("peer", event.peer());
-        json.writeNumberField("tag", event.tag());
-        json.writeNumberField("bytes", event.bytes());
-        json.writeEndObject();
-        json.writeEndObject();
-    }
-
     private void instant(String name, int rank, int thread, TraceRecord event) throws IOException {
         begin("i", name, rank, thread, event, event.start());
         json.writeStringField("s", "t");
     }
 
-    private void asyncId() throws IOException {
-        json.writeObjectFieldStart("id2");
-        json.writeStringField("local", "0x" + Long.toHexString(lastAsync));
-        json.writeEndObject();
-    }
-
-    private void endWithSize(TraceRecord event) throws IOException {
+    private void size(TraceRecord event) throws IOException {
         if (event.bytes() != 0) {
-            json.writeObjectFieldStart("args");
-            json.writeNumberField("bytes", event.bytes());
-            json.writeEndObject();
+            object("args", "bytes", event.bytes());
         }
-        json.writeEndObject();
     }
 
     private void name(String kind, int rank, int thread, String name) throws IOException {
         begin("M", kind, rank, thread);
-        json.writeObjectFieldStart("args");
-        json.writeStringField("name", name);
+        object("args", "name", name);
         json.writeEndObject();
+    }
+
+    private void object(String field, Object... namesAndValues) throws IOException {
+        json.writeObjectFieldStart(field);
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            json.writeObjectField((String) namesAndValues[i], namesAndValues[i + 1]);
+        }
         json.writeEndObject();
     }
 
