@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * the JVM, which sees the rank's binding: the serial one on one CPU, so that no collector thread competes with the rank.
  */
 public final class JavaRuntime {
-    /** Entries that show that a program brings its own version of one of the libraries that Gatun links against. */
-    private static final List<String> LIBRARY_MARKS = List.of("org/agrona/BitUtil.class");
+    /** Shows that a program brings its own version of the library that Gatun links against. */
+    private static final String LIBRARY_MARK = "org/agrona/BitUtil.class";
 
     /** The option by which a command shows that it makes its own process group. */
     static final String OWN_GROUP = "-D" + RankMain.OWN_GROUP_PROPERTY + "=true";
@@ -160,7 +160,7 @@ public final class JavaRuntime {
             return false;
         }
         try (ZipFile jar = new ZipFile(entry.toFile())) {
-            return LIBRARY_MARKS.stream().anyMatch(mark -> jar.getEntry(mark) != null);
+            return jar.getEntry(LIBRARY_MARK) != null;
         } catch (IOException notAJar) {
             return false;
         }

@@ -74,11 +74,11 @@ final class RankServer {
     void send(Note note) {
         if (note.kind() == Kind.DIED) {
             deaths.add(note);
-            watched.values().forEach(rank -> send(note, rank));
+            watched.values().forEach(rank -> rank.sendIfOpen(note));
         } else if (note.kind() != Kind.INSPECT) {
             // A copy, because a rank that has its answer may leave and join again while the others get theirs.
             for (NoteStream rank : joined.values().toArray(new NoteStream[0])) {
-                send(note, rank);
+                rank.sendIfOpen(note);
             }
         } else if (note.rank() == Note.ALL) {
             joined.keySet().forEach(rank -> ask(rank, note));
@@ -90,18 +90,10 @@ final class RankServer {
     private void ask(int rank, Note question) {
         NoteStream notes = askable.remove(rank);
         if (notes != null) {
-            send(question, notes);
+            notes.sendIfOpen(question);
         } else if (!watched.containsKey(rank)) {
             supervisor.accept(
                     RankView.of(rank, RankView.State.ACTIVE, "is starting").toNote(question.number()));
-        }
-    }
-
-    private static void send(Note note, NoteStream rank) {
-        try {
-            rank.send(note);
-        } catch (IOException gone) {
-            // The thread that reads from this rank reports it.
         }
     }
 
@@ -206,7 +198,7 @@ final class RankServer {
             case WATCH -> {
                 askable.put(rank, notes);
                 watched.put(rank, notes);
-                deaths.forEach(death -> send(death, notes));
+                deaths.forEach(notes::sendIfOpen);
             }
             case VIEW -> {
                 askable.putIfAbsent(rank, notes);

@@ -6,6 +6,7 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.agrona.CloseHelper;
 
 /**
  * Signals ranks together with all that they started, and kills them if this JVM dies, even by SIGKILL. Each rank leads a
@@ -72,11 +73,7 @@ final class Watchdog {
 
     /** Kills all that is still watched. */
     void close() {
-        try {
-            shell.getOutputStream().close();
-        } catch (IOException someoneKilledTheShell) {
-            // Then it needs no telling.
-        }
+        CloseHelper.quietClose(shell.getOutputStream());
     }
 
     void awaitEnd() throws InterruptedException {

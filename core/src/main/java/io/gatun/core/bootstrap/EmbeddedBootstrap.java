@@ -140,7 +140,7 @@ final class EmbeddedBootstrap extends Bootstrap {
         String reason = interrupted ? "interrupted" : String.valueOf(cause.getMessage());
         for (AuthSocket connection : connections) {
             if (info.rank() == 0) {
-                connection.sendLast(refusal(reason));
+                connection.notes().sendIfOpen(refusal(reason));
             }
             connection.close();
         }
@@ -191,7 +191,10 @@ final class EmbeddedBootstrap extends Bootstrap {
         if (running) {
             running = false;
             Note leave = new Note(Note.Kind.LEAVE, Note.ALL);
-            Daemons.runApart("gatun-leave", () -> connections.forEach(other -> other.sendLast(leave)));
+            // An interrupt would close the sockets instead.
+            Daemons.runApart(
+                    "gatun-leave",
+                    () -> connections.forEach(other -> other.notes().sendIfOpen(leave)));
         }
         connections.forEach(AuthSocket::close);
     }

@@ -102,18 +102,18 @@ public final class LauncherBootstrap extends Bootstrap {
 
     /** After the last exchange: answers the launcher's questions, and passes on who has died, until this is closed. */
     public void serve(Watched rank, LossListener losses) {
-        send(new Note(Note.Kind.WATCH, rank()));
+        try {
+            socket.notes().send(new Note(Note.Kind.WATCH, rank()));
+        } catch (IOException e) {
+            throw unreachable(rank(), e);
+        }
         server = new Server(rank, losses);
     }
 
     /** Has the launcher look for a deadlock, which it does only when all ranks have said this. Any thread. */
     public synchronized void reportStall() {
         if (!stallIsKnown) {
-            try {
-                socket.notes().send(new Note(Note.Kind.STALLED, rank()));
-            } catch (IOException closedOrLauncherGone) {
-                // Then nobody looks.
-            }
+            socket.notes().sendIfOpen(new Note(Note.Kind.STALLED, rank()));
             stallIsKnown = true;
         }
     }
@@ -121,14 +121,6 @@ public final class LauncherBootstrap extends Bootstrap {
     private synchronized void answer(Note question, RankView view) throws IOException {
         socket.notes().send(view.toNote(question.number()));
         stallIsKnown &= view.state() != RankView.State.ACTIVE;
-    }
-
-    private void send(Note note) {
-        try {
-            socket.notes().send(note);
-        } catch (IOException e) {
-            throw unreachable(rank(), e);
-        }
     }
 
     /** Reads the connection while the job runs. After a shortage it goes on where it stopped. */
@@ -192,7 +184,7 @@ public final class LauncherBootstrap extends Bootstrap {
                 if (server == null) {
                     ask(socket, leave);
                 } else {
-                    send(leave);
+                    socket.notes().send(leave);
                     server.awaitAnswer();
                 }
             } catch (IOException e) {

@@ -89,7 +89,7 @@ final class RendezvousListener {
     }
 
     private static IOException refuse(AuthSocket caller, String reason) {
-        caller.sendLast(EmbeddedBootstrap.refusal(reason));
+        caller.notes().sendIfOpen(EmbeddedBootstrap.refusal(reason));
         return new IOException(reason);
     }
 

@@ -7,7 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One message between a rank, the node that started it, and the supervisor of its job. Nobody changes its data. */
-public final class Note {
+@SuppressWarnings("ArrayRecordComponent") // Nothing compares notes.
+public record Note(Kind kind, int rank, int number, byte[] data) {
     /** The rank of a note that concerns all of them. */
     public static final int ALL = -1;
 
@@ -63,18 +64,6 @@ public final class Note {
         START
     }
 
-    private final Kind kind;
-    private final int rank;
-    private final int number;
-    private final byte[] data;
-
-    public Note(Kind kind, int rank, int number, byte[] data) {
-        this.kind = kind;
-        this.rank = rank;
-        this.number = number;
-        this.data = data;
-    }
-
     public Note(Kind kind, int rank, int number, String text) {
         this(kind, rank, number, text.getBytes(StandardCharsets.UTF_8));
     }
@@ -96,22 +85,6 @@ public final class Note {
 
     public static Note abort(int rank, int status, String reason, boolean peersFault) {
         return ofTexts(Kind.ABORT, rank, peersFault ? 1 : 0, List.of(Integer.toString(status), reason));
-    }
-
-    public Kind kind() {
-        return kind;
-    }
-
-    public int rank() {
-        return rank;
-    }
-
-    public int number() {
-        return number;
-    }
-
-    public byte[] data() {
-        return data;
     }
 
     public String text() {

@@ -52,6 +52,15 @@ public final class NoteStream {
         out.flush();
     }
 
+    /** Sends a note, unless the connection has ended: then the other end no longer wants it, or its reader reports that. */
+    public void sendIfOpen(Note note) {
+        try {
+            send(note);
+        } catch (IOException ended) {
+            // Not the sender's concern.
+        }
+    }
+
     public Note receive() throws IOException {
         return receive(LIMIT);
     }

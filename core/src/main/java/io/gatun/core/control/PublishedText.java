@@ -76,22 +76,14 @@ public final class PublishedText implements Runnable, AutoCloseable {
         try {
             while (true) {
                 reader = reader != null ? reader : listener.accept();
-                answer(reader);
+                if (reader.leadsToOwnUser()) {
+                    reader.notes().sendIfOpen(new Note(Note.Kind.DONE, 0, 0, text.get()));
+                }
                 reader.close();
                 reader = null;
             }
         } catch (IOException | InterruptedException takenDown) {
             // That is the only way out.
-        }
-    }
-
-    private void answer(LocalSocket asker) throws InterruptedException {
-        try {
-            if (asker.leadsToOwnUser()) {
-                asker.notes().send(new Note(Note.Kind.DONE, 0, 0, text.get()));
-            }
-        } catch (IOException gone) {
-            // It no longer wants to know.
         }
     }
 

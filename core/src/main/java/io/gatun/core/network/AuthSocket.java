@@ -1,7 +1,6 @@
 package io.gatun.core.network;
 
 import io.gatun.core.ProcessId;
-import io.gatun.core.control.Note;
 import io.gatun.core.control.NoteStream;
 import io.gatun.core.network.Handshake.Refusal;
 import java.io.BufferedInputStream;
@@ -113,15 +112,6 @@ public final class AuthSocket implements AutoCloseable {
     /** Limits each later wait for a note. {@link Long#MAX_VALUE} is no limit. */
     public void waitAtMost(long millis) throws IOException {
         socket.setSoTimeout(millis == Long.MAX_VALUE ? 0 : Math.clamp(millis, 1, Integer.MAX_VALUE));
-    }
-
-    /** Sends a note that the other end may have left too early for. An interrupt would close the socket instead. */
-    public void sendLast(Note note) {
-        try {
-            notes.send(note);
-        } catch (IOException gone) {
-            // It no longer wants to know.
-        }
     }
 
     public String remoteHost() {

@@ -98,12 +98,8 @@ public final class TraceStream implements Recorder, AutoCloseable {
 
     /** Waits only if the launcher has fallen behind. */
     public synchronized void flush() {
-        try {
-            if (batch.size() > 0) {
-                launcher.notes().send(new Note(Note.Kind.TRACE, rank, 0, batch.toByteArray()));
-            }
-        } catch (IOException closedOrLauncherGone) {
-            // Nobody wants the events any more.
+        if (batch.size() > 0) {
+            launcher.notes().sendIfOpen(new Note(Note.Kind.TRACE, rank, 0, batch.toByteArray()));
         }
         batch.reset();
     }

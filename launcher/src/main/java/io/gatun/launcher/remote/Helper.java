@@ -68,7 +68,8 @@ public final class Helper {
 
     private void start(RankPlan plan) throws IOException {
         if (node == null) {
-            node = new LocalNode(plan.job(), this::report);
+            // If the launcher has gone our input ends too, and that stops the ranks.
+            node = new LocalNode(plan.job(), launcher::sendIfOpen);
         }
         if (plan.spec().rank() == 0) {
             plan.start(node, Redirect.PIPE).ifPresent(rank -> Daemons.start("gatun-input", () -> feed(rank)));
@@ -82,21 +83,13 @@ public final class Helper {
         try (OutputStream pipe = rank.getOutputStream()) {
             byte[] piece;
             do {
-                report(new Note(Kind.INPUT, 0));
+                launcher.sendIfOpen(new Note(Kind.INPUT, 0));
                 piece = input.take();
                 pipe.write(piece);
                 pipe.flush();
             } while (piece.length > 0);
         } catch (IOException | InterruptedException rankReadsNoMore) {
             // The rest of the input stays unread, as with a pipe.
-        }
-    }
-
-    private void report(Note note) {
-        try {
-            launcher.send(note);
-        } catch (IOException launcherGone) {
-            // Our input ends too, and that stops the ranks.
         }
     }
 }
