@@ -23,7 +23,7 @@ public final class JavaRuntime {
     static final String OWN_GROUP = "-D" + RankMain.OWN_GROUP_PROPERTY + "=true";
 
     /** A JVM refuses to start if it is given one of these together with a cache. */
-    private static final List<String> CACHE_RIVALS = List.of(
+    private static final List<String> CACHE_CONFLICTS = List.of(
             "-Xshare", "-XX:AOT", "SharedArchive", "SharedClassList", "DumpLoadedClassList", "ArchiveClassesAtExit");
 
     /** The cache is mapped where it was made for, and has no profiles to look through. */
@@ -73,7 +73,7 @@ public final class JavaRuntime {
         if (boots) {
             command.add("-Xbootclasspath/a:" + String.join(":", bootJars()));
         }
-        if (cache != null && boots && !hasCacheRival(java)) {
+        if (cache != null && boots && !conflictsWithCache(java)) {
             // A cache that does not fit this JVM is ignored, and that needs no warning.
             command.addAll(List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off"));
             command.addAll(CACHE_OPTIONS);
@@ -150,9 +150,9 @@ public final class JavaRuntime {
         return jar.endsWith("/gatun-mpi.jar") || jar.endsWith("/gatun-mpj.jar");
     }
 
-    private static boolean hasCacheRival(JavaCommand java) {
+    private static boolean conflictsWithCache(JavaCommand java) {
         String options = java.options() + System.getenv("JAVA_TOOL_OPTIONS") + System.getenv("JDK_JAVA_OPTIONS");
-        return CACHE_RIVALS.stream().anyMatch(options::contains);
+        return CACHE_CONFLICTS.stream().anyMatch(options::contains);
     }
 
     private static boolean bringsLibraries(Path entry) {

@@ -79,7 +79,7 @@ public final class Supervisor implements Consumer<Note> {
     private int running;
     private int firstEnded = -1;
     private long events;
-    private boolean doomed;
+    private boolean failed;
 
     /**
      * @param survivorsGoOn whether the job outlives a rank that fails, unless that rank aborts it or it is still starting
@@ -176,7 +176,7 @@ public final class Supervisor implements Consumer<Note> {
     /** Ends the job for a reason that is no rank's. */
     public synchronized void fail(Failure failure) {
         causes.add(new Cause(Blame.OUTSIDE, ++events, System.nanoTime(), false, failure));
-        doomed = true;
+        failed = true;
         notifyAll();
     }
 
@@ -195,7 +195,7 @@ public final class Supervisor implements Consumer<Note> {
     /** Waits at most so long until every rank has ended or the job has failed, and tells whether that is so. */
     public synchronized boolean awaitEnd(Duration limit) throws InterruptedException {
         long deadline = System.nanoTime() + limit.toNanos();
-        while (running > 0 && !doomed) {
+        while (running > 0 && !failed) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
                 return false;
@@ -206,7 +206,7 @@ public final class Supervisor implements Consumer<Note> {
     }
 
     private synchronized Optional<Failure> awaitVerdict() throws InterruptedException {
-        while (running > 0 && !doomed) {
+        while (running > 0 && !failed) {
             wait();
         }
         while (!causes.isEmpty()) {
@@ -258,11 +258,11 @@ public final class Supervisor implements Consumer<Note> {
                         status,
                         "aborted the job with status " + status + ": "
                                 + note.texts().getLast());
-                doomed = true;
+                failed = true;
             }
             case NOT_STARTED -> {
                 blame(index, Blame.OWN, note.number(), "could not be started: " + note.text());
-                doomed = true;
+                failed = true;
                 ended(index);
             }
             case EXITED -> exited(index, note.number());
@@ -279,9 +279,9 @@ public final class Supervisor implements Consumer<Note> {
                     Blame.OWN,
                     1,
                     "exited without joining the job, for which rank " + gathered.firstKey() + " waits");
-            doomed = true;
+            failed = true;
         }
-        if (doomed || running == 0) {
+        if (failed || running == 0) {
             notifyAll();
             return null;
         }
@@ -326,7 +326,7 @@ public final class Supervisor implements Consumer<Note> {
             boolean wasJoined = rank.standing == Standing.JOINED && blame != Blame.SIGNAL;
             causes.add(new Cause(blame, Math.min(rank.order, ++events), System.nanoTime(), wasJoined, failure));
             rank.blamed = true;
-            doomed |= !survivorsGoOn;
+            failed |= !survivorsGoOn;
         }
     }
 }

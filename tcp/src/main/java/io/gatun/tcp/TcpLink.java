@@ -153,7 +153,7 @@ final class TcpLink implements Link, BulkStream {
         return work;
     }
 
-    void checkPulse(long now) {
+    void checkKeepAlive(long now) {
         String cut = connection.cut(now);
         if (cut != null) {
             inbox.end(cut);

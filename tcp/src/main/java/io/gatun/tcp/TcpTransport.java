@@ -31,7 +31,7 @@ public final class TcpTransport implements Transport, Connector.Handler {
     private static final int MOST_TRIED_IN_TURN = 4;
     private static final int POLLS_BEFORE_UNWATCHING = 100;
     private static final int MOST_TURNS_UNASKED = 8;
-    private static final long PULSE_INTERVAL = MILLISECONDS.toNanos(500);
+    private static final long KEEP_ALIVE_INTERVAL = MILLISECONDS.toNanos(500);
 
     private final TransportHost host;
     private final Connector connector;
@@ -47,12 +47,12 @@ public final class TcpTransport implements Transport, Connector.Handler {
     private int next;
     private int turnsUnasked;
     private long turn;
-    private long pulseCheckedAt;
+    private long keepAliveCheckedAt;
 
     /** Starts to listen, or throws a GatunException that says why it cannot. */
     public TcpTransport(TransportHost host, Membership membership) {
         this.host = host;
-        pulseCheckedAt = host.nanoTime();
+        keepAliveCheckedAt = host.nanoTime();
         connector = new Connector(NAME, host, membership, this);
         Epoll opened = null;
         try {
@@ -113,10 +113,10 @@ public final class TcpTransport implements Transport, Connector.Handler {
     public int service() {
         int work = connector.service();
         long now = now();
-        if (now - pulseCheckedAt >= PULSE_INTERVAL) {
-            pulseCheckedAt = now;
+        if (now - keepAliveCheckedAt >= KEEP_ALIVE_INTERVAL) {
+            keepAliveCheckedAt = now;
             for (int i = 0; i < links.size(); i++) {
-                links.get(i).checkPulse(now);
+                links.get(i).checkKeepAlive(now);
             }
         }
         if (links.size() > MOST_TRIED_IN_TURN) {

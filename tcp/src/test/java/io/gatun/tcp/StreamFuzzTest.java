@@ -41,7 +41,7 @@ class StreamFuzzTest implements Connector.Handler {
         Set<String> endings = new HashSet<>();
         try (End victim = new End(0, "127.0.0.1");
                 End rogue = new End(1, "127.0.0.1");
-                Connector board = new Connector(TcpTransport.NAME, rogue, rogue, this);
+                Connector connector = new Connector(TcpTransport.NAME, rogue, rogue, this);
                 Arena arena = Arena.ofShared()) {
             MemorySegment guarded = arena.allocate(3 * TARGET_BYTES);
             MemoryCap cap = new MemoryCap(8 << 20);
@@ -57,9 +57,9 @@ class StreamFuzzTest implements Connector.Handler {
                         link.release();
                     }
                 };
-                board.dial(victim.id, victim.transport.address());
+                connector.dial(victim.id, victim.transport.address());
                 while (connections.isEmpty()) {
-                    board.service();
+                    connector.service();
                     victim.transport.service();
                 }
                 try (TcpConnection connection = connections.remove()) {

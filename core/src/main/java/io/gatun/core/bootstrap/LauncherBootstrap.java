@@ -128,7 +128,7 @@ public final class LauncherBootstrap extends Bootstrap {
         private final Watched rank;
         private final LossListener losses;
         private final Thread thread;
-        private @Nullable Note inHand;
+        private @Nullable Note pending;
 
         Server(Watched rank, LossListener losses) {
             this.rank = rank;
@@ -139,7 +139,7 @@ public final class LauncherBootstrap extends Bootstrap {
         @Override
         public void run() {
             try {
-                for (Note note = next(); note.kind() != Note.Kind.DONE; inHand = null, note = next()) {
+                for (Note note = next(); note.kind() != Note.Kind.DONE; pending = null, note = next()) {
                     if (note.kind() == Note.Kind.DIED) {
                         losses.suspect(note.rank());
                     } else {
@@ -152,8 +152,8 @@ public final class LauncherBootstrap extends Bootstrap {
         }
 
         Note next() throws IOException {
-            inHand = inHand != null ? inHand : socket.notes().receive();
-            return inHand;
+            pending = pending != null ? pending : socket.notes().receive();
+            return pending;
         }
 
         /** The answer to LEAVE ends the thread, unless a failure has done so before. */
@@ -161,7 +161,7 @@ public final class LauncherBootstrap extends Bootstrap {
             thread.interrupt();
             Daemons.awaitEnd(thread);
             while (next().kind() != Note.Kind.DONE) {
-                inHand = null;
+                pending = null;
             }
         }
     }

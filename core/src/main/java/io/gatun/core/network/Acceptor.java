@@ -115,7 +115,7 @@ final class Acceptor implements AutoCloseable {
             }
             call.handshake.checkHello(hello);
         } catch (Refusal refusal) {
-            call.socket().send(Handshake.rebuff());
+            call.socket().send(Handshake.rejection());
             unproved.remove(call);
             call.close();
             return;

@@ -53,7 +53,7 @@ public final class AuthSocket implements AutoCloseable {
             Handshake handshake = handshake(CALLER, secret);
             connection.write(handshake.hello(connection.read(Handshake.GREETING_BYTES, deadline), LISTENER));
             ByteBuffer answer = connection.read(Handshake.ANSWER_BYTES, deadline);
-            if (Handshake.isRebuff(answer)) {
+            if (Handshake.isRejection(answer)) {
                 return null;
             }
             handshake.checkAnswer(answer);
@@ -71,10 +71,10 @@ public final class AuthSocket implements AutoCloseable {
         try {
             handshake.checkHello(read(Handshake.HELLO_BYTES, deadline));
         } catch (Refusal refusal) {
-            write(Handshake.rebuff());
+            write(Handshake.rejection());
             throw refusal;
         }
-        write(handshake.welcome());
+        write(handshake.acceptance());
     }
 
     private static Handshake handshake(ProcessId self, String secret) {

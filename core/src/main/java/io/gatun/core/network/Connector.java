@@ -113,7 +113,7 @@ public final class Connector implements AutoCloseable {
             }
         }
         dials.put(peer, dial);
-        dial.widen(now());
+        dial.startDueAttempts(now());
     }
 
     /**
@@ -217,17 +217,17 @@ public final class Connector implements AutoCloseable {
         Dialer dial = dials.get(peer);
         if (connections.containsKey(peer)) {
             call.close();
-        } else if (dial != null && dial.hasSpoken() && host.self().compareTo(peer) < 0) {
+        } else if (dial != null && dial.hasSentHello() && host.self().compareTo(peer) < 0) {
             dial.hold(call);
         } else {
-            welcome(call);
+            accept(call);
         }
     }
 
     /** Returns false if the caller has gone. */
-    boolean welcome(TcpConnection call) {
+    boolean accept(TcpConnection call) {
         try {
-            call.write(call.handshake.welcome());
+            call.write(call.handshake.acceptance());
             call.establish(false);
             establish(call);
             return true;

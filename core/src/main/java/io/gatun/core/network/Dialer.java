@@ -46,8 +46,8 @@ final class Dialer {
     private final Deque<InetSocketAddress> untried;
     private final List<Attempt> attempts = new ArrayList<>();
     private final List<String> failures = new ArrayList<>();
-    private @Nullable Attempt speaking;
-    private @Nullable TcpConnection rival;
+    private @Nullable Attempt helloSender;
+    private @Nullable TcpConnection peersCall;
     private long lastStart;
     private int redials;
     private boolean refused;
@@ -64,19 +64,19 @@ final class Dialer {
     }
 
     /** Whether the peer may accept a hello of ours at any moment. */
-    boolean hasSpoken() {
-        return speaking != null;
+    boolean hasSentHello() {
+        return helloSender != null;
     }
 
     /** Keeps the peer's own call waiting, to be taken only if our hello fails. */
     void hold(TcpConnection call) {
-        dropRival();
-        rival = call;
+        dropPeersCall();
+        peersCall = call;
     }
 
     /** Starts the next attempt if it is due. Never calls back. */
-    void widen(long now) {
-        while (!untried.isEmpty() && (attempts.isEmpty() || (speaking == null && now - lastStart >= HEAD_START))) {
+    void startDueAttempts(long now) {
+        while (!untried.isEmpty() && (attempts.isEmpty() || (helloSender == null && now - lastStart >= HEAD_START))) {
             InetSocketAddress address = untried.removeFirst();
             try {
                 Attempt attempt = new Attempt(address, connector.newCall(TcpSocket.connect(address)));
@@ -109,7 +109,7 @@ final class Dialer {
         attempts.forEach(attempt -> attempt.call.close());
         attempts.clear();
         untried.clear();
-        dropRival();
+        dropPeersCall();
     }
 
     private void readable(Attempt attempt) {
@@ -118,7 +118,7 @@ final class Dialer {
             if (attempt.greeting == null) {
                 attempt.greeting = call.read(Handshake.GREETING_BYTES, true);
                 if (attempt.greeting != null) {
-                    connector.ignore(call.socket()); // Until its turn to speak.
+                    connector.ignore(call.socket()); // Until its turn to say hello.
                 }
             } else {
                 ByteBuffer answer = call.read(Handshake.ANSWER_BYTES, false);
@@ -137,28 +137,28 @@ final class Dialer {
     }
 
     private void advance(long now) {
-        TcpConnection held = rival;
-        if (speaking == null && held != null) {
-            rival = null;
-            if (connector.welcome(held)) {
+        TcpConnection held = peersCall;
+        if (helloSender == null && held != null) {
+            peersCall = null;
+            if (connector.accept(held)) {
                 return;
             }
         }
         for (Attempt attempt : List.copyOf(attempts)) {
-            if (speaking == null && attempt.greeting != null) {
-                speak(attempt, attempt.greeting);
+            if (helloSender == null && attempt.greeting != null) {
+                sendHello(attempt, attempt.greeting);
             }
         }
-        widen(now);
+        startDueAttempts(now);
         if (attempts.isEmpty() && untried.isEmpty()) {
             connector.giveUp(this, String.join("; ", failures), refused && !failedOtherwise);
         }
     }
 
-    private void speak(Attempt attempt, ByteBuffer greeting) {
+    private void sendHello(Attempt attempt, ByteBuffer greeting) {
         try {
             attempt.call.write(attempt.call.handshake.hello(greeting, peer));
-            speaking = attempt;
+            helloSender = attempt;
             connector.whenReadable(attempt.call.socket().descriptor(), () -> readable(attempt));
         } catch (Refusal refusal) {
             fail(attempt, String.valueOf(refusal.getMessage()));
@@ -168,8 +168,8 @@ final class Dialer {
     private void fail(Attempt attempt, String reason) {
         attempt.call.close();
         attempts.remove(attempt);
-        if (attempt.equals(speaking)) {
-            speaking = null;
+        if (attempt.equals(helloSender)) {
+            helloSender = null;
         }
         if (attempt.greeting != null && attempt.call.hungUp() && redials++ < REDIALS) {
             untried.addFirst(attempt.address);
@@ -188,8 +188,8 @@ final class Dialer {
         failures.add(Endpoints.format(address) + ": " + reason);
     }
 
-    private void dropRival() {
-        CloseHelper.close(rival);
-        rival = null;
+    private void dropPeersCall() {
+        CloseHelper.close(peersCall);
+        peersCall = null;
     }
 }

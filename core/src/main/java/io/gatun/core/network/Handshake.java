@@ -35,8 +35,8 @@ final class Handshake {
     static final int HELLO_BYTES = GREETING_BYTES + 2 * ID_BYTES + TIMEOUT_BYTES + PROOF_BYTES;
     static final int ANSWER_BYTES = Integer.BYTES + TIMEOUT_BYTES + PROOF_BYTES;
 
-    private static final int WELCOME = 0;
-    private static final int NOT_WELCOME = 1;
+    private static final int ACCEPTED = 0;
+    private static final int REJECTED = 1;
 
     /** The other end is not who it should be. */
     static final class Refusal extends IOException {
@@ -89,23 +89,23 @@ final class Handshake {
         checkProofAndTimeout(hello);
     }
 
-    ByteBuffer welcome() throws Refusal {
-        transcript.putInt(WELCOME);
+    ByteBuffer acceptance() throws Refusal {
+        transcript.putInt(ACCEPTED);
         putTimeoutAndProof();
         return since(GREETING_BYTES + HELLO_BYTES);
     }
 
     /** The answer to any hello that was refused. It tells a stranger nothing. */
-    static ByteBuffer rebuff() {
-        return ByteBuffer.allocate(ANSWER_BYTES).putInt(0, NOT_WELCOME);
+    static ByteBuffer rejection() {
+        return ByteBuffer.allocate(ANSWER_BYTES).putInt(0, REJECTED);
     }
 
-    static boolean isRebuff(ByteBuffer answer) {
-        return answer.getInt(0) != WELCOME;
+    static boolean isRejection(ByteBuffer answer) {
+        return answer.getInt(0) != ACCEPTED;
     }
 
     void checkAnswer(ByteBuffer answer) throws Refusal {
-        if (isRebuff(answer)) {
+        if (isRejection(answer)) {
             throw new Refusal("another process listens there, or it has another job secret");
         }
         checkProofAndTimeout(answer);

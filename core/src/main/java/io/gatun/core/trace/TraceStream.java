@@ -28,7 +28,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
     private final ByteArrayOutputStream record = new ByteArrayOutputStream();
 
     private final DataOutputStream out = new DataOutputStream(record);
-    private final Thread lastWords = new Thread(this::close, "gatun-trace");
+    private final Thread shutdownHook = new Thread(this::close, "gatun-trace");
     private boolean closed;
 
     /** Takes over the connection. */
@@ -36,7 +36,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
         this.rank = rank;
         this.launcher = launcher;
         epochOffset = epochOffset();
-        Runtime.getRuntime().addShutdownHook(lastWords);
+        Runtime.getRuntime().addShutdownHook(shutdownHook);
         mark("join");
     }
 
@@ -115,7 +115,7 @@ public final class TraceStream implements Recorder, AutoCloseable {
         flush();
         try (launcher) {
             launcher.notes().ask(new Note(Note.Kind.TRACE, rank));
-            Runtime.getRuntime().removeShutdownHook(lastWords);
+            Runtime.getRuntime().removeShutdownHook(shutdownHook);
         } catch (IOException | IllegalStateException launcherGoneOrJvmEnding) {
             // Either way the hook does not matter.
         }

@@ -73,7 +73,7 @@ public final class DeadlockWatch {
     }
 
     private final Survey survey;
-    private int witness;
+    private int lastActive;
     private long activity = -1;
     private List<RankView> secondRound = List.of();
     private boolean reported;
@@ -98,7 +98,7 @@ public final class DeadlockWatch {
 
     /** Takes the next round of views, if the job may be stuck. */
     public Optional<Finding> look() throws InterruptedException {
-        if (survey.ask(witness, false).getFirst().state() == State.ACTIVE) {
+        if (survey.ask(lastActive, false).getFirst().state() == State.ACTIVE) {
             return Optional.empty();
         }
         List<RankView> views = survey.ask(Note.ALL, false);
@@ -118,7 +118,7 @@ public final class DeadlockWatch {
         boolean anyBlocked = false;
         for (RankView view : views) {
             if (view.state() == State.ACTIVE) {
-                witness = view.rank();
+                lastActive = view.rank();
                 return false;
             }
             anyBlocked |= view.state() == State.BLOCKED;

@@ -28,7 +28,7 @@ import org.agrona.CloseHelper;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Steps switchboards on one thread, over loopback and with a clock that only the test moves. */
+/** Steps connectors on one thread, over loopback and with a clock that only the test moves. */
 class ConnectorTest {
     private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
@@ -37,22 +37,22 @@ class ConnectorTest {
 
     private final class Rank implements TransportHost, Connector.Handler {
         final ProcessId id;
-        final Connector board;
+        final Connector connector;
         final List<TcpConnection> connections = new ArrayList<>();
         final List<String> failures = new ArrayList<>();
         boolean refused;
 
         Rank(int rank) {
             id = new ProcessId(7, rank);
-            board = own(new Connector("test", this, new Members(Map.of(7L, "secret")), this));
+            connector = own(new Connector("test", this, new Members(Map.of(7L, "secret")), this));
         }
 
         InetSocketAddress endpoint() {
-            return Endpoints.parse(board.address()).addresses().getFirst();
+            return Endpoints.parse(connector.address()).addresses().getFirst();
         }
 
         void dial(Rank peer, InetSocketAddress... addresses) {
-            board.dial(peer.id, new Endpoints(HostKey.local(), List.of(addresses)).toString());
+            connector.dial(peer.id, new Endpoints(HostKey.local(), List.of(addresses)).toString());
         }
 
         @Override
@@ -115,7 +115,7 @@ class ConnectorTest {
         while (!done.getAsBoolean()) {
             assertThat(Thread.interrupted()).isFalse();
             for (Rank rank : ranks) {
-                rank.board.service();
+                rank.connector.service();
             }
         }
     }
@@ -123,7 +123,7 @@ class ConnectorTest {
     private void pass(long millis, Rank... ranks) {
         now += MILLISECONDS.toNanos(millis);
         for (Rank rank : ranks) {
-            rank.board.service();
+            rank.connector.service();
         }
     }
 
@@ -164,7 +164,7 @@ class ConnectorTest {
         Rank gone = new Rank(1);
         Rank other = new Rank(2);
         InetSocketAddress closed = gone.endpoint();
-        gone.board.close();
+        gone.connector.close();
         a.dial(gone, closed);
         serveUntil(() -> (now += MILLISECONDS.toNanos(1)) > 0 && a.failures.size() == 1, a);
         assertThat(a.refused).isTrue();
@@ -250,13 +250,13 @@ class ConnectorTest {
             for (int step = 0; step < 12 || !dialed[0] || !dialed[1]; step++) {
                 int who = random.nextInt(2);
                 if (dialed[who] || random.nextBoolean()) {
-                    pair[who].board.service();
+                    pair[who].connector.service();
                 } else {
                     dialed[who] = true;
                     pair[who].dial(pair[1 - who], (who == misled ? bystander : pair[1 - who]).endpoint());
                 }
                 if (step == 2) {
-                    bystander.board.service();
+                    bystander.connector.service();
                 }
             }
             serveUntil(
@@ -334,7 +334,7 @@ class ConnectorTest {
     void anAddressThatThisHostAlsoHasIsNeverTriedForAnotherHost() {
         Rank a = new Rank(0);
         Rank b = new Rank(1);
-        a.board.dial(b.id, new Endpoints("elsewhere", List.of(b.endpoint())).toString());
+        a.connector.dial(b.id, new Endpoints("elsewhere", List.of(b.endpoint())).toString());
         pass(100, a, b);
 
         assertThat(a.failures).singleElement().asString().contains("this host has that address too");
@@ -373,7 +373,7 @@ class ConnectorTest {
         Rank a = new Rank(0);
         Rank b = new Rank(1);
         a.dial(b, b.endpoint());
-        while (b.board.service() == 0) {
+        while (b.connector.service() == 0) {
             Thread.onSpinWait();
         }
         pass(601_000, b);

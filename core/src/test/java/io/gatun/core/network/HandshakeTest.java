@@ -30,7 +30,7 @@ class HandshakeTest {
 
     private static void shake(Handshake dialer, Handshake listener, UnaryOperator<ByteBuffer> wire) throws Refusal {
         listener.checkHello(wire.apply(dialer.hello(wire.apply(listener.greeting()), LISTENER)));
-        dialer.checkAnswer(wire.apply(listener.welcome()));
+        dialer.checkAnswer(wire.apply(listener.acceptance()));
     }
 
     private static ByteBuffer copy(ByteBuffer message) {
@@ -82,7 +82,7 @@ class HandshakeTest {
         ByteBuffer greeting = copy(first.greeting());
         ByteBuffer hello = copy(member(DIALER).hello(copy(greeting), LISTENER));
         first.checkHello(copy(hello));
-        ByteBuffer welcome = copy(first.welcome());
+        ByteBuffer welcome = copy(first.acceptance());
 
         Handshake listener = member(LISTENER);
         listener.greeting();

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class RemoteNode implements Node {
     private static final int LOST_STATUS = 255;
     private static final int INPUT_PIECE_BYTES = 1 << 16;
-    private static final Duration LAST_WORDS = Duration.ofMillis(300);
+    private static final Duration EXIT_WAIT = Duration.ofMillis(300);
     /** Longer than a helper takes to kill a rank that ignores SIGTERM. */
     private static final Duration SILENCE = Duration.ofMillis(1500);
 
@@ -34,10 +34,10 @@ public final class RemoteNode implements Node {
     private final Process shell;
     private final NoteStream helper;
     private final Thread reader;
-    private final Thread complaints;
+    private final Thread errorReader;
     private final CompletableFuture<CpuTopology> topology = new CompletableFuture<>();
     private final Semaphore inputWanted = new Semaphore(0);
-    private volatile String lastComplaint = "";
+    private volatile String lastError = "";
     private volatile @Nullable Supervisor supervisor;
     private volatile boolean stopping;
     private volatile boolean delivering;
@@ -47,7 +47,7 @@ public final class RemoteNode implements Node {
         this.host = host;
         shell = new ProcessBuilder(command).start();
         helper = new NoteStream(shell.getInputStream(), shell.getOutputStream());
-        complaints = Daemons.start("gatun-ssh-errors", this::readComplaints);
+        errorReader = Daemons.start("gatun-ssh-errors", this::readErrors);
         reader = Daemons.start("gatun-helper", this::read);
     }
 
@@ -95,9 +95,9 @@ public final class RemoteNode implements Node {
                 break;
             }
         }
-        if (!topology.isDone() || !shell.waitFor(LAST_WORDS)) {
+        if (!topology.isDone() || !shell.waitFor(EXIT_WAIT)) {
             shell.toHandle().destroy();
-            if (!shell.waitFor(LAST_WORDS)) {
+            if (!shell.waitFor(EXIT_WAIT)) {
                 shell.toHandle().destroyForcibly();
             }
         }
@@ -144,11 +144,11 @@ public final class RemoteNode implements Node {
 
     private void lose(Exception cause) {
         try {
-            complaints.join(LAST_WORDS);
+            errorReader.join(EXIT_WAIT);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        String reason = lastComplaint.isEmpty() ? String.valueOf(cause.getMessage()) : lastComplaint;
+        String reason = lastError.isEmpty() ? String.valueOf(cause.getMessage()) : lastError;
         topology.completeExceptionally(new IOException("cannot start on host " + host + ": " + reason, cause));
         Supervisor job = supervisor;
         if (job != null && !stopping) {
@@ -157,11 +157,11 @@ public final class RemoteNode implements Node {
     }
 
     /** Keeps what ssh or the helper said last, which is the cause if the connection ends. */
-    private void readComplaints() {
+    private void readErrors() {
         try (BufferedReader lines = shell.errorReader(StandardCharsets.UTF_8)) {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 if (!line.isBlank()) {
-                    lastComplaint = line.strip();
+                    lastError = line.strip();
                 }
             }
         } catch (IOException closed) {

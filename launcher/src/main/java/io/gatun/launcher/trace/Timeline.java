@@ -21,7 +21,7 @@ final class Timeline implements Closeable {
     private final long origin = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
 
     /** Viewers take ids for the kernel's: 0 is its idle task, and no two threads or processes share one. */
-    private final Map<Lane, Integer> threadIds = new HashMap<>();
+    private final Map<RankThread, Integer> threadIds = new HashMap<>();
 
     private int lastId;
     private long lastAsync;
@@ -68,11 +68,11 @@ final class Timeline implements Closeable {
     }
 
     private int threadId(int rank, TraceRecord event) throws IOException {
-        Lane lane = new Lane(rank, event.thread());
-        Integer id = threadIds.get(lane);
+        RankThread rankThread = new RankThread(rank, event.thread());
+        Integer id = threadIds.get(rankThread);
         if (id == null) {
             id = ++lastId;
-            threadIds.put(lane, id);
+            threadIds.put(rankThread, id);
             name("thread_name", rank, id, event.threadName().isEmpty() ? "#" + event.thread() : event.threadName());
         }
         return id;

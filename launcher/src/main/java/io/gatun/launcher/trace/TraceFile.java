@@ -31,7 +31,7 @@ public final class TraceFile {
     private final List<Totals> totals = new ArrayList<>();
 
     /** The latest word of each wait that has not ended. */
-    private final Map<Lane, TraceRecord> unfinished = new HashMap<>();
+    private final Map<RankThread, TraceRecord> unfinished = new HashMap<>();
 
     private @Nullable IOException failure;
     private boolean finished;
@@ -67,13 +67,13 @@ public final class TraceFile {
     }
 
     private void add(int rank, TraceRecord event) throws IOException {
-        Lane lane = new Lane(rank, event.thread());
+        RankThread rankThread = new RankThread(rank, event.thread());
         if (event.activity() == Activity.STALL) {
-            unfinished.put(lane, event);
+            unfinished.put(rankThread, event);
             return;
         }
         if (event.activity() == Activity.WAIT || event.activity() == Activity.COLLECTIVE) {
-            unfinished.remove(lane);
+            unfinished.remove(rankThread);
         }
         write(rank, event);
     }
@@ -97,7 +97,7 @@ public final class TraceFile {
                     add(batch.rank(), event);
                 }
             }
-            for (Map.Entry<Lane, TraceRecord> wait : unfinished.entrySet()) {
+            for (Map.Entry<RankThread, TraceRecord> wait : unfinished.entrySet()) {
                 write(wait.getKey().rank(), wait.getValue());
             }
         } catch (IOException e) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Pairing {
     private static final Duration RESOLVE_TIMEOUT = Duration.ofSeconds(5);
     private static final int MOST_REASON_BYTES = 148;
-    private static final long PULSE_INTERVAL = Duration.ofMillis(500).toNanos();
+    private static final long KEEP_ALIVE_INTERVAL = Duration.ofMillis(500).toNanos();
 
     /** The reason for a refusal by an end that is short of descriptors. */
     private static final String TRY_AGAIN = "try again";
@@ -41,7 +41,7 @@ final class Pairing {
     private @Nullable Endpoint endpoint;
     private @Nullable VerbsLink link;
     private long waitedNanos;
-    private long pulseCheckedAt;
+    private long keepAliveCheckedAt;
     private boolean disconnectedByPeer;
 
     /** Whether the first of {@link #addresses} is to be called again at the next sweep. */
@@ -51,7 +51,7 @@ final class Pairing {
     Pairing(VerbsTransport transport, TcpConnection control, List<InetSocketAddress> addresses) {
         this.transport = transport;
         this.control = control;
-        pulseCheckedAt = transport.host.nanoTime();
+        keepAliveCheckedAt = transport.host.nanoTime();
         this.addresses = new ArrayDeque<>(addresses);
     }
 
@@ -72,7 +72,7 @@ final class Pairing {
 
     /** Answers a call that came with this pairing's token. */
     void answer(Endpoint caller, byte[] privateData) {
-        Terms offered = Terms.decode(privateData);
+        LinkLimits offered = LinkLimits.decode(privateData);
         if (offered == null || control.dialed() || isOpen()) {
             reject(caller, "the call was not expected");
             return;
@@ -149,8 +149,8 @@ final class Pairing {
         if (link != null) {
             link.sweep(now);
         }
-        if (now - pulseCheckedAt >= PULSE_INTERVAL) {
-            pulseCheckedAt = now;
+        if (now - keepAliveCheckedAt >= KEEP_ALIVE_INTERVAL) {
+            keepAliveCheckedAt = now;
             control.cut(now); // Only to notice silences. The kernel ends an idle connection that is cut.
         }
         if (postponed) {
@@ -215,8 +215,8 @@ final class Pairing {
 
     private void established(ConnectionEvent event) {
         if (control.dialed()) {
-            Terms accepted = Terms.decode(event.privateData());
-            if (accepted == null || !Terms.tokenOf(event.privateData()).equals(token())) {
+            LinkLimits accepted = LinkLimits.decode(event.privateData());
+            if (accepted == null || !LinkLimits.tokenOf(event.privateData()).equals(token())) {
                 fail(event.endpoint() + ": a stranger answered");
                 return;
             }
@@ -262,7 +262,7 @@ final class Pairing {
     }
 
     private ConnectOptions options(VerbsLink own) {
-        return ConnectOptions.DEFAULT.withPrivateData(own.terms().encode(control.token()));
+        return ConnectOptions.DEFAULT.withPrivateData(own.limits().encode(control.token()));
     }
 
     private void use(Endpoint current) {

@@ -53,7 +53,7 @@ final class Transfers implements RemoteMemory {
     private final Adapter adapter;
     private final SendQueue queue;
     private final Inbox inbox;
-    private final Terms terms;
+    private final LinkLimits limits;
     private final SendRequest request = new SendRequest();
     /** Those with pieces left to post. Only the first can have any in flight. */
     private final ArrayDeque<Transfer> waiting = new ArrayDeque<>();
@@ -65,12 +65,12 @@ final class Transfers implements RemoteMemory {
     private int nextResult;
     private @Nullable String linkFailure;
 
-    Transfers(VerbsLink link, Adapter adapter, SendQueue queue, Inbox inbox, Terms terms) {
+    Transfers(VerbsLink link, Adapter adapter, SendQueue queue, Inbox inbox, LinkLimits limits) {
         this.link = link;
         this.adapter = adapter;
         this.queue = queue;
         this.inbox = inbox;
-        this.terms = terms;
+        this.limits = limits;
     }
 
     @Override
@@ -96,7 +96,7 @@ final class Transfers implements RemoteMemory {
 
     @Override
     public boolean hasAtomics() {
-        return terms.atomics();
+        return limits.atomics();
     }
 
     @Override
@@ -223,7 +223,7 @@ final class Transfers implements RemoteMemory {
 
     /** Returns false if there is no room. A piece that cannot be posted at all ends its transfer. */
     private boolean postPiece(Transfer transfer) {
-        long bytes = Math.min(transfer.unposted, terms.pieceBytes());
+        long bytes = Math.min(transfer.unposted, limits.pieceBytes());
         MemoryRegion region = transfer.region;
         if (region == null) {
             return giveUp(transfer, WITHDRAWN);

@@ -39,7 +39,7 @@ final class VerbsLink implements Link {
     private final Inbox inbox;
     private final Outbox outbox;
     private final String where;
-    private Terms terms;
+    private LinkLimits limits;
     private Transfers transfers;
     private @Nullable LinkListener listener;
     private int creditBatch;
@@ -71,7 +71,7 @@ final class VerbsLink implements Link {
                 Math.min(window, deepest - Packets.SPARE_RECEIVES), 1, size -> new Inbox(adapter.domain, id, size));
         try {
             int depth = Math.min(SendQueue.MAX_DEPTH, deepest);
-            terms = Terms.of(adapter.device, endpoint.port(), inbox.window);
+            limits = LinkLimits.of(adapter.device, endpoint.port(), inbox.window);
             completions = adapter.queueWithRoom();
             QueueSizes sizes = QueueSizes.of(depth, inbox.slots()).withInlineBytes(INLINE_BYTES);
             pair = endpoint.newQueuePair(adapter.domain, completions, completions, sizes);
@@ -82,28 +82,28 @@ final class VerbsLink implements Link {
             throw e;
         }
         outbox = new Outbox(queue, adapter.pool);
-        transfers = new Transfers(this, adapter, queue, inbox, terms);
+        transfers = new Transfers(this, adapter, queue, inbox, limits);
         adapter.add(this);
     }
 
-    Terms terms() {
-        return terms;
+    LinkLimits limits() {
+        return limits;
     }
 
     boolean uses(CompletionQueue candidate) {
         return completions.equals(candidate);
     }
 
-    void agree(Terms peers) {
-        terms = terms.agree(peers);
-        creditBatch = Math.ceilDiv(terms.window(), 2);
-        transfers = new Transfers(this, adapter, queue, inbox, terms);
+    void agree(LinkLimits peers) {
+        limits = limits.agree(peers);
+        creditBatch = Math.ceilDiv(limits.window(), 2);
+        transfers = new Transfers(this, adapter, queue, inbox, limits);
     }
 
     /** Sends the first packet. */
     void grant() {
         granted = true;
-        outbox.owe(terms.window());
+        outbox.owe(limits.window());
         sendAll();
     }
 
@@ -180,7 +180,7 @@ final class VerbsLink implements Link {
 
     @Override
     public @Nullable RemoteMemory remoteMemory() {
-        return terms.pieceBytes() > 0 ? transfers : null;
+        return limits.pieceBytes() > 0 ? transfers : null;
     }
 
     /** Takes one completion. It may post, but leaves calls of the engine to {@link #attend()}. */
@@ -313,7 +313,7 @@ final class VerbsLink implements Link {
 
     private void received(int slot, int bytes) {
         int credits = bytes < Packets.HEADER ? Integer.MAX_VALUE : inbox.creditsIn(slot);
-        if (credits > terms.window() || outbox.addCredits(credits) > terms.window()) {
+        if (credits > limits.window() || outbox.addCredits(credits) > limits.window()) {
             sever("it sent a packet with impossible credits");
             return;
         }

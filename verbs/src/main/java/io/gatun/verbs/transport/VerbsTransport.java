@@ -289,7 +289,7 @@ public final class VerbsTransport implements Transport, Connector.Handler {
     private void handle(ConnectionEvent event) {
         if (event.type() == ConnectionEvent.Type.CONNECT_REQUEST) {
             // The answering end has the token before the caller does, so an unknown one is never just early.
-            Pairing pairing = byToken.get(Terms.tokenOf(event.privateData()));
+            Pairing pairing = byToken.get(LinkLimits.tokenOf(event.privateData()));
             if (pairing == null) {
                 Pairing.reject(event.endpoint(), "not a member of the job");
             } else {

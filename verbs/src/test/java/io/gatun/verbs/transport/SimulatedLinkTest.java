@@ -235,7 +235,7 @@ class SimulatedLinkTest extends LinkContract {
             Endpoint stranger = events.resolve(listener, Duration.ofSeconds(1));
             CompletionQueue queue = stranger.device().newCompletionQueue(2);
             stranger.newQueuePair(stranger.device().newProtectionDomain(), queue, queue, QueueSizes.of(1, 1));
-            stranger.connect(ConnectOptions.DEFAULT.withPrivateData(new Terms(1, 1, true).encode(new byte[16])));
+            stranger.connect(ConnectOptions.DEFAULT.withPrivateData(new LinkLimits(1, 1, true).encode(new byte[16])));
             b.transport.service();
             assertThat(events.poll().type()).isEqualTo(ConnectionEvent.Type.REJECTED);
         }

@@ -1,4 +1,4 @@
 package io.gatun.launcher.trace;
 
 /** One thread of one rank. */
-record Lane(int rank, long thread) {}
+record RankThread(int rank, long thread) {}

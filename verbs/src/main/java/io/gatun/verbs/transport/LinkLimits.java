@@ -13,17 +13,17 @@ import org.jspecify.annotations.Nullable;
  * @param window how many packets of frames may be on their way
  * @param pieceBytes the longest read or write in one work request, or 0 if the device cannot read
  */
-record Terms(int window, int pieceBytes, boolean atomics) {
+record LinkLimits(int window, int pieceBytes, boolean atomics) {
     /** Longer pieces are no faster, and hold up the completions of the frames behind them. */
     private static final int LONGEST_PIECE = 1 << 20;
 
     private static final int TOKEN_BYTES = 16;
     private static final int BYTES = TOKEN_BYTES + 2 * Integer.BYTES + 1;
 
-    static Terms of(Device device, Port port, int window) {
+    static LinkLimits of(Device device, Port port, int window) {
         boolean reads = device.maxIncomingReads() > 0 && device.maxOutgoingReads() > 0;
         int pieceBytes = reads ? (int) Math.min(port.maxMessageBytes(), LONGEST_PIECE) : 0;
-        return new Terms(window, pieceBytes, reads && device.hasAtomics());
+        return new LinkLimits(window, pieceBytes, reads && device.hasAtomics());
     }
 
     static ByteBuffer tokenOf(byte[] privateData) {
@@ -31,10 +31,10 @@ record Terms(int window, int pieceBytes, boolean atomics) {
     }
 
     /** Null if they make no sense. */
-    static @Nullable Terms decode(byte[] privateData) {
+    static @Nullable LinkLimits decode(byte[] privateData) {
         ByteBuffer bytes = ByteBuffer.wrap(Arrays.copyOf(privateData, BYTES)).position(TOKEN_BYTES);
-        Terms terms = new Terms(bytes.getInt(), bytes.getInt(), bytes.get() != 0);
-        return terms.window > 0 && terms.pieceBytes >= 0 ? terms : null;
+        LinkLimits limits = new LinkLimits(bytes.getInt(), bytes.getInt(), bytes.get() != 0);
+        return limits.window > 0 && limits.pieceBytes >= 0 ? limits : null;
     }
 
     byte[] encode(byte[] token) {
@@ -46,8 +46,8 @@ record Terms(int window, int pieceBytes, boolean atomics) {
                 .array();
     }
 
-    Terms agree(Terms other) {
-        return new Terms(
+    LinkLimits agree(LinkLimits other) {
+        return new LinkLimits(
                 Math.min(window, other.window), Math.min(pieceBytes, other.pieceBytes), atomics && other.atomics);
     }
 }
