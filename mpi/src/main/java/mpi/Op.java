@@ -2,8 +2,6 @@ package mpi;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** The operation of a reduction: one of {@link MPI}'s constants, or a {@link UserFunction}. Thread-safe. */
@@ -58,28 +56,23 @@ public final class Op implements Freeable {
         if (work == null) {
             throw new Failure(MPI.ERR_OP, name + " cannot be used in a reduction");
         }
+        boolean takesBuffers = type.primitive.carrier() != boolean.class && work.takesBuffers();
         io.gatun.core.reduce.Op.Combiner combiner = (left, right, count, layout) -> {
             long origin = Math.max(0, -layout.spanStart(count));
             long bytes = Math.max(layout.spanEnd(count), count * layout.extent());
-            combine(work, left.asSlice(origin, bytes), right.asSlice(origin, bytes), (int) count, type);
+            MemorySegment in = left.asSlice(origin, bytes);
+            MemorySegment inOut = right.asSlice(origin, bytes);
+            try {
+                if (takesBuffers) {
+                    work.callWithBuffers(in, inOut, (int) count, type);
+                } else {
+                    work.callWithArrays(in, inOut, (int) count, type);
+                }
+            } catch (MPIException e) {
+                throw new Failure(MPI.ERR_OP, e.toString(), e);
+            }
         };
         return commutative ? io.gatun.core.reduce.Op.commutative(combiner) : io.gatun.core.reduce.Op.ordered(combiner);
-    }
-
-    private static void combine(UserFunction work, MemorySegment in, MemorySegment inOut, int count, Datatype type) {
-        try {
-            if (type.primitive.carrier() == boolean.class) {
-                work.callWithArrays(in, inOut, count, type);
-            } else {
-                work.call(asBuffer(in), asBuffer(inOut), count, type);
-            }
-        } catch (MPIException e) {
-            throw new Failure(MPI.ERR_OP, e.toString(), e);
-        }
-    }
-
-    private static ByteBuffer asBuffer(MemorySegment memory) {
-        return memory.asByteBuffer().order(ByteOrder.nativeOrder());
     }
 
     public boolean isCommutative() {
