@@ -19,30 +19,25 @@ public final class Algorithms {
             "algorithms", "", "Algorithms to force on every communicator, such as allreduce=ring,broadcast=binomial");
 
     /** An algorithm, built in or registered. */
-    sealed interface Named permits BuiltIn, Registered {
+    sealed interface Named permits BuiltIn, Chosen {
         String label();
 
         Chosen on(Team team);
     }
 
     /** An algorithm that is ready for a team. */
-    record Chosen(String label, int hash, Algorithm algorithm) {
+    record Chosen(String label, int hash, Algorithm algorithm) implements Named {
         Chosen(String label, Algorithm algorithm) {
             this(label, label.hashCode(), algorithm);
-        }
-    }
-
-    private record Registered(Collective kind, Chosen chosen) implements Named {
-        @Override
-        public String label() {
-            return chosen.label();
         }
 
         @Override
         public Chosen on(Team team) {
-            return chosen;
+            return this;
         }
     }
+
+    private record Registered(Collective kind, Chosen chosen) {}
 
     private final List<Registered> registered = new ArrayList<>();
     private final @Nullable Named[] forced = new Named[Collective.COUNT];
@@ -71,7 +66,7 @@ public final class Algorithms {
 
     private List<Named> candidates(Collective kind) {
         List<Named> all = new ArrayList<>(Choice.algorithmsFor(kind));
-        registered.stream().filter(entry -> entry.kind == kind).forEach(all::add);
+        registered.stream().filter(entry -> entry.kind == kind).forEach(entry -> all.add(entry.chosen));
         return all;
     }
 
@@ -116,10 +111,9 @@ public final class Algorithms {
         System.arraycopy(parent.forced, 0, forced, 0, forced.length);
         registered.clear();
         for (Registered entry : inherited) {
-            Registered own =
-                    new Registered(entry.kind, new Chosen(entry.label(), entry.chosen.algorithm.forNewCommunicator()));
-            registered.add(own);
-            if (entry.label().equals(forcedName(entry.kind))) {
+            Chosen own = new Chosen(entry.chosen.label, entry.chosen.algorithm.forNewCommunicator());
+            registered.add(new Registered(entry.kind, own));
+            if (own.label.equals(forcedName(entry.kind))) {
                 forced[entry.kind.index] = own;
             }
         }

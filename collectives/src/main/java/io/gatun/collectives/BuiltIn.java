@@ -8,18 +8,13 @@ import io.gatun.collectives.message.ChainScan;
 import io.gatun.collectives.message.Consensus;
 import io.gatun.collectives.message.Dissemination;
 import io.gatun.collectives.message.DoublingScan;
+import io.gatun.collectives.message.Hypercube;
 import io.gatun.collectives.message.Linear;
 import io.gatun.collectives.message.Neighborhood;
-import io.gatun.collectives.message.Pairwise;
-import io.gatun.collectives.message.Rabenseifner;
-import io.gatun.collectives.message.RecursiveDoubling;
 import io.gatun.collectives.message.ReduceThenScatter;
 import io.gatun.collectives.message.Ring;
-import io.gatun.collectives.message.ScatterAllGather;
+import io.gatun.collectives.message.Tree;
 import io.gatun.collectives.message.TreeBroadcast;
-import io.gatun.collectives.message.TreeGather;
-import io.gatun.collectives.message.TreeReduce;
-import io.gatun.collectives.message.TreeScatter;
 import io.gatun.collectives.message.TwoLevel;
 
 /** The algorithms that come with Gatun. Each is loaded on first use, and a team has its own instance. */
@@ -32,14 +27,13 @@ enum BuiltIn implements Algorithms.Named {
     BINOMIAL_BROADCAST("binomial"),
     KNOMIAL_BROADCAST("k-nomial"),
     SCATTER_ALL_GATHER("scatter-allgather"),
-    BINOMIAL_GATHER("binomial"),
-    BINOMIAL_SCATTER("binomial"),
+    BINOMIAL("binomial"),
+    KNOMIAL("k-nomial"),
     BRUCK_ALL_GATHER("bruck"),
     BRUCK_ALL_TO_ALL("bruck"),
     PAIRWISE("pairwise"),
     RING("ring"),
-    BINOMIAL_REDUCE("binomial"),
-    KNOMIAL_REDUCE("k-nomial"),
+
     RECURSIVE_DOUBLING("recursive-doubling"),
     RABENSEIFNER("rabenseifner"),
     REDUCE_THEN_SCATTER("reduce-then-scatter"),
@@ -49,6 +43,7 @@ enum BuiltIn implements Algorithms.Named {
     CONSENSUS("consensus");
 
     private static final int RADIX = 4;
+    private static final int PAIRWISE_PEERS = 4;
 
     private final String label;
 
@@ -80,17 +75,16 @@ enum BuiltIn implements Algorithms.Named {
             case DISSEMINATION -> new Dissemination();
             case BINOMIAL_BROADCAST -> new TreeBroadcast(2);
             case KNOMIAL_BROADCAST -> new TreeBroadcast(RADIX);
-            case SCATTER_ALL_GATHER -> new ScatterAllGather();
-            case BINOMIAL_GATHER -> new TreeGather();
-            case BINOMIAL_SCATTER -> new TreeScatter();
+
+            case BINOMIAL -> new Tree(2);
+            case KNOMIAL -> new Tree(RADIX);
             case BRUCK_ALL_GATHER -> new BruckAllGather();
             case BRUCK_ALL_TO_ALL -> new BruckAllToAll();
-            case PAIRWISE -> new Pairwise();
-            case RING -> new Ring();
-            case BINOMIAL_REDUCE -> new TreeReduce(2);
-            case KNOMIAL_REDUCE -> new TreeReduce(RADIX);
-            case RECURSIVE_DOUBLING -> new RecursiveDoubling();
-            case RABENSEIFNER -> new Rabenseifner();
+            case PAIRWISE -> new Linear(PAIRWISE_PEERS);
+            case RING, SCATTER_ALL_GATHER -> new Ring();
+
+            case RECURSIVE_DOUBLING -> new Hypercube(false);
+            case RABENSEIFNER -> new Hypercube(true);
             case REDUCE_THEN_SCATTER -> new ReduceThenScatter();
             case DOUBLING_SCAN -> new DoublingScan();
             case CHAIN_SCAN -> new ChainScan();

@@ -1,10 +1,8 @@
 package io.gatun.collectives;
 
 import static io.gatun.collectives.BuiltIn.BETWEEN_GROUPS;
+import static io.gatun.collectives.BuiltIn.BINOMIAL;
 import static io.gatun.collectives.BuiltIn.BINOMIAL_BROADCAST;
-import static io.gatun.collectives.BuiltIn.BINOMIAL_GATHER;
-import static io.gatun.collectives.BuiltIn.BINOMIAL_REDUCE;
-import static io.gatun.collectives.BuiltIn.BINOMIAL_SCATTER;
 import static io.gatun.collectives.BuiltIn.BRUCK_ALL_GATHER;
 import static io.gatun.collectives.BuiltIn.BRUCK_ALL_TO_ALL;
 import static io.gatun.collectives.BuiltIn.CHAIN_SCAN;
@@ -12,8 +10,8 @@ import static io.gatun.collectives.BuiltIn.CONSENSUS;
 import static io.gatun.collectives.BuiltIn.DIRECT;
 import static io.gatun.collectives.BuiltIn.DISSEMINATION;
 import static io.gatun.collectives.BuiltIn.DOUBLING_SCAN;
+import static io.gatun.collectives.BuiltIn.KNOMIAL;
 import static io.gatun.collectives.BuiltIn.KNOMIAL_BROADCAST;
-import static io.gatun.collectives.BuiltIn.KNOMIAL_REDUCE;
 import static io.gatun.collectives.BuiltIn.LINEAR;
 import static io.gatun.collectives.BuiltIn.NEIGHBORHOOD;
 import static io.gatun.collectives.BuiltIn.PAIRWISE;
@@ -40,6 +38,7 @@ import static io.gatun.collectives.Collective.SPARSE_ALL_TO_ALL;
 
 import io.gatun.collectives.Algorithms.Chosen;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The table that chooses algorithms, from nothing but what all ranks of a call share. */
@@ -53,61 +52,48 @@ final class Choice {
 
     private record Row(Collective kind, int mostRanks, long mostBytes, BuiltIn algorithm) {}
 
-    /** The first row wins that the call fits, and whose algorithm suits it. Bytes are {@link Call#bytes()}. */
+    /** Where direct does not serve, the first row wins that the call fits and suits. Bytes are {@link Call#bytes()}. */
     private static final List<Row> TABLE = List.of(
-            new Row(BARRIER, NODE, ALL, DIRECT),
             new Row(BARRIER, ANY, ALL, TWO_LEVEL),
             new Row(BARRIER, ANY, ALL, DISSEMINATION),
-            new Row(BROADCAST, NODE, ALL, DIRECT),
             new Row(BROADCAST, ANY, ALL, TWO_LEVEL),
             new Row(BROADCAST, 2, ALL, LINEAR),
             new Row(BROADCAST, ANY, 2 * KIB, KNOMIAL_BROADCAST),
             new Row(BROADCAST, 4, ALL, BINOMIAL_BROADCAST),
             new Row(BROADCAST, ANY, 512 * KIB, BINOMIAL_BROADCAST),
             new Row(BROADCAST, ANY, ALL, SCATTER_ALL_GATHER),
-            new Row(GATHER, NODE, ALL, DIRECT),
             new Row(GATHER, 8, ALL, LINEAR),
-            new Row(GATHER, ANY, 4 * KIB, BINOMIAL_GATHER),
+            new Row(GATHER, ANY, 4 * KIB, BINOMIAL),
             new Row(GATHER, ANY, ALL, LINEAR),
-            new Row(SCATTER, NODE, ALL, DIRECT),
             new Row(SCATTER, 8, ALL, LINEAR),
-            new Row(SCATTER, ANY, 4 * KIB, BINOMIAL_SCATTER),
+            new Row(SCATTER, ANY, 4 * KIB, BINOMIAL),
             new Row(SCATTER, ANY, ALL, LINEAR),
-            new Row(ALL_GATHER, NODE, ALL, DIRECT),
             new Row(ALL_GATHER, ANY, 64 * KIB, TWO_LEVEL),
             new Row(ALL_GATHER, 4, ALL, LINEAR),
             new Row(ALL_GATHER, ANY, 8 * KIB, BRUCK_ALL_GATHER),
             new Row(ALL_GATHER, ANY, ALL, RING),
-            new Row(ALL_TO_ALL, NODE, ALL, DIRECT),
             new Row(ALL_TO_ALL, 16, ALL, LINEAR),
             new Row(ALL_TO_ALL, ANY, 256, BRUCK_ALL_TO_ALL),
             new Row(ALL_TO_ALL, ANY, ALL, PAIRWISE),
-            new Row(REDUCE, NODE, ALL, DIRECT),
             new Row(REDUCE, ANY, ALL, TWO_LEVEL),
-            new Row(REDUCE, ANY, 2 * KIB, KNOMIAL_REDUCE),
-            new Row(REDUCE, 2, ALL, BINOMIAL_REDUCE),
-            new Row(REDUCE, ANY, 64 * KIB, BINOMIAL_REDUCE),
+            new Row(REDUCE, ANY, 2 * KIB, KNOMIAL),
+            new Row(REDUCE, 2, ALL, BINOMIAL),
+            new Row(REDUCE, ANY, 64 * KIB, BINOMIAL),
             new Row(REDUCE, ANY, ALL, RABENSEIFNER),
-            new Row(ALL_REDUCE, NODE, ALL, DIRECT),
             new Row(ALL_REDUCE, ANY, ALL, TWO_LEVEL),
             new Row(ALL_REDUCE, ANY, 8 * KIB, RECURSIVE_DOUBLING),
             new Row(ALL_REDUCE, ANY, 512 * KIB, RABENSEIFNER),
             new Row(ALL_REDUCE, 64, ALL, RING),
             new Row(ALL_REDUCE, ANY, ALL, RABENSEIFNER),
-            new Row(REDUCE_SCATTER, NODE, ALL, DIRECT),
             new Row(REDUCE_SCATTER, 4, ALL, RING),
             new Row(REDUCE_SCATTER, ANY, 64 * KIB, REDUCE_THEN_SCATTER),
             new Row(REDUCE_SCATTER, ANY, ALL, RING),
             new Row(REDUCE_SCATTER, ANY, ALL, REDUCE_THEN_SCATTER),
-            new Row(SCAN, NODE, ALL, DIRECT),
             new Row(SCAN, 3, ALL, CHAIN_SCAN),
             new Row(SCAN, ANY, ALL, DOUBLING_SCAN),
-            new Row(EXCLUSIVE_SCAN, NODE, ALL, DIRECT),
             new Row(EXCLUSIVE_SCAN, 3, ALL, CHAIN_SCAN),
             new Row(EXCLUSIVE_SCAN, ANY, ALL, DOUBLING_SCAN),
-            new Row(NEIGHBOR_ALL_GATHER, NODE, ALL, DIRECT),
             new Row(NEIGHBOR_ALL_GATHER, ANY, ALL, NEIGHBORHOOD),
-            new Row(NEIGHBOR_ALL_TO_ALL, NODE, ALL, DIRECT),
             new Row(NEIGHBOR_ALL_TO_ALL, ANY, ALL, NEIGHBORHOOD),
             new Row(SPARSE_ALL_TO_ALL, ANY, ALL, CONSENSUS));
 
@@ -135,6 +121,11 @@ final class Choice {
     }
 
     private static BuiltIn lookUp(Call call) {
+        if (call.kind != SPARSE_ALL_TO_ALL
+                && call.size() <= NODE
+                && DIRECT.on(call.team).algorithm().suits(call)) {
+            return DIRECT;
+        }
         for (int i = 0; ; i++) { // Each kind's last row takes any call.
             Row row = TABLE.get(i);
             if (row.kind == call.kind
@@ -147,10 +138,10 @@ final class Choice {
     }
 
     static List<BuiltIn> algorithmsFor(Collective kind) {
-        return TABLE.stream()
+        Stream<BuiltIn> rows = TABLE.stream()
                 .filter(row -> row.kind == kind)
                 .map(Row::algorithm)
-                .distinct()
-                .toList();
+                .distinct();
+        return (kind == SPARSE_ALL_TO_ALL ? rows : Stream.concat(Stream.of(DIRECT), rows)).toList();
     }
 }

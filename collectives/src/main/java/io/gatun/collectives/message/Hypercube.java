@@ -1,20 +1,79 @@
 package io.gatun.collectives.message;
 
+import io.gatun.collectives.Algorithm;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Schedule;
+import io.gatun.core.Channel;
 
 /**
- * Fits any number of ranks to a power of two. The first ranks pair up, and the odd one of each pair takes the corner of
- * both; so corners keep the order of ranks.
+ * A reduction among the corners of a hypercube, in log2(n) rounds or twice as many. To fit a power of two, the first ranks
+ * pair up, and the odd one of each pair takes the corner of both; so corners keep the order of ranks.
+ *
+ * @param halving Rabenseifner's reduce or allreduce, in which a corner sends less than twice the vector; else the allreduce
+ *     by recursive doubling, for short vectors
  */
-final class Hypercube {
-    /** The corner of a rank that has handed its part to the next. */
-    static final int NONE = -1;
+public record Hypercube(boolean halving) implements Algorithm {
+    @Override
+    public void plan(Call call, Schedule schedule) {
+        int rank = call.rank();
+        boolean paired = rank < 2 * pairs(call);
+        boolean passesBack = paired && (!call.kind().hasRoot() || call.root() == (rank & ~1));
+        if (paired && rank % 2 == 0) {
+            schedule.send(call.send(), rank + 1);
+            schedule.await();
+            schedule.receive(call.receive(), passesBack ? rank + 1 : Channel.NO_RANK);
+            return;
+        }
+        Buffer incoming = schedule.scratch(call.bytes());
+        Buffer result = call.receive().isAbsent() ? schedule.scratch(call.bytes()) : call.receive();
+        if (paired) {
+            schedule.receive(incoming, rank - 1);
+            schedule.await();
+            schedule.reduce(incoming, call.send(), result);
+        }
+        fold(call, schedule, 1, paired ? result : call.send(), result, incoming);
+        schedule.send(result, passesBack ? rank - 1 : Channel.NO_RANK);
+    }
 
-    private Hypercube() {}
+    /** Reduces {@code input} over the corners that differ from this one in {@code bit} and above. */
+    private void fold(Call call, Schedule schedule, int bit, Buffer input, Buffer result, Buffer incoming) {
+        if (bit == corners(call)) {
+            schedule.copy(input, result);
+            return;
+        }
+        int corner = cornerFor(call, call.rank());
+        int partner = rankAt(call, corner ^ bit);
+        int mine = (corner & bit) == 0 ? 0 : 1;
+        if (!halving) {
+            // Partners combine the same operands in the same order, and get the same bits.
+            schedule.exchange(input, partner, incoming, partner);
+            schedule.reduce(mine == 0 ? input : incoming, mine == 0 ? incoming : input, result);
+            fold(call, schedule, 2 * bit, result, result, incoming);
+            return;
+        }
+        // Partners halve what each is responsible for until every piece is reduced, and then join the halves again.
+        Buffer inputs = input.split(2, call.unit());
+        Buffer results = result.split(2, call.unit());
+        Buffer kept = results.block(mine);
+        Buffer theirs = incoming.slice(0, kept.bytes());
+        schedule.exchange(inputs.block(1 - mine), partner, theirs, partner);
+        schedule.reduce(mine == 0 ? inputs.block(0) : theirs, mine == 0 ? theirs : inputs.block(1), kept);
 
-    static int corners(Call call) {
+        fold(call, schedule, 2 * bit, kept, kept, incoming);
+
+        // For a reduce, halves only travel towards the root's corner.
+        int away = call.kind().hasRoot() ? (corner ^ cornerFor(call, call.root())) / bit : 0;
+        if (away == 0) {
+            schedule.receive(results.block(1 - mine), partner);
+        }
+        if (away == 1 || !call.kind().hasRoot()) {
+            schedule.send(kept, partner);
+        }
+        schedule.await();
+    }
+
+    private static int corners(Call call) {
         return Integer.highestOneBit(call.size());
     }
 
@@ -22,53 +81,12 @@ final class Hypercube {
         return call.size() - corners(call);
     }
 
-    static boolean isPaired(Call call) {
-        return call.rank() < 2 * pairs(call);
-    }
-
     /** The corner that holds a rank's part. */
-    static int cornerFor(Call call, int rank) {
+    private static int cornerFor(Call call, int rank) {
         return rank < 2 * pairs(call) ? rank / 2 : rank - pairs(call);
     }
 
-    static int ownCorner(Call call) {
-        return isPaired(call) && call.rank() % 2 == 0 ? NONE : cornerFor(call, call.rank());
-    }
-
-    static int rankAt(Call call, int corner) {
+    private static int rankAt(Call call, int corner) {
         return corner < pairs(call) ? 2 * corner + 1 : corner + pairs(call);
-    }
-
-    /** Combines the inputs of this rank's pair, if it is in one, and returns what its corner starts with. */
-    static Buffer enter(Call call, Schedule schedule, Buffer incoming, Buffer sum) {
-        if (!isPaired(call)) {
-            return call.send();
-        }
-        if (ownCorner(call) == NONE) {
-            schedule.send(call.send(), call.rank() + 1);
-            schedule.await();
-        } else {
-            schedule.receive(incoming, call.rank() - 1);
-            schedule.await();
-            schedule.reduce(incoming, call.send(), sum);
-        }
-        return sum;
-    }
-
-    /** Passes the result back within this rank's pair, if the even rank wants it. */
-    static void leave(Call call, Schedule schedule, Buffer result) {
-        if (isPaired(call) && (!call.kind().hasRoot() || call.root() == (call.rank() & ~1))) {
-            if (ownCorner(call) == NONE) {
-                schedule.receive(result, call.rank() + 1);
-            } else {
-                schedule.send(result, call.rank() - 1);
-            }
-        }
-    }
-
-    /** Combines this corner's data with that from across {@code bit}, the lower corner's on the left. */
-    static void combine(Call call, Schedule schedule, int bit, Buffer own, Buffer other, Buffer out) {
-        boolean lower = (ownCorner(call) & bit) == 0;
-        schedule.reduce(lower ? own : other, lower ? other : own, out);
     }
 }

@@ -6,8 +6,16 @@ import io.gatun.collectives.Call;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Schedule;
 
-/** Moves each block with one message, all at once. It takes any blocks, in one group or between two. */
-public final class Linear implements Algorithm {
+/**
+ * Moves each block with one message. It takes any blocks, in one group or between two.
+ *
+ * @param peersAtOnce how many ranks it talks to at a time; with few, large blocks do not crowd the network
+ */
+public record Linear(int peersAtOnce) implements Algorithm {
+    public Linear() {
+        this(Integer.MAX_VALUE);
+    }
+
     @Override
     public void plan(Call call, Schedule schedule) {
         Collective kind = call.kind();
@@ -22,13 +30,17 @@ public final class Linear implements Algorithm {
         int peers = call.team().peerCount();
         int first = call.team().hasRemote() ? 0 : 1;
         // Each rank starts with its own neighbour, so that no rank is everybody's first.
-        for (int step = first; step < peers && !kind.isFromRoot(); step++) {
-            int from = Math.floorMod(call.rank() - step, peers);
-            schedule.receive(call.receive().block(from), from);
-        }
-        for (int step = first; step < peers && !kind.isToRoot(); step++) {
-            int to = (call.rank() + step) % peers;
-            schedule.send(outgoing(call, to), to);
+        for (int start = first, end; start < peers; start = end) {
+            end = start + Math.min(peersAtOnce, peers - start);
+            schedule.await();
+            for (int step = start; step < end && !kind.isFromRoot(); step++) {
+                int from = Math.floorMod(call.rank() - step, peers);
+                schedule.receive(call.receive().block(from), from);
+            }
+            for (int step = start; step < end && !kind.isToRoot(); step++) {
+                int to = (call.rank() + step) % peers;
+                schedule.send(outgoing(call, to), to);
+            }
         }
         if (first == 1) {
             keepOwnBlock(call, schedule);

@@ -5,10 +5,11 @@ import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Call;
 import io.gatun.collectives.Collective;
 import io.gatun.collectives.Schedule;
+import io.gatun.core.Channel;
 
 /**
- * Allgather, reduce-scatter, and allreduce as one after the other, for large data: in each of n - 1 steps a rank passes a
- * block to the next. It talks to two ranks only, and sends the least that is possible.
+ * For large data: in each of n - 1 steps a rank passes a block to the next. It talks to two ranks only, and sends the least
+ * that is possible. An allreduce is a reduce-scatter and then an allgather, and a broadcast a scatter and then an allgather.
  */
 public final class Ring implements Algorithm {
     @Override
@@ -20,20 +21,35 @@ public final class Ring implements Algorithm {
     public void plan(Call call, Schedule schedule) {
         if (call.kind() == Collective.ALL_GATHER) {
             Linear.keepOwnBlock(call, schedule);
-            circulate(call, schedule, call.receive());
+            circulate(call, schedule, call.receive(), call.rank(), next(call), previous(call));
+        } else if (call.kind() == Collective.BROADCAST) {
+            broadcast(call, schedule);
         } else if (call.kind() == Collective.REDUCE_SCATTER) {
             accumulate(call, schedule, call.send(), call.receive());
         } else {
             Buffer result = call.receive().split(call.size(), call.unit());
             accumulate(call, schedule, call.send().split(call.size(), call.unit()), result.block(call.rank()));
-            circulate(call, schedule, result);
+            circulate(call, schedule, result, call.rank(), next(call), previous(call));
         }
     }
 
-    private static void circulate(Call call, Schedule schedule, Buffer blocks) {
+    private static void broadcast(Call call, Schedule schedule) {
+        Buffer packed = schedule.packed(call.data());
+        schedule.copy(call.send(), packed);
+        Buffer pieces = packed.split(call.size(), 1);
+        int place = Tree.place(call, call.root());
+        Tree.descend(call, schedule, pieces, place);
+        schedule.await();
+        // The root has everything, and its buffer may be read-only, so the ring is open before it.
+        int to = next(call) == call.root() ? Channel.NO_RANK : next(call);
+        circulate(call, schedule, pieces, place, to, call.isRoot() ? Channel.NO_RANK : previous(call));
+        schedule.copy(packed, call.receive());
+    }
+
+    private static void circulate(Call call, Schedule schedule, Buffer blocks, int own, int to, int from) {
         for (int step = 0; step < call.size() - 1; step++) {
-            schedule.exchange(
-                    blocks.block(behind(call, step)), next(call), blocks.block(behind(call, step + 1)), previous(call));
+            Buffer out = blocks.block(Math.floorMod(own - step, call.size()));
+            schedule.exchange(out, to, blocks.block(Math.floorMod(own - step - 1, call.size())), from);
         }
     }
 
@@ -59,11 +75,11 @@ public final class Ring implements Algorithm {
         return Math.floorMod(call.rank() - distance, call.size());
     }
 
-    static int previous(Call call) {
+    private static int previous(Call call) {
         return behind(call, 1);
     }
 
-    static int next(Call call) {
+    private static int next(Call call) {
         return behind(call, -1);
     }
 }

@@ -5,13 +5,7 @@ import io.gatun.collectives.Call;
 import io.gatun.collectives.Schedule;
 
 /** A broadcast down a k-nomial {@link Tree}, largest subtrees first. Radix 2 gives the binomial tree. */
-public final class TreeBroadcast implements Algorithm {
-    private final int radix;
-
-    public TreeBroadcast(int radix) {
-        this.radix = radix;
-    }
-
+public record TreeBroadcast(int radix) implements Algorithm {
     @Override
     public void plan(Call call, Schedule schedule) {
         int size = call.size();
