@@ -1,5 +1,6 @@
 package io.gatun;
 
+import io.gatun.collectives.internal.Inbox;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
@@ -10,7 +11,6 @@ import io.gatun.core.control.PublishedText;
 import io.gatun.core.engine.Engine;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.support.Shortages;
-import io.gatun.internal.Inbox;
 import io.gatun.internal.Interrupts;
 import io.gatun.internal.Texts;
 import java.io.IOException;

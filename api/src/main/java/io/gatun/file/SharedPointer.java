@@ -1,9 +1,9 @@
 package io.gatun.file;
 
 import io.gatun.Communicator;
+import io.gatun.collectives.internal.Inbox;
 import io.gatun.core.Request;
 import io.gatun.core.reduce.Op;
-import io.gatun.internal.Inbox;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.concurrent.atomic.AtomicLong;

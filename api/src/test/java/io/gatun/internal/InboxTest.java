@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gatun.Communicator;
 import io.gatun.Gatun;
+import io.gatun.collectives.internal.Inbox;
 import io.gatun.core.GatunException;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;

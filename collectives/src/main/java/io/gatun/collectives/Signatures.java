@@ -1,13 +1,15 @@
 package io.gatun.collectives;
 
+import io.gatun.collectives.internal.Inbox;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.Message;
 import io.gatun.core.Request;
 import io.gatun.core.SendMode;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Elements may differ legally, so they are no part of the stamp. A label is the stamp with the {@link Elements} of the
  * data in its highest bits.
  */
-final class Signatures {
+final class Signatures implements Inbox.Handler {
     private static final long SECOND = 1_000_000_000;
     private static final long LONGEST_PAUSE = 16 * SECOND;
 
@@ -43,7 +45,8 @@ final class Signatures {
     private final long[] history = new long[REMEMBERED * FIELDS];
 
     /** A field, because the channel holds it weakly. */
-    private final Runnable noteReader = this::readNotes;
+    @SuppressWarnings("FieldCanBeLocal")
+    private final Inbox noteReader;
 
     // Of a pooled call: the elements that this rank has sent or been sent, and those of its receive buffer.
     private boolean pooled;
@@ -62,10 +65,11 @@ final class Signatures {
     Signatures(Channels channels) {
         main = channels.main;
         notes = channels.open(0, main.group());
+        noteReader = new Inbox(notes, 0, this);
         notes.onArrival(noteReader);
     }
 
-    /** Begins a call, and returns its {@link #label} for a pooled one. The last arguments are as in {@link Call}. */
+    /** Begins a call, and returns its {@link #label} for a pooled one. The elements are those of its two buffers. */
     int enter(long word, long bytes, boolean pooled, int sentElement, int expectedElement) {
         this.pooled = pooled;
         this.expectedElement = expectedElement;
@@ -174,42 +178,19 @@ final class Signatures {
         }
         int below = Math.floorMod(main.rank() - 1, main.size());
         int above = (main.rank() + 1) % main.size();
-        int[] ranks = {
-            below,
-            above == below ? Channel.NO_RANK : above,
-            awaited == below || awaited == above ? Channel.NO_RANK : awaited
-        };
-        for (int rank : ranks) {
+        for (int rank : IntStream.of(below, above, awaited).distinct().toArray()) {
             // Nobody asks how it went: a rank that has left needs no note.
             Request _ = notes.startSend(
                     MemorySegment.ofArray(note), 0, NOTE_LONGS, Datatype.LONG, rank, 0, SendMode.STANDARD);
         }
     }
 
-    private void readNotes() {
-        for (Message message = nextNote(); message != null; message = nextNote()) {
-            long[] note = new long[NOTE_LONGS];
-            int peer = message.status().source();
-            Request receiving = message.startReceive(MemorySegment.ofArray(note), 0, NOTE_LONGS, Datatype.LONG);
-            notes.newTask(() -> {
-                        boolean arrived = receiving.isDone();
-                        String difference = arrived ? compare(peer, note) : null;
-                        if (difference != null) {
-                            main.revoke(
-                                    Kind.MISMATCH,
-                                    String.valueOf(mismatch(difference).getMessage()));
-                        }
-                        return arrived;
-                    })
-                    .start();
-        }
-    }
-
-    private @Nullable Message nextNote() {
-        try {
-            return notes.tryTake(Channel.ANY_SOURCE, 0);
-        } catch (GatunException closedOrRankDied) {
-            return null;
+    /** Takes another rank's note. */
+    @Override
+    public void handle(int peer, int tag, byte[] note) {
+        String difference = compare(peer, MemorySegment.ofArray(note).toArray(ValueLayout.JAVA_LONG_UNALIGNED));
+        if (difference != null) {
+            main.revoke(Kind.MISMATCH, String.valueOf(mismatch(difference).getMessage()));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.gatun.internal.monitor;
 
+import io.gatun.collectives.internal.Inbox;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.Request;
@@ -11,7 +12,6 @@ import io.gatun.core.engine.inspect.Inspector;
 import io.gatun.core.watch.DeadlockWatch;
 import io.gatun.core.watch.RankView;
 import io.gatun.core.watch.RemoteSurvey;
-import io.gatun.internal.Inbox;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.util.BitSet;

@@ -1,4 +1,4 @@
-package io.gatun.internal;
+package io.gatun.collectives.internal;
 
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
@@ -11,23 +11,12 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Hands messages to a handler as they arrive, whatever the rank is doing, for as long as its owner keeps it reachable. Any
- * thread may run it, to take those that came before.
+ * thread may run it, to take those that came before. It listens once it has been given to {@link Channel#onArrival}.
  */
-public final class Inbox implements Runnable {
+public record Inbox(Channel channel, int tag, Inbox.Handler handler) implements Runnable {
     /** Runs under the rules of {@link Steps#advance()}. */
     public interface Handler {
         void handle(int from, int tag, byte[] data);
-    }
-
-    private final Channel channel;
-    private final int tag;
-    private final Handler handler;
-
-    /** It is not listening until it has been given to {@link Channel#onArrival}. */
-    public Inbox(Channel channel, int tag, Handler handler) {
-        this.channel = channel;
-        this.tag = tag;
-        this.handler = handler;
     }
 
     @Override
