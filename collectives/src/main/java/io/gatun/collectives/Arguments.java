@@ -33,44 +33,6 @@ final class Arguments {
         return this;
     }
 
-    /** Takes what {@link Collectives#call} does. */
-    Arguments describe(
-            int root,
-            @Nullable Object detail,
-            MemorySegment send,
-            long sendOffset,
-            long sendCount,
-            Object sendLayout,
-            MemorySegment receive,
-            long receiveOffset,
-            long receiveCount,
-            Object receiveLayout) {
-        root(root);
-        if (call.kind.reduces()) {
-            Op op = (Op) Objects.requireNonNull(detail, "op");
-            Datatype receiveType = (Datatype) receiveLayout;
-            return sendLayout instanceof Blocks blocks
-                    ? reducing(send, sendOffset, blocks, receive, receiveOffset, receiveType, op)
-                    : reducing(
-                            send,
-                            sendOffset,
-                            (Datatype) sendLayout,
-                            receive,
-                            receiveOffset,
-                            receiveType,
-                            sendCount,
-                            op);
-        }
-        if (call.kind.isAmongNeighbors()) {
-            neighbors((Neighbors) Objects.requireNonNull(detail, "neighbors"));
-        }
-        return call.kind == Collective.BARRIER
-                ? this
-                : send(send, sendOffset, sendCount, sendLayout)
-                        .receive(receive, receiveOffset, receiveCount, receiveLayout)
-                        .moving();
-    }
-
     Arguments root(int root) {
         boolean special = call.team.hasRemote() && (root == Collectives.ROOT || root == Channel.NO_RANK);
         if (!special && (root < 0 || root >= call.team.peerCount())) {
@@ -83,7 +45,7 @@ final class Arguments {
 
     Arguments neighbors(Neighbors neighbors) {
         requireOneGroup();
-        neighbors.check(call.size());
+        Objects.requireNonNull(neighbors, "neighbors").check(call.size());
         call.neighbors = neighbors;
         call.uniform = false;
         return this;
@@ -145,42 +107,44 @@ final class Arguments {
         return !call.kind.gathers() ? 1 : neighbors != null ? neighbors.sourceCount() : call.team.peerCount();
     }
 
-    private Arguments send(MemorySegment data, long offset, long count, Object layout) {
+    Arguments from(MemorySegment data, long offset, @Nullable Blocks blocks) {
+        return from(data, offset, 0, Blocks.orAbsent(blocks));
+    }
+
+    /** Describes the send buffer. Its layout is the {@link Datatype} of equal blocks, or else {@link Blocks}. */
+    Arguments from(MemorySegment data, long offset, long count, Object layout) {
         call.uniform &= !(layout instanceof Blocks);
-        if (takesSend(data)) {
+        sendInPlace = sends() && Collectives.isInPlace(data);
+        if (sendInPlace) {
+            checkInPlace(!call.kind.isFromRoot() && receives());
+        } else if (sends()) {
             set(call.send, data, offset, count, layout, sendBlocks(), false);
         }
         return this;
     }
 
-    private Arguments receive(MemorySegment data, long offset, long count, Object layout) {
+    Arguments into(MemorySegment data, long offset, @Nullable Blocks blocks) {
+        return into(data, offset, 0, Blocks.orAbsent(blocks));
+    }
+
+    /** Describes the receive buffer, and completes a call that moves data. A refused call keeps no buffer. */
+    Arguments into(MemorySegment data, long offset, long count, Object layout) {
+        try {
+            receive(data, offset, count, layout);
+            return moving();
+        } catch (RuntimeException refused) {
+            call.release();
+            throw refused;
+        }
+    }
+
+    private void receive(MemorySegment data, long offset, long count, Object layout) {
         call.uniform &= !(layout instanceof Blocks);
-        if (takesReceive(data)) {
+        if (receives() && Collectives.isInPlace(data)) {
+            checkInPlace(call.kind == Collective.SCATTER && call.isRoot());
+        } else if (receives()) {
             set(call.receive, data, offset, count, layout, receiveBlocks(), true);
         }
-        return this;
-    }
-
-    private boolean takesSend(MemorySegment data) {
-        if (!sends()) {
-            return false;
-        }
-        sendInPlace = Collectives.isInPlace(data);
-        if (sendInPlace) {
-            checkInPlace(!call.kind.isFromRoot() && receives());
-        }
-        return !sendInPlace;
-    }
-
-    private boolean takesReceive(MemorySegment data) {
-        if (!receives()) {
-            return false;
-        }
-        if (Collectives.isInPlace(data)) {
-            checkInPlace(call.kind == Collective.SCATTER && call.isRoot());
-            return false;
-        }
-        return true;
     }
 
     private void checkInPlace(boolean allowed) {
@@ -235,7 +199,6 @@ final class Arguments {
         }
     }
 
-    /** Completes a call that moves data without combining it. */
     private Arguments moving() {
         Call call = this.call;
         Buffer send = call.send;
@@ -249,7 +212,8 @@ final class Arguments {
             send.setToBlock(receive, call.rank());
         }
         if (call.team.hasRemote() || call.neighbors != null) {
-            return call.kind == Collective.BROADCAST ? pooled() : this;
+            call.pooled = call.kind == Collective.BROADCAST;
+            return this;
         }
         if (!send.isAbsent() && !receive.isAbsent()) {
             checkOwnBlock(call.kind.scatters() ? call.rank() : 0, call.kind.gathers() ? call.rank() : 0);
@@ -259,7 +223,8 @@ final class Arguments {
         } else if (call.kind == Collective.ALL_GATHER) {
             call.bytes = Math.ceilDiv(receive.bytes(), call.size());
         }
-        return call.uniform || call.kind == Collective.ALL_GATHER ? pooled() : this;
+        call.pooled = call.uniform || call.kind == Collective.ALL_GATHER;
+        return this;
     }
 
     private void checkOwnBlock(int from, int to) {
@@ -279,39 +244,43 @@ final class Arguments {
                 "in %s, rank %d sends itself %s but expects %s".formatted(call.kind, call.rank(), sent, expected));
     }
 
-    private Arguments pooled() {
-        call.pooled = true;
-        call.sentElement = call.send.element();
-        call.expectedElement = call.receive.element();
-        return this;
-    }
-
-    /** Describes and completes a reduction whose result is {@code count} elements. */
-    private Arguments reducing(
+    /** Describes and completes a reduction whose result is {@code count} elements, or as many as the blocks say. */
+    Arguments reducing(
             MemorySegment send,
             long sendOffset,
-            Datatype sendType,
+            Object sendLayout,
             MemorySegment receive,
             long receiveOffset,
             Datatype receiveType,
             long count,
             Op op) {
-        if (call.kind == Collective.REDUCE_SCATTER) {
-            boolean inPlace = Collectives.isInPlace(send);
-            send(
-                    inPlace ? receive : send,
-                    inPlace ? receiveOffset : sendOffset,
-                    count,
-                    inPlace ? receiveType : sendType);
-            return receive(receive, receiveOffset, count, receiveType).scatteredWith(op, inPlace);
-        }
+        Objects.requireNonNull(op, "op");
         if (call.kind.scans()) {
             requireOneGroup();
         }
-        send(send, sendOffset, count, sendType);
+        try {
+            if (call.kind != Collective.REDUCE_SCATTER) {
+                from(send, sendOffset, count, sendLayout);
+                result(receive, receiveOffset, count, receiveType);
+            } else if (Collectives.isInPlace(send)) {
+                from(receive, receiveOffset, count, sendLayout instanceof Blocks ? sendLayout : receiveType);
+                ownBlock(receive, receiveOffset, count, receiveType, sendLayout);
+                checkInPlace(true);
+            } else {
+                from(send, sendOffset, count, sendLayout);
+                ownBlock(receive, receiveOffset, count, receiveType, sendLayout);
+            }
+            return with(op);
+        } catch (RuntimeException refused) {
+            call.release();
+            throw refused;
+        }
+    }
+
+    private void result(MemorySegment data, long offset, long count, Datatype type) {
         boolean hasResult = call.kind != Collective.EXCLUSIVE_SCAN || call.rank() > 0;
         if (hasResult || sendInPlace) {
-            receive(receive, receiveOffset, count, receiveType);
+            receive(data, offset, count, type);
         }
         if (sendInPlace) {
             call.send.set(call.receive);
@@ -319,31 +288,17 @@ final class Arguments {
         if (!hasResult) {
             call.receive.setAbsent();
         }
-        return with(op);
     }
 
-    private Arguments reducing(
-            MemorySegment send,
-            long sendOffset,
-            Blocks blocks,
-            MemorySegment receive,
-            long receiveOffset,
-            Datatype receiveType,
-            Op op) {
-        boolean inPlace = Collectives.isInPlace(send);
-        send(inPlace ? receive : send, inPlace ? receiveOffset : sendOffset, 0, blocks);
-        blocks.checkOneType();
-        return receive(receive, receiveOffset, blocks.counts[call.rank()], receiveType)
-                .scatteredWith(op, inPlace);
-    }
-
-    /** Completes a reduce-scatter. In place, the send buffer has been set to the receive buffer's memory. */
-    private Arguments scatteredWith(Op op, boolean inPlace) {
-        if (inPlace) {
-            checkInPlace(true);
+    /** The result of a reduce-scatter. */
+    private void ownBlock(MemorySegment data, long offset, long count, Datatype type, Object sendLayout) {
+        long own = count;
+        if (sendLayout instanceof Blocks blocks) {
+            blocks.checkOneType();
+            own = blocks.counts[call.rank()];
         }
+        receive(data, offset, own, type);
         overwritesInput = call.send.startsWith(call.receive);
-        return with(op);
     }
 
     private Arguments with(Op op) {
@@ -361,6 +316,7 @@ final class Arguments {
         }
         call.bytes = known.bytes();
         call.checkOperands();
-        return pooled();
+        call.pooled = true;
+        return this;
     }
 }

@@ -28,8 +28,6 @@ public final class Call {
      */
     boolean pooled;
 
-    int sentElement;
-    int expectedElement;
     final Buffer send;
     final Buffer receive;
 
@@ -57,7 +55,7 @@ public final class Call {
         bytes = 0;
         uniform = true;
         pooled = false;
-        sentElement = expectedElement = Elements.ANY;
+
         send.setAbsent();
         receive.setAbsent();
         neighbors = null;
@@ -73,8 +71,7 @@ public final class Call {
         bytes = other.bytes;
         uniform = other.uniform;
         pooled = other.pooled;
-        sentElement = other.sentElement;
-        expectedElement = other.expectedElement;
+
         neighbors = other.neighbors;
         outgoing = other.outgoing;
         incoming = other.incoming;

@@ -78,7 +78,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
 
     /** Ends when every rank has started it. */
     public R barrier() {
-        return call(BARRIER, 0, null, MemorySegment.NULL, 0, 0, BYTE, MemorySegment.NULL, 0, 0, BYTE);
+        return submit(begin(BARRIER));
     }
 
     public final R broadcast(MemorySegment data, int root) {
@@ -118,18 +118,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             @Nullable Blocks receiveBlocks,
             int root) {
-        return call(
-                GATHER,
-                root,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                0,
-                Blocks.orAbsent(receiveBlocks));
+        return submit(begin(GATHER)
+                .root(root)
+                .from(send, sendOffset, sendCount, sendType)
+                .into(receive, receiveOffset, receiveBlocks));
     }
 
     public final R scatter(MemorySegment send, MemorySegment receive, int root) {
@@ -169,18 +161,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveCount,
             Datatype receiveType,
             int root) {
-        return call(
-                SCATTER,
-                root,
-                null,
-                send,
-                sendOffset,
-                0,
-                Blocks.orAbsent(sendBlocks),
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return submit(begin(SCATTER)
+                .root(root)
+                .from(send, sendOffset, sendBlocks)
+                .into(receive, receiveOffset, receiveCount, receiveType));
     }
 
     public final R allGather(MemorySegment send, MemorySegment receive) {
@@ -218,18 +202,9 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return call(
-                ALL_GATHER,
-                0,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                0,
-                Blocks.orAbsent(receiveBlocks));
+        return submit(begin(ALL_GATHER)
+                .from(send, sendOffset, sendCount, sendType)
+                .into(receive, receiveOffset, receiveBlocks));
     }
 
     public final R allToAll(MemorySegment send, MemorySegment receive) {
@@ -266,18 +241,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return call(
-                ALL_TO_ALL,
-                0,
-                null,
-                send,
-                sendOffset,
-                0,
-                Blocks.orAbsent(sendBlocks),
-                receive,
-                receiveOffset,
-                0,
-                Blocks.orAbsent(receiveBlocks));
+        return submit(begin(ALL_TO_ALL).from(send, sendOffset, sendBlocks).into(receive, receiveOffset, receiveBlocks));
     }
 
     /**
@@ -355,18 +319,8 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             Datatype receiveType,
             Op op) {
-        return call(
-                REDUCE_SCATTER,
-                0,
-                op,
-                send,
-                sendOffset,
-                0,
-                Blocks.orAbsent(sendBlocks),
-                receive,
-                receiveOffset,
-                0,
-                receiveType);
+        return submit(begin(REDUCE_SCATTER)
+                .reducing(send, sendOffset, Blocks.orAbsent(sendBlocks), receive, receiveOffset, receiveType, 0, op));
     }
 
     public final R scan(MemorySegment send, MemorySegment receive, Datatype type, Op op) {
@@ -418,18 +372,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return call(
-                NEIGHBOR_ALL_GATHER,
-                0,
-                neighbors,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return submit(begin(NEIGHBOR_ALL_GATHER)
+                .neighbors(neighbors)
+                .from(send, sendOffset, sendCount, sendType)
+                .into(receive, receiveOffset, receiveCount, receiveType));
     }
 
     public final R neighborAllGather(
@@ -441,18 +387,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return call(
-                NEIGHBOR_ALL_GATHER,
-                0,
-                neighbors,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                0,
-                Blocks.orAbsent(receiveBlocks));
+        return submit(begin(NEIGHBOR_ALL_GATHER)
+                .neighbors(neighbors)
+                .from(send, sendOffset, sendCount, sendType)
+                .into(receive, receiveOffset, receiveBlocks));
     }
 
     public final R neighborAllToAll(Neighbors neighbors, MemorySegment send, MemorySegment receive) {
@@ -470,18 +408,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return call(
-                NEIGHBOR_ALL_TO_ALL,
-                0,
-                neighbors,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return submit(begin(NEIGHBOR_ALL_TO_ALL)
+                .neighbors(neighbors)
+                .from(send, sendOffset, sendCount, sendType)
+                .into(receive, receiveOffset, receiveCount, receiveType));
     }
 
     public final R neighborAllToAll(
@@ -492,56 +422,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             MemorySegment receive,
             long receiveOffset,
             Blocks receiveBlocks) {
-        return call(
-                NEIGHBOR_ALL_TO_ALL,
-                0,
-                neighbors,
-                send,
-                sendOffset,
-                0,
-                Blocks.orAbsent(sendBlocks),
-                receive,
-                receiveOffset,
-                0,
-                Blocks.orAbsent(receiveBlocks));
-    }
-
-    /**
-     * Every collective but the sparse one.
-     *
-     * @param detail the {@link Op} of a reduction, the {@link Neighbors} of a neighbourhood collective, or else null
-     * @param sendLayout the {@link Datatype} of equal blocks, or else {@link Blocks}; likewise {@code receiveLayout}
-     */
-    private R call(
-            Collective kind,
-            int root,
-            @Nullable Object detail,
-            MemorySegment send,
-            long sendOffset,
-            long sendCount,
-            Object sendLayout,
-            MemorySegment receive,
-            long receiveOffset,
-            long receiveCount,
-            Object receiveLayout) {
-        Arguments arguments = begin(kind);
-        try {
-            arguments.describe(
-                    root,
-                    detail,
-                    send,
-                    sendOffset,
-                    sendCount,
-                    sendLayout,
-                    receive,
-                    receiveOffset,
-                    receiveCount,
-                    receiveLayout);
-        } catch (RuntimeException refused) {
-            arguments.call.release();
-            throw refused;
-        }
-        return submit(arguments);
+        return submit(begin(NEIGHBOR_ALL_TO_ALL)
+                .neighbors(neighbors)
+                .from(send, sendOffset, sendBlocks)
+                .into(receive, receiveOffset, receiveBlocks));
     }
 
     /** The collectives that move equal blocks among all ranks. */
@@ -556,18 +440,10 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             long receiveOffset,
             long receiveCount,
             Datatype receiveType) {
-        return call(
-                kind,
-                root,
-                null,
-                send,
-                sendOffset,
-                sendCount,
-                sendType,
-                receive,
-                receiveOffset,
-                receiveCount,
-                receiveType);
+        return submit(begin(kind)
+                .root(root)
+                .from(send, sendOffset, sendCount, sendType)
+                .into(receive, receiveOffset, receiveCount, receiveType));
     }
 
     R combine(
@@ -581,7 +457,9 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
             Datatype receiveType,
             long count,
             Op op) {
-        return call(kind, root, op, send, sendOffset, count, sendType, receive, receiveOffset, count, receiveType);
+        return submit(begin(kind)
+                .root(root)
+                .reducing(send, sendOffset, sendType, receive, receiveOffset, receiveType, count, op));
     }
 
     private R whole(Arguments arguments, MemorySegment send, MemorySegment receive) {
@@ -590,7 +468,7 @@ public abstract sealed class Collectives<R extends @Nullable Object> permits Blo
         Call call = arguments.call;
         return call.neighbors == null
                 ? move(call.kind, call.root, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE)
-                : call(call.kind, 0, call.neighbors, send, 0, sendCount, BYTE, receive, 0, receiveCount, BYTE);
+                : submit(arguments.from(send, 0, sendCount, BYTE).into(receive, 0, receiveCount, BYTE));
     }
 
     private R whole(Collective kind, int root, MemorySegment send, MemorySegment receive, Datatype type, Op op) {

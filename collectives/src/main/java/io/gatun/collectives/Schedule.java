@@ -63,8 +63,8 @@ public final class Schedule {
     Schedule(Channel channel, Workspace workspace, Signatures signatures, Team team) {
         this.workspace = workspace;
         this.signatures = signatures;
-        transfers = new Transfers(channel, signatures);
         absent = new Buffer(workspace);
+        transfers = new Transfers(channel, signatures, absent);
         current = new Call(workspace, team);
     }
 
@@ -266,13 +266,10 @@ public final class Schedule {
     }
 
     private Call derive(Call outer, Collective kind, Buffer send, Buffer receive) {
-        Call inner = workspace.call(outer.team).reset(kind);
-        inner.team = outer.team;
-        inner.root = outer.root;
-        inner.bytes = outer.bytes;
-        inner.uniform = outer.uniform;
-        inner.op = outer.op;
-        inner.type = outer.type;
+        Call inner = workspace.call(outer.team);
+        inner.set(outer);
+        inner.kind = kind;
+        inner.neighbors = null;
         inner.send.set(send);
         inner.receive.set(receive);
         return inner;

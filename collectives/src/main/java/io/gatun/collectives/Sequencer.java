@@ -52,9 +52,7 @@ final class Sequencer {
         Group local = user.group();
         Group remote = user.remoteGroup();
         boolean two = remote.rankOf(user.self()) == Group.ABSENT;
-        Group all = !two
-                ? local
-                : local.member(0).compareTo(remote.member(0)) < 0 ? local.union(remote) : remote.union(local);
+        Group all = two ? local.unionInAgreedOrder(remote) : local;
         algorithms = new Algorithms(user.settings());
         boolean lenient = Collectives.isLenient(user.settings());
         channel = user.open(user.deriveContext(CONTEXT_KEY), all, all);
@@ -146,7 +144,8 @@ final class Sequencer {
         algorithms.use(chosen);
         long word = Signature.of(call, chosen.hash() + identity);
         long bytes = call.team.hasRemote() ? 0 : call.bytes;
-        signatures.enter(word, bytes, call.pooled, call.sentElement, call.expectedElement);
+        signatures.enter(
+                word, bytes, call.pooled, call.pooled ? call.send.element() : Elements.ANY, call.receive.element());
     }
 
     boolean advance(Execution execution) {

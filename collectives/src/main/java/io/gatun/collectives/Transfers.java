@@ -7,7 +7,6 @@ import io.gatun.core.SendMode;
 import io.gatun.core.Sender;
 import io.gatun.core.Status;
 import io.gatun.core.data.Datatype;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.IntArrayList;
@@ -27,6 +26,7 @@ final class Transfers {
 
     private final Channel channel;
     private final Signatures signatures;
+    private final Buffer empty;
     private final Status status = new Status();
     private final List<Sender> senders = new ArrayList<>();
     private final IntArrayList destinations = new IntArrayList();
@@ -39,7 +39,8 @@ final class Transfers {
     /** Whether the awaited receive got another call's message, which {@link #status} describes. It then never ends. */
     private boolean stray;
 
-    Transfers(Channel channel, Signatures signatures) {
+    Transfers(Channel channel, Signatures signatures, Buffer empty) {
+        this.empty = empty;
         this.channel = channel;
         this.signatures = signatures;
     }
@@ -52,12 +53,8 @@ final class Transfers {
         destinations.setInt(sendsStarted, to);
         Sender sender = senders.get(sendsStarted++);
         int label = signatures.label(data.element());
-        if (data.bytes() == 0) {
-            sender.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, to, label, SendMode.STANDARD);
-        } else {
-            Buffer one = data.asOneBlock();
-            sender.start(one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), to, label, SendMode.STANDARD);
-        }
+        Buffer one = data.bytes() == 0 ? empty : data.asOneBlock();
+        sender.start(one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), to, label, SendMode.STANDARD);
     }
 
     void receive(Buffer data, int from) {
@@ -69,12 +66,8 @@ final class Transfers {
         incoming.bytes = data.bytes();
         incoming.element = data.element();
         // A rank sends all that belongs to one call before anything of the next, so its next message is the one.
-        if (incoming.bytes == 0) {
-            incoming.receiver.start(MemorySegment.NULL, 0, 0, Datatype.BYTE, from, Channel.ANY_TAG);
-        } else {
-            Buffer one = data.asOneBlock();
-            incoming.receiver.start(one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), from, Channel.ANY_TAG);
-        }
+        Buffer one = incoming.bytes == 0 ? empty : data.asOneBlock();
+        incoming.receiver.start(one.data(), one.offsetOf(0), one.countOf(0), typeOf(one), from, Channel.ANY_TAG);
     }
 
     /** The user's buffers have been checked, and algorithms may cut their bytes anywhere. */
