@@ -59,51 +59,6 @@ final class Buffers {
         }
     }
 
-    /** The elements of the items, one after the other in a new array. */
-    static Object gather(@Nullable Object array, int offset, int count, Datatype type) {
-        int length = check(array, offset, count, type);
-        Object row = type.element.newArray(length);
-        copyRuns(array, offset, type, row, length, true);
-        return row;
-    }
-
-    /** The reverse of {@link #gather}. The row may end early, even inside an item. */
-    static void scatter(Object row, @Nullable Object array, int offset, int count, Datatype type) {
-        int room = check(array, offset, count, type);
-        int length = Array.getLength(row);
-        if (length > room) {
-            throw new MPIException(length + " elements have come, but the call has room for " + room);
-        }
-        try {
-            copyRuns(array, offset, type, row, length, false);
-        } catch (ArrayStoreException e) {
-            throw new MPIException("the buffer cannot hold an object that has come: " + e.getMessage());
-        }
-    }
-
-    private static void copyRuns(
-            @Nullable Object array, int offset, Datatype type, Object row, int length, boolean toRow) {
-        if (array == null || length == 0) {
-            return;
-        }
-        if (type.layout.isContiguous()) {
-            System.arraycopy(toRow ? array : row, toRow ? offset : 0, toRow ? row : array, toRow ? 0 : offset, length);
-            return;
-        }
-        int shift = type.element.shift;
-        int[] done = {0};
-        type.layout.forEachRun((long) offset << shift, 0, (long) length << shift, (at, bytes) -> {
-            int index = (int) (at >> shift);
-            int run = (int) (bytes >> shift);
-            if (toRow) {
-                System.arraycopy(array, index, row, done[0], run);
-            } else {
-                System.arraycopy(row, done[0], array, index, run);
-            }
-            done[0] += run;
-        });
-    }
-
     /** MPJ Express copies what it sends before it receives, so programs pass one array for both. */
     @SuppressWarnings("ReferenceEquality") // Arrays have no other equality.
     static boolean areSame(@Nullable Object send, @Nullable Object receive) {

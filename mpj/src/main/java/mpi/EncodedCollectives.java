@@ -125,6 +125,6 @@ final class EncodedCollectives {
             }
             sum = next;
         }
-        result.scatter(Buffers.gather(sum, origin, count, type));
+        result.scatter(new Items(sum, origin, count, type).gather());
     }
 }

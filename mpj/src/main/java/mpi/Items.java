@@ -4,6 +4,7 @@ import io.gatun.facade.JavaMemory;
 import io.gatun.mpj.Element;
 import io.gatun.mpj.Rows;
 import io.gatun.mpj.serial.Serial;
+import java.lang.reflect.Array;
 import java.util.List;
 import mpjbuf.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -59,13 +60,49 @@ record Items(@Nullable Object buffer, int offset, int count, Datatype type) {
         return new Items(buffer, (int) start, items, type);
     }
 
-    /** See {@link Buffers#gather}. */
+    /** The elements of the items, one after the other in a new array. */
     Object gather() {
-        return Buffers.gather(buffer, offset, count, type);
+        int length = Buffers.check(buffer, offset, count, type);
+        Object row = type.element.newArray(length);
+        copyRuns(row, length, true);
+        return row;
     }
 
+    /** The reverse of {@link #gather}. The row may end early, even inside an item. */
     void scatter(Object row) {
-        Buffers.scatter(row, buffer, offset, count, type);
+        int room = Buffers.check(buffer, offset, count, type);
+        int length = Array.getLength(row);
+        if (length > room) {
+            throw new MPIException(length + " elements have come, but the call has room for " + room);
+        }
+        try {
+            copyRuns(row, length, false);
+        } catch (ArrayStoreException e) {
+            throw new MPIException("the buffer cannot hold an object that has come: " + e.getMessage());
+        }
+    }
+
+    private void copyRuns(Object row, int length, boolean toRow) {
+        if (buffer == null || length == 0) {
+            return;
+        }
+        if (type.layout.isContiguous()) {
+            System.arraycopy(
+                    toRow ? buffer : row, toRow ? offset : 0, toRow ? row : buffer, toRow ? 0 : offset, length);
+            return;
+        }
+        int shift = type.element.shift;
+        int[] done = {0};
+        type.layout.forEachRun((long) offset << shift, 0, (long) length << shift, (at, bytes) -> {
+            int index = (int) (at >> shift);
+            int run = (int) (bytes >> shift);
+            if (toRow) {
+                System.arraycopy(buffer, index, row, done[0], run);
+            } else {
+                System.arraycopy(row, done[0], buffer, index, run);
+            }
+            done[0] += run;
+        });
     }
 
     /** In one piece. */

@@ -45,8 +45,8 @@ record Job(Gatun gatun, Channel self, Channel bodies, CopyPool copies, Finalizat
     static synchronized void finish() {
         Job job = running();
         try (Gatun _ = job.gatun) {
-            job.finalization.await(BufferedSends.SENDS);
-            BufferedSends.SENDS.attach(0);
+            job.finalization.await(Transfer.BUFFERED);
+            Transfer.BUFFERED.attach(0);
         } finally {
             running = null;
             MPI.COMM_WORLD.bind(null);

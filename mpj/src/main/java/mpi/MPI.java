@@ -154,17 +154,17 @@ public class MPI {
 
     /** Lets buffered sends hold as many bytes as the buffer has. The buffer itself is not used. */
     public static void Buffer_attach(ByteBuffer buffer) {
-        BufferedSends.SENDS.attach(MPIException.ifNull(buffer, "the buffer").capacity());
+        Transfer.BUFFERED.attach(MPIException.ifNull(buffer, "the buffer").capacity());
     }
 
     public static void Buffer_attach(byte[] buffer) {
-        BufferedSends.SENDS.attach(MPIException.ifNull(buffer, "the buffer").length);
+        Transfer.BUFFERED.attach(MPIException.ifNull(buffer, "the buffer").length);
     }
 
     /** Waits until the buffered messages have left. */
     public static void Buffer_detach() {
         try {
-            BufferedSends.SENDS.detach();
+            Transfer.BUFFERED.detach();
         } catch (GatunException e) {
             throw new MPIException(e);
         }

@@ -65,7 +65,7 @@ final class Packer {
         if (items.type().element == Element.OBJECT) {
             int[] length = {0};
             int start = unpack(in, position, new Items(length, 0, 1, MPI.INT));
-            items.decode(new Items.Body((byte[]) Buffers.gather(in, start, length[0], MPI.BYTE)), null);
+            items.decode(new Items.Body((byte[]) new Items(in, start, length[0], MPI.BYTE).gather()), null);
             return start + length[0];
         }
         JavaMemory memory = items.memory();

@@ -65,7 +65,7 @@ final class Side {
             buffer = Buffers.apart(buffer, receiving.buffer);
         } else if (Buffers.areSame(buffer, receiving.buffer)) {
             Datatype own = type();
-            set(Buffers.gather(buffer, offset, count, own), 0, count * own.Size(), new Datatype(own.element));
+            set(new Items(buffer, offset, count, own).gather(), 0, count * own.Size(), new Datatype(own.element));
         }
     }
 

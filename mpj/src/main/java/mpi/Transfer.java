@@ -1,16 +1,20 @@
 package mpi;
 
 import io.gatun.core.Channel;
+import io.gatun.core.GatunException;
 import io.gatun.core.SendMode;
-import io.gatun.core.data.Datatype;
 import io.gatun.facade.JavaMemory;
 import io.gatun.facade.Packing;
+import io.gatun.facade.SendBuffer;
 import io.gatun.mpj.CopyPool;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A send or receive in flight. */
 class Transfer {
+    /** The attached buffer only gives a budget; each message gets memory of its own. */
+    static final SendBuffer BUFFERED = new SendBuffer();
+
     final io.gatun.core.Request operation;
     private final int channelTag;
 
@@ -34,8 +38,33 @@ class Transfer {
         return status;
     }
 
-    static Transfer finished(int channelTag) {
-        return new Transfer(Job.running().self().newSender(), channelTag);
+    static Transfer sendBuffered(Channel channel, Items items, int dest, int tag) {
+        int to = Envelope.destination(dest);
+        int label = Envelope.sentTag(tag);
+        if (items.isEncoded()) {
+            EncodedSend encoded = new EncodedSend(channel, items, to, true);
+            buffer(channel, encoded.header, 0, encoded.header.byteSize(), MPI.BYTE, to, label);
+            encoded.sendParts();
+        } else {
+            Buffers.check(items.buffer(), items.offset(), items.count(), items.type());
+            JavaMemory memory = items.memory();
+            buffer(channel, memory.segment(), items.start(memory), items.count(), items.type(), to, label);
+        }
+        return new Transfer(Job.running().self().newSender(), label);
+    }
+
+    /** As in MPJ Express, a full buffer makes the call wait for the earlier messages. */
+    private static void buffer(
+            Channel channel, MemorySegment data, long offset, long count, Datatype type, int to, int tag) {
+        try {
+            BUFFERED.send(channel, data, offset, count, type.layout, to, tag);
+        } catch (GatunException e) {
+            if (e.kind() != GatunException.Kind.BUFFER) {
+                throw e;
+            }
+            BUFFERED.flush();
+            BUFFERED.send(channel, data, offset, count, type.layout, to, tag);
+        }
     }
 
     /** @param copies whether the array is free again at once, as after a non-blocking send of MPJ Express */
@@ -56,7 +85,7 @@ class Transfer {
         CopyPool pool = Job.running().copies();
         MemorySegment copy = pool.take(bytes);
         Packing.pack(memory.segment(), start, items.count(), layout, copy, 0);
-        return new Transfer(channel.startSend(copy, 0, bytes, Datatype.BYTE, to, label, mode), label) {
+        return new Transfer(channel.startSend(copy, 0, bytes, MPI.BYTE.layout, to, label, mode), label) {
             @Override
             Status deliver() {
                 pool.giveBack(copy);
