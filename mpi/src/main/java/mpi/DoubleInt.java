@@ -1,11 +1,10 @@
 package mpi;
 
 /** The layout of {@link MPI#DOUBLE_INT}: a {@code double} value and its index. Immutable. */
-public final class DoubleInt extends Struct {
-    private final int value = addDouble();
-    private final int index = addInt();
-
-    DoubleInt() {}
+public final class DoubleInt extends Pair {
+    DoubleInt() {
+        super(MPI.DOUBLE);
+    }
 
     @Override
     protected Data newData() {
@@ -13,21 +12,13 @@ public final class DoubleInt extends Struct {
     }
 
     /** One pair in a buffer, and as thread-safe as that. */
-    public final class Data extends Struct.Data {
+    public final class Data extends Indexed {
         public double getValue() {
-            return getDouble(value);
-        }
-
-        public int getIndex() {
-            return getInt(index);
+            return getDouble(VALUE);
         }
 
         public void putValue(double v) {
-            putDouble(value, v);
-        }
-
-        public void putIndex(int v) {
-            putInt(index, v);
+            putDouble(VALUE, v);
         }
     }
 }

@@ -1,11 +1,10 @@
 package mpi;
 
 /** The layout of {@link MPI#FLOAT_INT}: a {@code float} value and its index. Immutable. */
-public final class FloatInt extends Struct {
-    private final int value = addFloat();
-    private final int index = addInt();
-
-    FloatInt() {}
+public final class FloatInt extends Pair {
+    FloatInt() {
+        super(MPI.FLOAT);
+    }
 
     @Override
     protected Data newData() {
@@ -13,21 +12,13 @@ public final class FloatInt extends Struct {
     }
 
     /** One pair in a buffer, and as thread-safe as that. */
-    public final class Data extends Struct.Data {
+    public final class Data extends Indexed {
         public float getValue() {
-            return getFloat(value);
-        }
-
-        public int getIndex() {
-            return getInt(index);
+            return getFloat(VALUE);
         }
 
         public void putValue(float v) {
-            putFloat(value, v);
-        }
-
-        public void putIndex(int v) {
-            putInt(index, v);
+            putFloat(VALUE, v);
         }
     }
 }

@@ -1,11 +1,10 @@
 package mpi;
 
 /** The layout of {@link MPI#INT2}: an {@code int} value and its index. Immutable. */
-public final class Int2 extends Struct {
-    private final int value = addInt();
-    private final int index = addInt();
-
-    Int2() {}
+public final class Int2 extends Pair {
+    Int2() {
+        super(MPI.INT);
+    }
 
     @Override
     protected Data newData() {
@@ -13,21 +12,13 @@ public final class Int2 extends Struct {
     }
 
     /** One pair in a buffer, and as thread-safe as that. */
-    public final class Data extends Struct.Data {
+    public final class Data extends Indexed {
         public int getValue() {
-            return getInt(value);
-        }
-
-        public int getIndex() {
-            return getInt(index);
+            return getInt(VALUE);
         }
 
         public void putValue(int v) {
-            putInt(value, v);
-        }
-
-        public void putIndex(int v) {
-            putInt(index, v);
+            putInt(VALUE, v);
         }
     }
 }

@@ -1,11 +1,10 @@
 package mpi;
 
 /** The layout of {@link MPI#LONG_INT}: a {@code long} value and its index. Immutable. */
-public final class LongInt extends Struct {
-    private final int value = addLong();
-    private final int index = addInt();
-
-    LongInt() {}
+public final class LongInt extends Pair {
+    LongInt() {
+        super(MPI.LONG);
+    }
 
     @Override
     protected Data newData() {
@@ -13,21 +12,13 @@ public final class LongInt extends Struct {
     }
 
     /** One pair in a buffer, and as thread-safe as that. */
-    public final class Data extends Struct.Data {
+    public final class Data extends Indexed {
         public long getValue() {
-            return getLong(value);
-        }
-
-        public int getIndex() {
-            return getInt(index);
+            return getLong(VALUE);
         }
 
         public void putValue(long v) {
-            putLong(value, v);
-        }
-
-        public void putIndex(int v) {
-            putInt(index, v);
+            putLong(VALUE, v);
         }
     }
 }

@@ -1,11 +1,10 @@
 package mpi;
 
 /** The layout of {@link MPI#SHORT_INT}: a {@code short} value and its index. Immutable. */
-public final class ShortInt extends Struct {
-    private final int value = addShort();
-    private final int index = setOffset(Integer.BYTES).addInt();
-
-    ShortInt() {}
+public final class ShortInt extends Pair {
+    ShortInt() {
+        super(MPI.SHORT);
+    }
 
     @Override
     protected Data newData() {
@@ -13,21 +12,13 @@ public final class ShortInt extends Struct {
     }
 
     /** One pair in a buffer, and as thread-safe as that. */
-    public final class Data extends Struct.Data {
+    public final class Data extends Indexed {
         public short getValue() {
-            return getShort(value);
-        }
-
-        public int getIndex() {
-            return getInt(index);
+            return getShort(VALUE);
         }
 
         public void putValue(short v) {
-            putShort(value, v);
-        }
-
-        public void putIndex(int v) {
-            putInt(index, v);
+            putShort(VALUE, v);
         }
     }
 }

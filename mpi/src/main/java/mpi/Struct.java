@@ -158,7 +158,7 @@ public abstract class Struct {
         return Errors.WORLD.call(() -> add(type, length));
     }
 
-    private int add(Datatype fieldType, int length) {
+    final int add(Datatype fieldType, int length) {
         checkOpen();
         int offset = extent;
         extent = Math.toIntExact(offset + Datatype.defined(fieldType).offsetOf(length));
