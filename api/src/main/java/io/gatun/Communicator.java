@@ -64,10 +64,7 @@ public final class Communicator extends BlockingCollectives {
     }
 
     private Communicator relative(Channel other) {
-        return withOwnAlgorithms(new Communicator(other, job));
-    }
-
-    private Communicator withOwnAlgorithms(Communicator derived) {
+        Communicator derived = new Communicator(other, job);
         derived.algorithms().inherit(algorithms());
         return derived;
     }
@@ -308,19 +305,19 @@ public final class Communicator extends BlockingCollectives {
      */
     public Communicator spawn(int root, Program... programs) {
         requireInter(false, "spawn");
-        return withOwnAlgorithms(job().dynamics().spawn(this, root, List.of(programs)));
+        return relative(job().dynamics().spawn(this, root, List.of(programs)));
     }
 
     /** Waits for a group to {@link #connect} to the root's port, and gives the intercommunicator to it. All ranks call it. */
     public Communicator accept(@Nullable Port port, int root) {
         requireInter(false, "accept");
-        return withOwnAlgorithms(job().dynamics().accept(this, port, root));
+        return relative(job().dynamics().accept(this, port, root));
     }
 
     /** Waits until the port that the root names {@linkplain #accept accepts} this group. All ranks call it. */
     public Communicator connect(@Nullable String portName, int root) {
         requireInter(false, "connect");
-        return withOwnAlgorithms(job().dynamics().connect(this, portName, root, job().joinsAreInterruptible));
+        return relative(job().dynamics().connect(this, portName, root, job().joinsAreInterruptible));
     }
 
     /**

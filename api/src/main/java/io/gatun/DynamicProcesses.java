@@ -70,7 +70,7 @@ final class DynamicProcesses {
         return port;
     }
 
-    Communicator accept(Communicator local, @Nullable Port port, int root) {
+    Channel accept(Communicator local, @Nullable Port port, int root) {
         return join(local, root, true, local.job().joinsAreInterruptible, () -> {
             if (port == null) {
                 throw new GatunException(Kind.PORT, "the root must pass a port that it has opened and not closed");
@@ -79,7 +79,7 @@ final class DynamicProcesses {
         });
     }
 
-    Communicator connect(Communicator local, @Nullable String name, int root, boolean interruptible) {
+    Channel connect(Communicator local, @Nullable String name, int root, boolean interruptible) {
         return join(local, root, false, interruptible, () -> PortListener.call(String.valueOf(name), settings));
     }
 
@@ -87,11 +87,11 @@ final class DynamicProcesses {
     Optional<Communicator> joinParent(Communicator world, String value) {
         String prefix = world.channel().self().job() + " ";
         return value.startsWith(prefix)
-                ? Optional.of(connect(world, value.substring(prefix.length()), 0, false))
+                ? Optional.of(new Communicator(connect(world, value.substring(prefix.length()), 0, false), world.job()))
                 : Optional.empty();
     }
 
-    Communicator spawn(Communicator local, int root, List<Program> programs) {
+    Channel spawn(Communicator local, int root, List<Program> programs) {
         AtomicReference<@Nullable SpawnedJob> started = new AtomicReference<>();
         try {
             new Texts(local.channel(), local).fromRoot(root, () -> {
@@ -106,7 +106,7 @@ final class DynamicProcesses {
                 return "";
             });
             SpawnedJob child = started.get();
-            Communicator joined = join(
+            Channel joined = join(
                     local,
                     root,
                     true,
@@ -140,10 +140,10 @@ final class DynamicProcesses {
         Log.warn("A spawned job failed: " + failure.message());
     }
 
-    private Communicator join(
+    private Channel join(
             Communicator local, int root, boolean accepting, boolean interruptible, Supplier<AuthSocket> sockets) {
         try (PortExchange exchange = new PortExchange(local.channel(), sockets, accepting, interruptible)) {
-            return new Communicator(join(local, root, exchange), local.job());
+            return join(local, root, exchange);
         }
     }
 

@@ -3,10 +3,8 @@ package io.gatun.file;
 import io.gatun.Communicator;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
 import io.gatun.internal.Texts;
-import java.lang.foreign.MemorySegment;
 
 /** Makes a collective call on a file end alike on all ranks. */
 final class Outcome {
@@ -46,13 +44,7 @@ final class Outcome {
 
     /** Throws on all ranks unless they pass the same number. {@code own} is how the message shows this rank's. */
     static void requireSame(Communicator ranks, long number, String what, Object own) {
-        long[] most = new long[2];
-        ranks.allReduce(
-                MemorySegment.ofArray(new long[] {number, ~number}),
-                MemorySegment.ofArray(most),
-                Datatype.LONG,
-                Op.MAX);
-        if (most[0] != ~most[1]) {
+        if (ranks.allReduce(number, Op.MIN) != ranks.allReduce(number, Op.MAX)) {
             throw new GatunException(
                     Kind.MISMATCH, "the ranks do not pass the same " + what + "; rank " + ranks.rank() + " has " + own);
         }

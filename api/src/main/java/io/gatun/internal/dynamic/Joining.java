@@ -22,26 +22,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Joins two groups whose processes may belong to different jobs, and disconnects them again. All that they know of each other
- * passes between their roots, through a function that swaps one text for another.
+ * passes between their roots, through a function that swaps one text for another. Only the root uses it.
  */
-public final class Joining {
+public record Joining(Texts texts, int root, UnaryOperator<String> exchange, ForeignPeers foreignPeers) {
     /** Far from the keys that others derive contexts with. */
     private static final long DISCONNECT_KEY = 0x7061_7274_696e_6721L;
-
-    private final Texts texts;
-    private final Channel local;
-    private final int root;
-    private final UnaryOperator<String> exchange;
-    private final ForeignPeers foreignPeers;
-
-    /** Only the root uses the exchange. */
-    public Joining(Texts texts, int root, UnaryOperator<String> exchange, ForeignPeers foreignPeers) {
-        this.texts = texts;
-        local = texts.channel();
-        this.root = root;
-        this.exchange = exchange;
-        this.foreignPeers = foreignPeers;
-    }
 
     /** An exchange with another root that this one has a communicator with. */
     public static UnaryOperator<String> over(Channel local, @Nullable Channel atRoot, int otherRoot, int tag) {
@@ -59,6 +44,7 @@ public final class Joining {
 
     /** Collective over both groups. When it returns anywhere, every process can be reached by all of the other group. */
     public Channel join() {
+        Channel local = texts.channel();
         List<Credentials> theirs = swapCredentials();
         if (theirs.stream().anyMatch(peer -> local.group().rankOf(peer.process()) != Group.ABSENT)) {
             throw new GatunException(Kind.GROUP, "a process is in both groups of an intercommunicator");
@@ -81,7 +67,7 @@ public final class Joining {
     private List<Credentials> swapCredentials() {
         List<Credentials> all = swapOnce();
         all = foreignPeers.openNetworkFor(all) ? swapOnce() : all;
-        return all.subList(local.size(), all.size());
+        return all.subList(texts.channel().size(), all.size());
     }
 
     /** This group's credentials, and then the other's. */
@@ -94,7 +80,7 @@ public final class Joining {
     }
 
     private String agreeOnContext(String obstacle) {
-        long proposal = local.newContext();
+        long proposal = texts.channel().newContext();
         String[] theirs = exchange.apply(proposal + " " + obstacle).split(" ", 2);
         if (!obstacle.isEmpty() || !theirs[1].isEmpty()) {
             throw new GatunException(Kind.PORT, obstacle.isEmpty() ? theirs[1] : obstacle);
