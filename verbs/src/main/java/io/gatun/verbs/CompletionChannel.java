@@ -15,10 +15,10 @@ public final class CompletionChannel extends Resource {
     private final IbVerbs.Channel channel;
 
     CompletionChannel(Device device) {
-        super(device.rdma.libraries, device.name());
+        super(device.rdma, device.name());
         this.device = device;
-        channel = libraries.verbs().createCompletionChannel(device.context);
-        dependOn(device.rdma);
+        channel = rdma.verbs.createCompletionChannel(device.context);
+        dependOn(rdma);
     }
 
     /** A queue that notifies this channel. It must have room for all that can complete before it is polled. */
@@ -28,8 +28,7 @@ public final class CompletionChannel extends Resource {
 
     /** The next queue that has notified, or null. */
     public @Nullable CompletionQueue poll() {
-        return this.<@Nullable CompletionQueue>call(
-                () -> queues.get(libraries.verbs().nextCompletionEvent(handle())));
+        return this.<@Nullable CompletionQueue>call(() -> queues.get(rdma.verbs.nextCompletionEvent(handle())));
     }
 
     /** The next queue that notifies, or null after the timeout. */
@@ -48,6 +47,6 @@ public final class CompletionChannel extends Resource {
 
     @Override
     void destroy() {
-        libraries.verbs().destroyCompletionChannel(handle());
+        rdma.verbs.destroyCompletionChannel(handle());
     }
 }

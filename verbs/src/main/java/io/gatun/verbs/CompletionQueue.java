@@ -1,7 +1,6 @@
 package io.gatun.verbs;
 
 import io.gatun.bindings.linux.ErrnoException;
-import io.gatun.bindings.rdma.DataPath;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.lang.ref.Reference;
@@ -12,19 +11,17 @@ import org.jspecify.annotations.Nullable;
 public final class CompletionQueue extends Resource {
     final Device device;
     final long handle;
-    private final DataPath dataPath;
+
     private final @Nullable CompletionChannel channel;
 
     CompletionQueue(Device device, int entries, @Nullable CompletionChannel channel) {
-        super(device.rdma.libraries, device.name());
+        super(device.rdma, device.name());
         Checks.range("the size of a completion queue", entries, 1, device.maxCompletions());
         this.device = device;
-        this.dataPath = device.dataPath;
+
         this.channel = channel;
-        handle = libraries
-                .verbs()
-                .createCompletionQueue(device.context, entries, channel == null ? 0 : channel.handle());
-        dependOn(device.rdma, channel);
+        handle = rdma.verbs.createCompletionQueue(device.context, entries, channel == null ? 0 : channel.handle());
+        dependOn(rdma, channel);
         if (channel != null) {
             channel.queues.put(handle, this);
         }
@@ -35,7 +32,7 @@ public final class CompletionQueue extends Resource {
         int count;
         enter();
         try {
-            count = dataPath.poll(handle, into.capacity(), into.address);
+            count = device.dataPath.poll(handle, into.capacity(), into.address);
         } finally {
             exit();
             Reference.reachabilityFence(into);
@@ -85,7 +82,7 @@ public final class CompletionQueue extends Resource {
         int result;
         enter();
         try {
-            result = dataPath.requestNotification(handle, solicitedOnly);
+            result = device.dataPath.requestNotification(handle, solicitedOnly);
         } finally {
             exit();
         }
@@ -99,6 +96,6 @@ public final class CompletionQueue extends Resource {
         if (channel != null) {
             channel.queues.remove(handle);
         }
-        libraries.verbs().destroyCompletionQueue(handle);
+        rdma.verbs.destroyCompletionQueue(handle);
     }
 }

@@ -1,6 +1,7 @@
 package io.gatun.verbs;
 
 import io.gatun.bindings.linux.Errno;
+import io.gatun.bindings.rdma.RdmaCm;
 
 /** Something that happened to an {@link Endpoint}. It is already acknowledged. Immutable. */
 public final class ConnectionEvent {
@@ -44,26 +45,22 @@ public final class ConnectionEvent {
     /** Whose event it is: the listener for a request. */
     final Endpoint addressee;
 
-    private final Type type;
-    private final int status;
     private final Endpoint endpoint;
-    private final byte[] privateData;
+    private final RdmaCm.Event event;
 
-    ConnectionEvent(Type type, int status, Endpoint endpoint, Endpoint addressee, byte[] privateData) {
-        this.type = type;
-        this.status = status;
+    ConnectionEvent(RdmaCm.Event event, Endpoint endpoint, Endpoint addressee) {
+        this.event = event;
         this.endpoint = endpoint;
         this.addressee = addressee;
-        this.privateData = privateData;
     }
 
     public Type type() {
-        return type;
+        return Type.of(event.type());
     }
 
     /** 0, a negated error number, or the network's reason for a rejection. */
     public int status() {
-        return status;
+        return event.status();
     }
 
     public Endpoint endpoint() {
@@ -72,16 +69,17 @@ public final class ConnectionEvent {
 
     /** What the peer gave to connect, accept or reject. The network may pad it with zeros. */
     public byte[] privateData() {
-        return privateData.clone();
+        return event.parameters().privateData().clone();
     }
 
     @Override
     public String toString() {
-        String text = endpoint.where() + ": " + type;
+        String text = endpoint.where() + ": " + type();
+        int status = status();
         if (status < 0) {
             return text + ", " + Errno.describe(-status);
         }
-        if (type == Type.REJECTED && status == NO_LISTENER) {
+        if (type() == Type.REJECTED && status == NO_LISTENER) {
             return text + ", nothing listens there";
         }
         return status == 0 ? text : text + ", status " + status;

@@ -17,8 +17,8 @@ public final class Device {
     Device(Rdma rdma, long context) {
         this.rdma = rdma;
         this.context = context;
-        attributes = rdma.libraries.verbs().queryDevice(context);
-        dataPath = rdma.libraries.verbs().dataPath(context);
+        attributes = rdma.verbs.queryDevice(context);
+        dataPath = rdma.verbs.dataPath(context);
     }
 
     public String name() {
@@ -85,7 +85,7 @@ public final class Device {
     /** A port as it is now. Ports count from 1. */
     public Port port(int number) {
         Checks.range("the port number", number, 1, attributes.ports());
-        IbVerbs.PortAttributes port = call(() -> rdma.libraries.verbs().queryPort(context, number));
+        IbVerbs.PortAttributes port = call(() -> rdma.verbs.queryPort(context, number));
         return new Port(number, Port.State.of(port.state()), port.ethernet(), port.mtuBytes(), port.maxMessageBytes());
     }
 
@@ -94,7 +94,7 @@ public final class Device {
      * go to whichever user of it in this process asks first.
      */
     public @Nullable String pollEvent() {
-        return this.<@Nullable String>call(() -> rdma.libraries.verbs().nextDeviceEvent(context));
+        return this.<@Nullable String>call(() -> rdma.verbs.nextDeviceEvent(context));
     }
 
     public ProtectionDomain newProtectionDomain() {

@@ -30,7 +30,7 @@ public final class Endpoint extends Resource {
     private @Nullable QueuePair queuePair;
 
     Endpoint(EventChannel channel, long handle, RdmaCm.@Nullable Parameters request) {
-        super(channel.libraries, "no device yet");
+        super(channel.rdma, "no device yet");
         this.channel = channel;
         this.handle = handle;
         this.request = request;
@@ -41,7 +41,7 @@ public final class Endpoint extends Resource {
     public void bind(InetSocketAddress address) {
         checkResolved(address);
         call(() -> "local address " + address, () -> {
-            libraries.cm().bind(handle, address);
+            rdma.cm.bind(handle, address);
             return readRoute();
         });
     }
@@ -49,7 +49,7 @@ public final class Endpoint extends Resource {
     /** Starts to report callers as {@link ConnectionEvent.Type#CONNECT_REQUEST}. */
     public void listen(int backlog) {
         run(() -> {
-            libraries.cm().listen(handle, backlog);
+            rdma.cm.listen(handle, backlog);
             readRoute();
         });
     }
@@ -58,13 +58,13 @@ public final class Endpoint extends Resource {
     public void resolveAddress(InetSocketAddress remote, Duration timeout) {
         checkResolved(remote);
         target = remote;
-        run(() -> libraries.cm().resolveAddress(handle, remote, millis(timeout)));
+        run(() -> rdma.cm.resolveAddress(handle, remote, millis(timeout)));
     }
 
     /** Finds the path to the resolved address. Ends in {@link ConnectionEvent.Type#ROUTE_RESOLVED}. */
     public void resolveRoute(Duration timeout) {
         device(); // The library would dereference a null pointer.
-        run(() -> libraries.cm().resolveRoute(handle, millis(timeout)));
+        run(() -> rdma.cm.resolveRoute(handle, millis(timeout)));
     }
 
     /** Makes this endpoint's one queue pair. The two completion queues may be the same. */
@@ -94,10 +94,7 @@ public final class Endpoint extends Resource {
         run(() -> {
             requireQueuePair();
             Device own = device();
-            libraries
-                    .cm()
-                    .connect(
-                            handle, options.within(CONNECT_DATA_BYTES, own.maxIncomingReads(), own.maxOutgoingReads()));
+            rdma.cm.connect(handle, options.within(CONNECT_DATA_BYTES, own.maxIncomingReads(), own.maxOutgoingReads()));
         });
     }
 
@@ -106,15 +103,9 @@ public final class Endpoint extends Resource {
         RdmaCm.Parameters asked = requireRequest();
         run(() -> {
             QueuePair pair = requireQueuePair();
-            Device own = device();
-            libraries
-                    .cm()
-                    .accept(
-                            handle,
-                            options.within(
-                                    ACCEPT_DATA_BYTES,
-                                    Math.min(own.maxIncomingReads(), asked.incomingReads()),
-                                    Math.min(own.maxOutgoingReads(), asked.outgoingReads())));
+            int incoming = Math.min(device().maxIncomingReads(), asked.incomingReads());
+            int outgoing = Math.min(device().maxOutgoingReads(), asked.outgoingReads());
+            rdma.cm.accept(handle, options.within(ACCEPT_DATA_BYTES, incoming, outgoing));
             pair.allowSends();
         });
     }
@@ -124,7 +115,7 @@ public final class Endpoint extends Resource {
         requireRequest();
         Checks.range("the length of the private data", privateData.length, 0, REJECT_DATA_BYTES);
         try {
-            run(() -> libraries.cm().reject(handle, privateData));
+            run(() -> rdma.cm.reject(handle, privateData));
         } finally {
             close();
         }
@@ -133,7 +124,7 @@ public final class Endpoint extends Resource {
     /** Ends the connection. Posted requests complete as flushed, and both sides get {@link ConnectionEvent.Type#DISCONNECTED}. */
     public void disconnect() {
         device(); // The library would dereference a null pointer.
-        run(() -> libraries.cm().disconnect(handle));
+        run(() -> rdma.cm.disconnect(handle));
     }
 
     /**
@@ -196,7 +187,7 @@ public final class Endpoint extends Resource {
     @Override
     void destroy() {
         channel.forget(this);
-        libraries.cm().destroyId(handle);
+        rdma.cm.destroyId(handle);
     }
 
     private @Nullable ConnectionEvent poll(ConnectionEvent.Type expected) {
@@ -211,17 +202,17 @@ public final class Endpoint extends Resource {
 
     private void shortenNotReadyDelay(QueuePair pair) {
         try {
-            libraries.verbs().setNotReadyDelay(pair.handle, NOT_READY_DELAY);
+            rdma.verbs.setNotReadyDelay(pair.handle, NOT_READY_DELAY);
         } catch (ErrnoException ignored) {
             // iWARP has no such delay, and a pair that has already failed will say so in its completions.
         }
     }
 
     private RdmaCm.Route readRoute() {
-        RdmaCm.Route current = libraries.cm().route(handle);
+        RdmaCm.Route current = rdma.cm.route(handle);
         route = current;
         if (current.context() != 0) {
-            device = channel.rdma.device(current.context());
+            device = rdma.device(current.context());
         }
         return current;
     }

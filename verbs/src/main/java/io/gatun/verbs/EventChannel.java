@@ -20,22 +20,21 @@ import org.jspecify.annotations.Nullable;
 public final class EventChannel extends Resource {
     private static final int BACKLOG = 1024;
 
-    final Rdma rdma;
     private final IbVerbs.Channel channel;
     private final Long2ObjectHashMap<Endpoint> endpoints = new Long2ObjectHashMap<>();
     /** Events that a wait for another endpoint took from the library. */
     private final Deque<ConnectionEvent> setAside = new ArrayDeque<>();
 
     EventChannel(Rdma rdma) {
-        super(rdma.libraries, "rdma_cm");
-        this.rdma = rdma;
-        channel = libraries.cm().createEventChannel();
+        super(rdma, "rdma_cm");
+
+        channel = rdma.cm.createEventChannel();
         dependOn(rdma);
     }
 
     /** An endpoint that is not yet bound, for those who drive each step themselves. */
     public Endpoint newEndpoint() {
-        return call(() -> adopt(libraries.cm().createId(channel.handle()), null));
+        return call(() -> adopt(rdma.cm.createId(channel.handle()), null));
     }
 
     /** An endpoint that listens. Port 0 picks a free port, and the wildcard address listens on every device. */
@@ -101,11 +100,11 @@ public final class EventChannel extends Resource {
 
     @Override
     void destroy() {
-        libraries.cm().destroyEventChannel(channel.handle());
+        rdma.cm.destroyEventChannel(channel.handle());
     }
 
     private @Nullable ConnectionEvent take() {
-        RdmaCm.Event event = libraries.cm().nextEvent(channel.handle());
+        RdmaCm.Event event = rdma.cm.nextEvent(channel.handle());
         if (event == null) {
             return null;
         }
@@ -115,8 +114,7 @@ public final class EventChannel extends Resource {
         Endpoint addressee = Objects.requireNonNull(endpoints.get(request ? event.listener() : event.id()));
         Endpoint endpoint = request ? adopt(event.id(), event.parameters()) : addressee;
         endpoint.saw(type);
-        return new ConnectionEvent(
-                type, event.status(), endpoint, addressee, event.parameters().privateData());
+        return new ConnectionEvent(event, endpoint, addressee);
     }
 
     private Endpoint adopt(long id, RdmaCm.@Nullable Parameters request) {

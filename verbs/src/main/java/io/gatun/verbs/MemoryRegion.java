@@ -19,13 +19,13 @@ public final class MemoryRegion extends Resource {
     private MemorySegment segment;
 
     MemoryRegion(ProtectionDomain domain, MemorySegment segment, @Nullable Arena ownMemory, int access) {
-        super(domain.libraries, domain.where());
+        super(domain.rdma, domain.where());
         this.domain = domain;
         this.segment = segment;
         this.ownMemory = ownMemory;
         address = segment.address();
         bytes = segment.byteSize();
-        registration = libraries.verbs().register(domain.handle, address, bytes, access);
+        registration = rdma.verbs.register(domain.handle, address, bytes, access);
         localKey = registration.localKey();
         dependOn(domain);
     }
@@ -58,7 +58,7 @@ public final class MemoryRegion extends Resource {
     @Override
     void destroy() {
         domain.awaitPosts(); // An inline send reads the memory with the CPU.
-        libraries.verbs().deregister(registration.handle());
+        rdma.verbs.deregister(registration.handle());
         // The owner's cleanup action holds this region, which must no longer hold an automatic owner.
         segment = MemorySegment.NULL;
         if (ownMemory != null) {

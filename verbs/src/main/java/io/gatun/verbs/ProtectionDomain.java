@@ -16,10 +16,10 @@ public final class ProtectionDomain extends Resource {
     private final Device device;
 
     ProtectionDomain(Device device) {
-        super(device.rdma.libraries, device.name());
+        super(device.rdma, device.name());
         this.device = device;
-        handle = libraries.verbs().allocateDomain(device.context);
-        dependOn(device.rdma);
+        handle = rdma.verbs.allocateDomain(device.context);
+        dependOn(rdma);
     }
 
     public Device device() {
@@ -81,7 +81,7 @@ public final class ProtectionDomain extends Resource {
 
     @Override
     void destroy() {
-        libraries.verbs().freeDomain(handle);
+        rdma.verbs.freeDomain(handle);
     }
 
     private String pinning(long bytes) {

@@ -110,7 +110,7 @@ public final class QueuePair extends WorkQueue {
 
     @Override
     void destroy() {
-        libraries.cm().destroyQueuePair(endpoint.handle);
+        rdma.cm.destroyQueuePair(endpoint.handle);
     }
 
     /** The only way to learn a device's inline limit is to ask for less until it agrees. */
@@ -123,9 +123,7 @@ public final class QueuePair extends WorkQueue {
                     sharesReceives ? 0 : wanted.buffers(),
                     inline);
             try {
-                return libraries
-                        .cm()
-                        .createQueuePair(endpoint.handle, domain.handle, sends, receives, shared, capacities);
+                return rdma.cm.createQueuePair(endpoint.handle, domain.handle, sends, receives, shared, capacities);
             } catch (ErrnoException e) {
                 if (inline == 0 || (e.errno() != Errno.EINVAL && e.errno() != Errno.ENOMEM)) {
                     throw e;

@@ -25,10 +25,17 @@ import java.util.Map;
  * }
  */
 public final class Rdma extends Resource {
+    final IbVerbs verbs;
+    final RdmaCm cm;
+    /** Guards everything but posting and polling, for all its resources. */
+    final Object lock = new Object();
+
     private final Map<Long, Device> devices = new HashMap<>();
 
     Rdma(IbVerbs verbs, RdmaCm cm) {
-        super(new Libraries(verbs, cm), "RDMA");
+        super(null, "RDMA");
+        this.verbs = verbs;
+        this.cm = cm;
     }
 
     /**
@@ -47,7 +54,7 @@ public final class Rdma extends Resource {
 
     /** This host's adapters, if any. */
     public List<Device> devices() {
-        return call(() -> libraries.cm().devices().stream().map(this::device).toList());
+        return call(() -> cm.devices().stream().map(this::device).toList());
     }
 
     public EventChannel newEventChannel() {

@@ -33,16 +33,16 @@ public abstract sealed class Resource implements AutoCloseable
     private static final VarHandle STATE = ConstantBootstraps.fieldVarHandle(
             MethodHandles.lookup(), "state", VarHandle.class, Resource.class, int.class);
 
-    /** Its monitor guards everything but posting and polling, for all resources of one {@link Rdma}. */
-    final Libraries libraries;
+    final Rdma rdma;
 
     private final String place;
     private final List<Resource> supports = new ArrayList<>();
     private final SequencedSet<Resource> dependents = new LinkedHashSet<>();
     private volatile int state;
 
-    Resource(Libraries libraries, String place) {
-        this.libraries = libraries;
+    /** Only an {@link Rdma} itself has no owner. */
+    Resource(@Nullable Rdma owner, String place) {
+        rdma = owner != null ? owner : (Rdma) this;
         this.place = place;
     }
 
@@ -53,7 +53,7 @@ public abstract sealed class Resource implements AutoCloseable
     /** Closes the resources that depend on this one, newest first, and then this one. Closing again does nothing. */
     @Override
     public final void close() {
-        synchronized (libraries) {
+        synchronized (rdma.lock) {
             if (!isOpen()) {
                 return;
             }
@@ -100,7 +100,7 @@ public abstract sealed class Resource implements AutoCloseable
     }
 
     final <T extends @Nullable Object> T call(Supplier<String> where, Supplier<T> calls) {
-        synchronized (libraries) {
+        synchronized (rdma.lock) {
             checkOpen();
             try {
                 return calls.get();

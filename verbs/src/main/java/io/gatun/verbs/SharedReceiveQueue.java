@@ -8,7 +8,7 @@ public final class SharedReceiveQueue extends WorkQueue {
     SharedReceiveQueue(ProtectionDomain domain, int depth, int buffers) {
         super(domain, "ibv_post_srq_recv");
         this.buffers = buffers;
-        handle = libraries.verbs().createSharedQueue(domain.handle, depth, buffers);
+        handle = rdma.verbs.createSharedQueue(domain.handle, depth, buffers);
         dependOn(domain);
     }
 
@@ -24,6 +24,6 @@ public final class SharedReceiveQueue extends WorkQueue {
 
     @Override
     void destroy() {
-        libraries.verbs().destroySharedQueue(handle);
+        rdma.verbs.destroySharedQueue(handle);
     }
 }

@@ -23,7 +23,7 @@ public abstract sealed class WorkQueue extends Resource permits QueuePair, Share
     final long refusedAddress = refused.address();
 
     WorkQueue(ProtectionDomain domain, String receiveCall) {
-        super(domain.libraries, domain.where());
+        super(domain.rdma, domain.where());
         this.domain = domain;
         this.receiveCall = receiveCall;
         this.dataPath = domain.device().dataPath;

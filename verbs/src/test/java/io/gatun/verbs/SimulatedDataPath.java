@@ -11,7 +11,7 @@ import io.gatun.bindings.rdma.WorkLayout.Request;
 import io.gatun.bindings.rdma.WorkLayout.Send;
 
 /** The provider of a {@link SimulatedHost}. It counts what is asked of it. */
-public final class SimulatedDataPath implements DataPath {
+public final class SimulatedDataPath extends DataPath {
     /** Each call that posts sends is one doorbell. */
     public record Counts(
             long doorbells, long requests, long signalled, long sentBytes, long readBytes, long receivePosts) {
@@ -107,7 +107,7 @@ public final class SimulatedDataPath implements DataPath {
         return ALL.get(JAVA_LONG, request + Request.NEXT);
     }
 
-    private final class Unlocked implements DataPath {
+    private final class Unlocked extends DataPath {
         @Override
         public int postSend(long queuePair, long first, long refused) {
             for (long request = first; request != 0; request = next(request)) {

@@ -73,43 +73,39 @@ public class IbVerbs {
     }
 
     public DeviceAttributes queryDevice(long context) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment device = ibv_context.device(ALL.asSlice(context));
-            MemorySegment limits = arena.allocate(ibv_device_attr.sizeof() + SPARE_BYTES, Long.BYTES);
-            library.status("ibv_query_device", context, limits.address());
-            long maxRegionBytes = ibv_device_attr.max_mr_size(limits);
-            return new DeviceAttributes(
-                    ALL.getString(library.pointer("ibv_get_device_name", device.address())),
-                    ibv_device_attr.fw_ver(limits).getString(0),
-                    ibv_device.transport_type(device) == Ibverbs.IBV_TRANSPORT_IWARP(),
-                    Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(limits)),
-                    maxRegionBytes < 0 ? Long.MAX_VALUE : maxRegionBytes,
-                    ibv_device_attr.max_qp(limits),
-                    ibv_device_attr.max_qp_wr(limits),
-                    ibv_device_attr.max_sge(limits),
-                    ibv_device_attr.max_cqe(limits),
-                    ibv_device_attr.max_srq(limits) == 0 ? 0 : ibv_device_attr.max_srq_wr(limits),
-                    ibv_device_attr.max_qp_rd_atom(limits),
-                    ibv_device_attr.max_qp_init_rd_atom(limits),
-                    ibv_device_attr.atomic_cap(limits) != Ibverbs.IBV_ATOMIC_NONE());
-        }
+        MemorySegment device = ibv_context.device(ALL.asSlice(context));
+        MemorySegment limits = Arena.ofAuto().allocate(ibv_device_attr.sizeof() + SPARE_BYTES, Long.BYTES);
+        library.status("ibv_query_device", context, limits);
+        long maxRegionBytes = ibv_device_attr.max_mr_size(limits);
+        return new DeviceAttributes(
+                ALL.getString(library.pointer("ibv_get_device_name", device)),
+                ibv_device_attr.fw_ver(limits).getString(0),
+                ibv_device.transport_type(device) == Ibverbs.IBV_TRANSPORT_IWARP(),
+                Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(limits)),
+                maxRegionBytes < 0 ? Long.MAX_VALUE : maxRegionBytes,
+                ibv_device_attr.max_qp(limits),
+                ibv_device_attr.max_qp_wr(limits),
+                ibv_device_attr.max_sge(limits),
+                ibv_device_attr.max_cqe(limits),
+                ibv_device_attr.max_srq(limits) == 0 ? 0 : ibv_device_attr.max_srq_wr(limits),
+                ibv_device_attr.max_qp_rd_atom(limits),
+                ibv_device_attr.max_qp_init_rd_atom(limits),
+                ibv_device_attr.atomic_cap(limits) != Ibverbs.IBV_ATOMIC_NONE());
     }
 
     public PortAttributes queryPort(long context, int port) {
-        try (Arena arena = Arena.ofConfined()) {
-            // The exported function needs a zeroed structure, which the header's wrapper would see to.
-            MemorySegment state = arena.allocate(ibv_port_attr.sizeof() + SPARE_BYTES, Long.BYTES);
-            library.status("ibv_query_port", context, port, state.address());
-            return new PortAttributes(
-                    ibv_port_attr.state(state),
-                    ibv_port_attr.link_layer(state) == Ibverbs.IBV_LINK_LAYER_ETHERNET(),
-                    128 << ibv_port_attr.active_mtu(state), // IBV_MTU_256 is 1.
-                    Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(state)));
-        }
+        // The exported function needs a zeroed structure, which the header's wrapper would see to.
+        MemorySegment state = Arena.ofAuto().allocate(ibv_port_attr.sizeof() + SPARE_BYTES, Long.BYTES);
+        library.status("ibv_query_port", context, port, state);
+        return new PortAttributes(
+                ibv_port_attr.state(state),
+                ibv_port_attr.link_layer(state) == Ibverbs.IBV_LINK_LAYER_ETHERNET(),
+                128 << ibv_port_attr.active_mtu(state), // IBV_MTU_256 is 1.
+                Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(state)));
     }
 
     public DataPath dataPath(long context) {
-        return new NativeDataPath(ibv_context.ops(ALL.asSlice(context)));
+        return new DataPath(ibv_context.ops(ALL.asSlice(context)));
     }
 
     /** Takes, acknowledges and describes the device's next asynchronous event, if there is one. */
@@ -117,10 +113,10 @@ public class IbVerbs {
         Descriptors.setNonBlocking(ibv_context.async_fd(ALL.asSlice(context)));
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment event = ibv_async_event.allocate(arena);
-            if (!library.event("ibv_get_async_event", context, event.address())) {
+            if (!library.event("ibv_get_async_event", context, event)) {
                 return null;
             }
-            library.invoke("ibv_ack_async_event", event.address());
+            library.invoke("ibv_ack_async_event", event);
             return ALL.getString(library.pointer("ibv_event_type_str", ibv_async_event.event_type(event)));
         }
     }
@@ -177,12 +173,10 @@ public class IbVerbs {
     }
 
     public long createSharedQueue(long domain, int depth, int buffers) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment attributes = ibv_srq_init_attr.allocate(arena);
-            ibv_srq_attr.max_wr(ibv_srq_init_attr.attr(attributes), depth);
-            ibv_srq_attr.max_sge(ibv_srq_init_attr.attr(attributes), buffers);
-            return library.pointer("ibv_create_srq", domain, attributes.address());
-        }
+        MemorySegment attributes = ibv_srq_init_attr.allocate(Arena.ofAuto());
+        ibv_srq_attr.max_wr(ibv_srq_init_attr.attr(attributes), depth);
+        ibv_srq_attr.max_sge(ibv_srq_init_attr.attr(attributes), buffers);
+        return library.pointer("ibv_create_srq", domain, attributes);
     }
 
     public void destroySharedQueue(long queue) {
@@ -191,10 +185,8 @@ public class IbVerbs {
 
     /** Sets how long a sender that finds no receive posted waits, as the code that InfiniBand defines. */
     public void setNotReadyDelay(long queuePair, int code) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment attributes = ibv_qp_attr.allocate(arena);
-            ibv_qp_attr.min_rnr_timer(attributes, (byte) code);
-            library.status("ibv_modify_qp", queuePair, attributes.address(), Ibverbs.IBV_QP_MIN_RNR_TIMER());
-        }
+        MemorySegment attributes = ibv_qp_attr.allocate(Arena.ofAuto());
+        ibv_qp_attr.min_rnr_timer(attributes, (byte) code);
+        library.status("ibv_modify_qp", queuePair, attributes, Ibverbs.IBV_QP_MIN_RNR_TIMER());
     }
 }

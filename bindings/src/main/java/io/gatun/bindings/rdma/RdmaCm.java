@@ -99,7 +99,7 @@ public class RdmaCm {
         MemorySegment event;
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment result = arena.allocate(JAVA_LONG);
-            if (!library.event("rdma_get_cm_event", channel, result.address())) {
+            if (!library.event("rdma_get_cm_event", channel, result)) {
                 return null;
             }
             event = ALL.asSlice(result.get(JAVA_LONG, 0));
@@ -112,16 +112,14 @@ public class RdmaCm {
                     rdma_cm_event.listen_id(event).address(),
                     decode(rdma_cm_event.param.conn(rdma_cm_event.param(event))));
         } finally {
-            library.status("rdma_ack_cm_event", event.address());
+            library.status("rdma_ack_cm_event", event);
         }
     }
 
     public long createId(long channel) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment id = arena.allocate(JAVA_LONG);
-            library.status("rdma_create_id", channel, id.address(), 0, Rdmacm.RDMA_PS_TCP());
-            return id.get(JAVA_LONG, 0);
-        }
+        MemorySegment id = Arena.ofAuto().allocate(JAVA_LONG);
+        library.status("rdma_create_id", channel, id, 0, Rdmacm.RDMA_PS_TCP());
+        return id.get(JAVA_LONG, 0);
     }
 
     public void destroyId(long id) {
@@ -140,10 +138,7 @@ public class RdmaCm {
     }
 
     public void bind(long id, InetSocketAddress address) {
-        try (Arena arena = Arena.ofConfined()) {
-            library.status(
-                    "rdma_bind_addr", id, SocketAddresses.encode(address, arena).address());
-        }
+        library.status("rdma_bind_addr", id, SocketAddresses.encode(address, Arena.ofAuto()));
     }
 
     public void listen(long id, int backlog) {
@@ -151,14 +146,7 @@ public class RdmaCm {
     }
 
     public void resolveAddress(long id, InetSocketAddress remote, int timeoutMillis) {
-        try (Arena arena = Arena.ofConfined()) {
-            library.status(
-                    "rdma_resolve_addr",
-                    id,
-                    0,
-                    SocketAddresses.encode(remote, arena).address(),
-                    timeoutMillis);
-        }
+        library.status("rdma_resolve_addr", id, 0, SocketAddresses.encode(remote, Arena.ofAuto()), timeoutMillis);
     }
 
     public void resolveRoute(long id, int timeoutMillis) {
@@ -168,30 +156,28 @@ public class RdmaCm {
     /** The shared receive queue may be 0. */
     public QueuePair createQueuePair(
             long id, long domain, long sends, long receives, long sharedQueue, Capacities wanted) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment attributes = ibv_qp_init_attr.allocate(arena);
-            ibv_qp_init_attr.qp_type(attributes, Ibverbs.IBV_QPT_RC());
-            ibv_qp_init_attr.send_cq(attributes, MemorySegment.ofAddress(sends));
-            ibv_qp_init_attr.recv_cq(attributes, MemorySegment.ofAddress(receives));
-            ibv_qp_init_attr.srq(attributes, MemorySegment.ofAddress(sharedQueue));
-            MemorySegment sizes = ibv_qp_init_attr.cap(attributes);
-            ibv_qp_cap.max_send_wr(sizes, wanted.sendDepth());
-            ibv_qp_cap.max_recv_wr(sizes, wanted.receiveDepth());
-            ibv_qp_cap.max_send_sge(sizes, wanted.sendBuffers());
-            ibv_qp_cap.max_recv_sge(sizes, wanted.receiveBuffers());
-            ibv_qp_cap.max_inline_data(sizes, wanted.inlineBytes());
-            library.status("rdma_create_qp", id, domain, attributes.address());
-            MemorySegment queuePair = rdma_cm_id.qp(ALL.asSlice(id));
-            return new QueuePair(
-                    queuePair.address(),
-                    ibv_qp.qp_num(queuePair),
-                    new Capacities(
-                            ibv_qp_cap.max_send_wr(sizes),
-                            ibv_qp_cap.max_recv_wr(sizes),
-                            ibv_qp_cap.max_send_sge(sizes),
-                            ibv_qp_cap.max_recv_sge(sizes),
-                            ibv_qp_cap.max_inline_data(sizes)));
-        }
+        MemorySegment attributes = ibv_qp_init_attr.allocate(Arena.ofAuto());
+        ibv_qp_init_attr.qp_type(attributes, Ibverbs.IBV_QPT_RC());
+        ibv_qp_init_attr.send_cq(attributes, MemorySegment.ofAddress(sends));
+        ibv_qp_init_attr.recv_cq(attributes, MemorySegment.ofAddress(receives));
+        ibv_qp_init_attr.srq(attributes, MemorySegment.ofAddress(sharedQueue));
+        MemorySegment sizes = ibv_qp_init_attr.cap(attributes);
+        ibv_qp_cap.max_send_wr(sizes, wanted.sendDepth());
+        ibv_qp_cap.max_recv_wr(sizes, wanted.receiveDepth());
+        ibv_qp_cap.max_send_sge(sizes, wanted.sendBuffers());
+        ibv_qp_cap.max_recv_sge(sizes, wanted.receiveBuffers());
+        ibv_qp_cap.max_inline_data(sizes, wanted.inlineBytes());
+        library.status("rdma_create_qp", id, domain, attributes);
+        MemorySegment queuePair = rdma_cm_id.qp(ALL.asSlice(id));
+        return new QueuePair(
+                queuePair.address(),
+                ibv_qp.qp_num(queuePair),
+                new Capacities(
+                        ibv_qp_cap.max_send_wr(sizes),
+                        ibv_qp_cap.max_recv_wr(sizes),
+                        ibv_qp_cap.max_send_sge(sizes),
+                        ibv_qp_cap.max_recv_sge(sizes),
+                        ibv_qp_cap.max_inline_data(sizes)));
     }
 
     public void destroyQueuePair(long id) {
@@ -199,25 +185,15 @@ public class RdmaCm {
     }
 
     public void connect(long id, Parameters parameters) {
-        try (Arena arena = Arena.ofConfined()) {
-            library.status("rdma_connect", id, encode(parameters, arena).address());
-        }
+        library.status("rdma_connect", id, encode(parameters));
     }
 
     public void accept(long id, Parameters parameters) {
-        try (Arena arena = Arena.ofConfined()) {
-            library.status("rdma_accept", id, encode(parameters, arena).address());
-        }
+        library.status("rdma_accept", id, encode(parameters));
     }
 
     public void reject(long id, byte[] privateData) {
-        try (Arena arena = Arena.ofConfined()) {
-            library.status(
-                    "rdma_reject",
-                    id,
-                    arena.allocateFrom(JAVA_BYTE, privateData).address(),
-                    privateData.length);
-        }
+        library.status("rdma_reject", id, Arena.ofAuto().allocateFrom(JAVA_BYTE, privateData), privateData.length);
     }
 
     public void disconnect(long id) {
@@ -229,7 +205,9 @@ public class RdmaCm {
         return unspecified ? null : SocketAddresses.decode(storage);
     }
 
-    private static MemorySegment encode(Parameters parameters, Arena arena) {
+    private static MemorySegment encode(Parameters parameters) {
+        // One arena, so that the structure keeps the data alive.
+        Arena arena = Arena.ofAuto();
         MemorySegment encoded = rdma_conn_param.allocate(arena);
         rdma_conn_param.private_data(encoded, arena.allocateFrom(JAVA_BYTE, parameters.privateData()));
         rdma_conn_param.private_data_len(encoded, (byte) parameters.privateData().length);

@@ -53,7 +53,6 @@ final class Transfers implements RemoteMemory {
     private final Adapter adapter;
     private final SendQueue queue;
     private final Inbox inbox;
-    private final LinkLimits limits;
     private final SendRequest request = new SendRequest();
     /** Those with pieces left to post. Only the first can have any in flight. */
     private final ArrayDeque<Transfer> waiting = new ArrayDeque<>();
@@ -65,12 +64,11 @@ final class Transfers implements RemoteMemory {
     private int nextResult;
     private @Nullable String linkFailure;
 
-    Transfers(VerbsLink link, Adapter adapter, SendQueue queue, Inbox inbox, LinkLimits limits) {
+    Transfers(VerbsLink link, Adapter adapter, SendQueue queue, Inbox inbox) {
         this.link = link;
         this.adapter = adapter;
         this.queue = queue;
         this.inbox = inbox;
-        this.limits = limits;
     }
 
     @Override
@@ -96,7 +94,7 @@ final class Transfers implements RemoteMemory {
 
     @Override
     public boolean hasAtomics() {
-        return limits.atomics();
+        return link.limits().atomics();
     }
 
     @Override
@@ -223,7 +221,7 @@ final class Transfers implements RemoteMemory {
 
     /** Returns false if there is no room. A piece that cannot be posted at all ends its transfer. */
     private boolean postPiece(Transfer transfer) {
-        long bytes = Math.min(transfer.unposted, limits.pieceBytes());
+        long bytes = Math.min(transfer.unposted, link.limits().pieceBytes());
         MemoryRegion region = transfer.region;
         if (region == null) {
             return giveUp(transfer, WITHDRAWN);
@@ -236,7 +234,6 @@ final class Transfers implements RemoteMemory {
                 return false;
             }
         } catch (GatunException e) {
-
             return giveUp(transfer, region.isOpen() ? e.toString() : WITHDRAWN);
         }
         if (transfer.atomicCompletion == null) {

@@ -39,8 +39,8 @@ final class VerbsLink implements Link {
     private final Inbox inbox;
     private final Outbox outbox;
     private final String where;
+    private final Transfers transfers;
     private LinkLimits limits;
-    private Transfers transfers;
     private @Nullable LinkListener listener;
     private int creditBatch;
     private boolean granted;
@@ -82,7 +82,7 @@ final class VerbsLink implements Link {
             throw e;
         }
         outbox = new Outbox(queue, adapter.pool);
-        transfers = new Transfers(this, adapter, queue, inbox, limits);
+        transfers = new Transfers(this, adapter, queue, inbox);
         adapter.add(this);
     }
 
@@ -97,7 +97,6 @@ final class VerbsLink implements Link {
     void agree(LinkLimits peers) {
         limits = limits.agree(peers);
         creditBatch = Math.ceilDiv(limits.window(), 2);
-        transfers = new Transfers(this, adapter, queue, inbox, limits);
     }
 
     /** Sends the first packet. */

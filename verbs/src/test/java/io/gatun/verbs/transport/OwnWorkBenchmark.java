@@ -105,7 +105,7 @@ public final class OwnWorkBenchmark {
         }
     }
 
-    private static final class WithNativeCalls implements DataPath {
+    private static final class WithNativeCalls extends DataPath {
         private static final MethodHandle CALL = Linker.nativeLinker()
                 .downcallHandle(
                         FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG),
