@@ -154,7 +154,7 @@ final class TcpLink implements Link, BulkStream {
     }
 
     void checkKeepAlive(long now) {
-        String cut = connection.cut(now);
+        String cut = connection.keepAlive.lost(now);
         if (cut != null) {
             inbox.end(cut);
             transport.schedule(this);
@@ -203,7 +203,7 @@ final class TcpLink implements Link, BulkStream {
     private void finish(String reason) {
         transport.remove(this);
         close(reason);
-        if (listener != null && connection.wasClosedByPeer() && !connection.wasSilentLately()) {
+        if (listener != null && connection.wasClosedByPeer() && !connection.keepAlive.wasSilentLately()) {
             listener.closed(reason);
         } else if (listener != null) {
             listener.lost(reason);

@@ -6,9 +6,9 @@ import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
-import io.gatun.core.network.Handshake.Refusal;
 import io.gatun.core.support.UnprovedCallers;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -102,7 +102,7 @@ final class Acceptor implements AutoCloseable {
             call.write(call.handshake.greeting());
             unproved.add(call);
             connector.whenReadable(call.socket().descriptor(), () -> readable(call));
-        } catch (Refusal gone) {
+        } catch (ProtocolException gone) {
             call.close();
         }
     }
@@ -114,7 +114,7 @@ final class Acceptor implements AutoCloseable {
                 return;
             }
             call.handshake.checkHello(hello);
-        } catch (Refusal refusal) {
+        } catch (ProtocolException refusal) {
             call.socket().send(Handshake.rejection());
             unproved.remove(call);
             call.close();

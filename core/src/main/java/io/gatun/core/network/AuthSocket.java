@@ -2,12 +2,12 @@ package io.gatun.core.network;
 
 import io.gatun.core.ProcessId;
 import io.gatun.core.control.NoteStream;
-import io.gatun.core.network.Handshake.Refusal;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -70,7 +70,7 @@ public final class AuthSocket implements AutoCloseable {
         write(handshake.greeting());
         try {
             handshake.checkHello(read(Handshake.HELLO_BYTES, deadline));
-        } catch (Refusal refusal) {
+        } catch (ProtocolException refusal) {
             write(Handshake.rejection());
             throw refusal;
         }

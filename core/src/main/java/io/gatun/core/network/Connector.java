@@ -8,10 +8,10 @@ import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.ProcessId;
 import io.gatun.core.Setting;
-import io.gatun.core.network.Handshake.Refusal;
 import io.gatun.core.transport.Shortage;
 import io.gatun.core.transport.TransportHost;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -231,7 +231,7 @@ public final class Connector implements AutoCloseable {
             call.establish(false);
             establish(call);
             return true;
-        } catch (Refusal gone) {
+        } catch (ProtocolException gone) {
             call.close();
             return false;
         }

@@ -7,8 +7,8 @@ import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.ErrnoException;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.ProcessId;
-import io.gatun.core.network.Handshake.Refusal;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -130,7 +130,7 @@ final class Dialer {
                     return;
                 }
             }
-        } catch (Refusal refusal) {
+        } catch (ProtocolException refusal) {
             fail(attempt, String.valueOf(refusal.getMessage()));
         }
         advance(connector.now());
@@ -160,7 +160,7 @@ final class Dialer {
             attempt.call.write(attempt.call.handshake.hello(greeting, peer));
             helloSender = attempt;
             connector.whenReadable(attempt.call.socket().descriptor(), () -> readable(attempt));
-        } catch (Refusal refusal) {
+        } catch (ProtocolException refusal) {
             fail(attempt, String.valueOf(refusal.getMessage()));
         }
     }

@@ -2,7 +2,7 @@ package io.gatun.core.network;
 
 import io.gatun.core.ProcessId;
 import io.gatun.core.support.Secrets;
-import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;
@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * A proof is the HMAC-SHA256 of its purpose, such as a transport's name, and of every byte exchanged before it. Every message has a fixed
- * size, so no length is ever read from a stranger, and the listener proves nothing until the dialer has.
+ * size, so no length is ever read from a stranger, and the listener proves nothing until the dialer has. An end that is
+ * not who it should be causes a {@link ProtocolException}.
  */
 final class Handshake {
     static final int VERSION = 1;
@@ -37,15 +38,6 @@ final class Handshake {
 
     private static final int ACCEPTED = 0;
     private static final int REJECTED = 1;
-
-    /** The other end is not who it should be. */
-    static final class Refusal extends IOException {
-        private static final long serialVersionUID = 1;
-
-        Refusal(String reason) {
-            super(reason);
-        }
-    }
 
     private final String purpose;
     private final ProcessId self;
@@ -68,7 +60,7 @@ final class Handshake {
         return since(0);
     }
 
-    ByteBuffer hello(ByteBuffer greeting, ProcessId wanted) throws Refusal {
+    ByteBuffer hello(ByteBuffer greeting, ProcessId wanted) throws ProtocolException {
         checkPreamble(greeting);
         peer = wanted;
         transcript.put(greeting);
@@ -78,18 +70,18 @@ final class Handshake {
         return since(GREETING_BYTES);
     }
 
-    void checkHello(ByteBuffer hello) throws Refusal {
+    void checkHello(ByteBuffer hello) throws ProtocolException {
         checkPreamble(hello);
         ByteBuffer fields = hello.slice(GREETING_BYTES, HELLO_BYTES - GREETING_BYTES);
         peer = new ProcessId(fields.getLong(), fields.getInt());
         ProcessId wanted = new ProcessId(fields.getLong(), fields.getInt());
         if (!wanted.equals(self) || peer.equals(self) || peer.rank() < 0) {
-            throw new Refusal("it asked for another process");
+            throw new ProtocolException("it asked for another process");
         }
         checkProofAndTimeout(hello);
     }
 
-    ByteBuffer acceptance() throws Refusal {
+    ByteBuffer acceptance() throws ProtocolException {
         transcript.putInt(ACCEPTED);
         putTimeoutAndProof();
         return since(GREETING_BYTES + HELLO_BYTES);
@@ -104,21 +96,22 @@ final class Handshake {
         return answer.getInt(0) != ACCEPTED;
     }
 
-    void checkAnswer(ByteBuffer answer) throws Refusal {
+    void checkAnswer(ByteBuffer answer) throws ProtocolException {
         if (isRejection(answer)) {
-            throw new Refusal("another process listens there, or it has another job secret");
+            throw new ProtocolException("another process listens there, or it has another job secret");
         }
         checkProofAndTimeout(answer);
     }
 
     /** Needs only the first {@link #PREAMBLE_BYTES}, which no version may change. */
-    static void checkPreamble(ByteBuffer message) throws Refusal {
+    static void checkPreamble(ByteBuffer message) throws ProtocolException {
         if (message.getLong(0) != MAGIC) {
-            throw new Refusal("it does not speak Gatun's protocol");
+            throw new ProtocolException("it does not speak Gatun's protocol");
         }
         int version = message.getInt(Long.BYTES);
         if (version != VERSION) {
-            throw new Refusal("it speaks version " + version + " of Gatun's protocol, and this rank " + VERSION);
+            throw new ProtocolException(
+                    "it speaks version " + version + " of Gatun's protocol, and this rank " + VERSION);
         }
     }
 
@@ -132,7 +125,7 @@ final class Handshake {
     }
 
     /** After the answer: a value that both ends know, and that nobody who listened in does. */
-    byte[] token() throws Refusal {
+    byte[] token() throws ProtocolException {
         return Arrays.copyOf(proof(), NONCE_BYTES);
     }
 
@@ -140,27 +133,27 @@ final class Handshake {
         transcript.putLong(MAGIC).putInt(VERSION).put(Secrets.newBytes(NONCE_BYTES));
     }
 
-    private void putTimeoutAndProof() throws Refusal {
+    private void putTimeoutAndProof() throws ProtocolException {
         transcript.putInt(timeoutSeconds);
         transcript.put(proof());
     }
 
-    private void checkProofAndTimeout(ByteBuffer message) throws Refusal {
+    private void checkProofAndTimeout(ByteBuffer message) throws ProtocolException {
         int proofAt = message.limit() - PROOF_BYTES;
         byte[] claimed = new byte[PROOF_BYTES];
         message.get(proofAt, claimed);
         transcript.put(message.slice(0, proofAt));
         if (!MessageDigest.isEqual(proof(), claimed)) {
-            throw new Refusal("it did not prove the job secret");
+            throw new ProtocolException("it did not prove the job secret");
         }
         transcript.put(claimed);
         peerTimeoutSeconds = message.getInt(proofAt - TIMEOUT_BYTES);
     }
 
-    private byte[] proof() throws Refusal {
+    private byte[] proof() throws ProtocolException {
         byte[] secret = secrets.apply(peer);
         if (secret == null) {
-            throw new Refusal("its job has not joined this one");
+            throw new ProtocolException("its job has not joined this one");
         }
         return Secrets.sign(secret, purpose, since(0));
     }

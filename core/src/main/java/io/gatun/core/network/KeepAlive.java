@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * <p>The kernel ends an idle connection itself when its keepalive probes go unanswered. With data waiting it sends
  * none, and retries for a quarter of an hour. TCP_USER_TIMEOUT would shorten that, but would also end a connection to a
  * paused peer whose buffers are full. Such a peer's kernel keeps sending its own probes, so we count packets instead.
- * Where they cannot be counted, only the kernel ends a link.
+ * Where they cannot be counted, only the kernel ends a link. Only the thread that owns the engine may call.
  */
-final class KeepAlive {
+public final class KeepAlive {
     private static final int PROBES_PER_TIMEOUT = 5;
     /** A longer gap between looks means that this process was paused, and says nothing about the peer. */
     private static final long LONGEST_STEP = SECONDS.toNanos(1);
@@ -42,8 +42,7 @@ final class KeepAlive {
     }
 
     /** Why the link counts as cut, or null. Call it at least once a second. */
-    @Nullable
-    String lost(long now) {
+    public @Nullable String lost(long now) {
         long step = Math.min(now - lookedAt, LONGEST_STEP);
         lookedAt = now;
         watchedNanos += step;
@@ -56,7 +55,7 @@ final class KeepAlive {
     }
 
     /** Whether the peer may have given this end up meanwhile, so that a reset does not mean that it has gone. */
-    boolean wasSilentLately() {
+    public boolean wasSilentLately() {
         return doubtNanos > 0;
     }
 

@@ -1,5 +1,6 @@
 package io.gatun.core.network;
 
+import java.math.BigInteger;
 import java.net.InetAddress;
 
 /** The addresses whose first {@code prefixLength} bits are those of {@code address}. */
@@ -23,14 +24,7 @@ record Subnet(InetAddress address, int prefixLength) {
     boolean contains(InetAddress other) {
         byte[] mine = address.getAddress();
         byte[] theirs = other.getAddress();
-        if (mine.length != theirs.length) {
-            return false;
-        }
-        for (int bit = 0; bit < prefixLength; bit++) {
-            if (((mine[bit / Byte.SIZE] ^ theirs[bit / Byte.SIZE]) & (0x80 >> (bit % Byte.SIZE))) != 0) {
-                return false;
-            }
-        }
-        return true;
+        BigInteger differing = new BigInteger(1, mine).xor(new BigInteger(1, theirs));
+        return mine.length == theirs.length && differing.bitLength() <= mine.length * Byte.SIZE - prefixLength;
     }
 }

@@ -3,7 +3,7 @@ package io.gatun.core.network;
 import io.gatun.bindings.linux.Errno;
 import io.gatun.bindings.linux.TcpSocket;
 import io.gatun.core.ProcessId;
-import io.gatun.core.network.Handshake.Refusal;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +16,10 @@ public final class TcpConnection implements AutoCloseable {
     private final Connector connector;
     private final TcpSocket socket;
     final Handshake handshake;
-    final KeepAlive keepAlive;
+    public final KeepAlive keepAlive;
     final long startedAt;
     private final ByteBuffer arrived = ByteBuffer.allocate(Handshake.HELLO_BYTES);
-    private boolean hungUp;
+
     private boolean closedByPeer;
     private long error;
     private boolean dialed;
@@ -35,7 +35,7 @@ public final class TcpConnection implements AutoCloseable {
     }
 
     /** Ends the handshake. */
-    void establish(boolean byDialing) throws Refusal {
+    void establish(boolean byDialing) throws ProtocolException {
         dialed = byDialing;
         token = handshake.token();
     }
@@ -58,16 +58,6 @@ public final class TcpConnection implements AutoCloseable {
         return socket;
     }
 
-    /** Why it counts as cut, or null. Call it at least once a second. */
-    public @Nullable String cut(long now) {
-        return keepAlive.lost(now);
-    }
-
-    /** Whether {@link #cut} has just seen a long silence. A split that heals ends connections to peers that live on. */
-    public boolean wasSilentLately() {
-        return keepAlive.wasSilentLately();
-    }
-
     /**
      * For an idle connection: has {@link Connector#service()} report, once, that the peer has closed, died or been cut
      * off. A peer that is only paused is not reported, since its kernel still answers.
@@ -84,15 +74,15 @@ public final class TcpConnection implements AutoCloseable {
 
     /** Whether a refusal came from the socket's end, and not from anything that was said. */
     boolean hungUp() {
-        return hungUp;
+        return closedByPeer || error != 0;
     }
 
     /** The next message once all of it is here, else null. Never reads past it. */
     @Nullable
-    ByteBuffer read(int bytes, boolean hasPreamble) throws Refusal {
+    ByteBuffer read(int bytes, boolean hasPreamble) throws ProtocolException {
         long result = socket.receive(arrived.limit(bytes));
         if (result <= 0 && result != -Errno.EAGAIN) {
-            throw hangUp(result);
+            throw new ProtocolException(ending(result));
         }
         if (hasPreamble && arrived.position() >= Handshake.PREAMBLE_BYTES) {
             Handshake.checkPreamble(arrived);
@@ -106,10 +96,10 @@ public final class TcpConnection implements AutoCloseable {
     }
 
     /** A whole handshake fits in the smallest socket buffer, so a short write is a failure. */
-    void write(ByteBuffer message) throws Refusal {
+    void write(ByteBuffer message) throws ProtocolException {
         long result = socket.send(message);
         if (result != message.remaining()) {
-            throw hangUp(Math.min(result, 0));
+            throw new ProtocolException(ending(Math.min(result, 0)));
         }
     }
 
@@ -138,10 +128,5 @@ public final class TcpConnection implements AutoCloseable {
         connector.forget(this);
         connector.ignore(socket);
         socket.close();
-    }
-
-    private Refusal hangUp(long result) {
-        hungUp = true;
-        return new Refusal(ending(result));
     }
 }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gatun.core.ProcessId;
-import io.gatun.core.network.Handshake.Refusal;
 import io.gatun.core.simulation.MemoryCap;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Random;
@@ -28,7 +28,8 @@ class HandshakeTest {
         return end(self, "tcp", Map.of(7L, SECRET));
     }
 
-    private static void shake(Handshake dialer, Handshake listener, UnaryOperator<ByteBuffer> wire) throws Refusal {
+    private static void shake(Handshake dialer, Handshake listener, UnaryOperator<ByteBuffer> wire)
+            throws ProtocolException {
         listener.checkHello(wire.apply(dialer.hello(wire.apply(listener.greeting()), LISTENER)));
         dialer.checkAnswer(wire.apply(listener.acceptance()));
     }
@@ -38,7 +39,7 @@ class HandshakeTest {
     }
 
     @Test
-    void membersLearnEachOthersTimeoutAndShareATokenWhileNeitherSecretCrossesTheWire() throws Refusal {
+    void membersLearnEachOthersTimeoutAndShareATokenWhileNeitherSecretCrossesTheWire() throws ProtocolException {
         Handshake dialer = member(DIALER);
         Handshake listener = member(LISTENER);
         StringBuilder heard = new StringBuilder();
@@ -55,7 +56,7 @@ class HandshakeTest {
     }
 
     @Test
-    void joinedJobsUseTheSecretThatEachKeepsForTheOther() throws Refusal {
+    void joinedJobsUseTheSecretThatEachKeepsForTheOther() throws ProtocolException {
         ProcessId visitor = new ProcessId(8, 1);
         Map<Long, String> joined = Map.of(8L, "theirs", 7L, "shared");
         Handshake listener = end(LISTENER, "tcp", Map.of(7L, SECRET, 8L, "shared"));
@@ -77,7 +78,7 @@ class HandshakeTest {
     }
 
     @Test
-    void aRecordedMessageIsOfNoUseLater() throws Refusal {
+    void aRecordedMessageIsOfNoUseLater() throws ProtocolException {
         Handshake first = member(LISTENER);
         ByteBuffer greeting = copy(first.greeting());
         ByteBuffer hello = copy(member(DIALER).hello(copy(greeting), LISTENER));
@@ -109,7 +110,7 @@ class HandshakeTest {
                 return damaged;
             };
             assertThatThrownBy(() -> shake(member(DIALER), member(LISTENER), wire), "round %d", round)
-                    .isInstanceOf(Refusal.class);
+                    .isInstanceOf(ProtocolException.class);
             cap.check();
         }
     }

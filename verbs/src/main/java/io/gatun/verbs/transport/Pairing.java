@@ -151,7 +151,8 @@ final class Pairing {
         }
         if (now - keepAliveCheckedAt >= KEEP_ALIVE_INTERVAL) {
             keepAliveCheckedAt = now;
-            control.cut(now); // Only to notice silences. The kernel ends an idle connection that is cut.
+            // Only to notice silences. The kernel ends an idle connection that is cut.
+            control.keepAlive.lost(now);
         }
         if (postponed) {
             call();
@@ -171,7 +172,7 @@ final class Pairing {
 
     /** Whether the peer's host has said that the link is over, and a split that has healed does not explain that. */
     boolean wasEndedByPeer() {
-        return (disconnectedByPeer || control.wasClosedByPeer()) && !control.wasSilentLately();
+        return (disconnectedByPeer || control.wasClosedByPeer()) && !control.keepAlive.wasSilentLately();
     }
 
     void linkEnded(String reason) {
