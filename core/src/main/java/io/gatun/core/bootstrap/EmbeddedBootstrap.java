@@ -13,8 +13,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +38,12 @@ final class EmbeddedBootstrap extends Bootstrap {
 
     private final JoinInfo info;
 
-    /** At rank 0 the connections to all others, and elsewhere the one to rank 0. */
-    private final List<AuthSocket> connections;
+    /** By rank: at rank 0 the connections to all others, and elsewhere the one to rank 0. */
+    private final SortedMap<Integer, AuthSocket> connections;
 
     private volatile boolean running;
 
-    private EmbeddedBootstrap(JoinInfo info, long jobId, List<AuthSocket> connections) {
+    private EmbeddedBootstrap(JoinInfo info, long jobId, SortedMap<Integer, AuthSocket> connections) {
         super(info.rank(), new JobIdentity(jobId, info.size(), info.secret()));
         this.info = info;
         this.connections = connections;
@@ -50,39 +52,37 @@ final class EmbeddedBootstrap extends Bootstrap {
     static Bootstrap join(JoinInfo info, Duration timeout) {
         HostAndPort endpoint = HostAndPort.parse(JoinInfo.RENDEZVOUS.variable(), info.rendezvous());
         long deadline = System.nanoTime() + timeout.toNanos();
-        List<AuthSocket> connections = new ArrayList<>();
+        SortedMap<Integer, AuthSocket> connections = new TreeMap<>();
         try {
             long jobId = info.rank() == 0
-                    ? RendezvousListener.admitAll(info, endpoint, deadline, connections)
-                    : Long.parseLong(accepted(call(info, endpoint, deadline, connections))
-                            .text());
-            for (AuthSocket connection : connections) {
+                    ? new RendezvousListener(info, connections).admitAll(endpoint, deadline)
+                    : call(info, endpoint, deadline, connections);
+            for (AuthSocket connection : connections.values()) {
                 connection.waitAtMost(timeout.toMillis());
             }
             return new EmbeddedBootstrap(info, jobId, connections);
-        } catch (IOException e) {
+        } catch (IOException | GatunException e) {
             throw failure(info, connections, e);
         }
     }
 
-    /** Calls until rank 0 answers, and again if it is restarted before the job is complete. */
-    private static Note call(JoinInfo info, HostAndPort endpoint, long deadline, List<AuthSocket> connections)
+    /** Gives the job's id. Calls until rank 0 answers, and again if it is restarted before the job is complete. */
+    private static long call(
+            JoinInfo info, HostAndPort endpoint, long deadline, SortedMap<Integer, AuthSocket> connections)
             throws IOException {
         for (long pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-            AuthSocket host = null;
             try {
-                host = AuthSocket.connect(endpoint.resolve(), info.secret(), deadline);
+                AuthSocket host = AuthSocket.connect(endpoint.resolve(), info.secret(), deadline);
                 if (host == null) {
-                    return refusal("its GATUN_SECRET is not the same as rank 0's");
+                    throw new GatunException(Kind.STARTUP, "its GATUN_SECRET is not the same as rank 0's");
                 }
+                connections.put(0, host);
                 long patience = AuthSocket.millisUntil(deadline);
                 host.waitAtMost(patience + VERDICT_MILLIS);
-                host.notes().send(new Note(Note.Kind.JOIN, info.rank(), info.size(), Long.toString(patience)));
-                Note answer = host.notes().receive();
-                connections.add(host);
-                return answer;
+                Note join = new Note(Note.Kind.JOIN, info.rank(), info.size(), Long.toString(patience));
+                return Long.parseLong(host.notes().ask(join).text());
             } catch (IOException e) {
-                CloseHelper.close(host);
+                CloseHelper.close(connections.remove(0));
                 if (AuthSocket.millisUntil(deadline) <= pause
                         || Thread.currentThread().isInterrupted()) {
                     throw new IOException("rank 0 did not come in time (GATUN_START_TIMEOUT): " + e, e);
@@ -102,17 +102,16 @@ final class EmbeddedBootstrap extends Bootstrap {
             if (rank() == 0) {
                 return collect(mine);
             }
-            NoteStream host = connections.getFirst().notes();
-            host.send(new Note(Note.Kind.GATHER, rank(), 0, mine));
-            return accepted(host.receive()).texts();
-        } catch (IOException e) {
+            NoteStream host = connections.firstEntry().getValue().notes();
+            return host.ask(new Note(Note.Kind.GATHER, rank(), 0, mine)).texts();
+        } catch (IOException | GatunException e) {
             throw failure(info, connections, e);
         }
     }
 
     private List<String> collect(String mine) throws IOException {
         List<String> all = new ArrayList<>(List.of(mine));
-        for (AuthSocket other : connections) {
+        for (AuthSocket other : connections.values()) {
             try {
                 all.add(other.notes().receive().text());
             } catch (IOException e) {
@@ -121,24 +120,17 @@ final class EmbeddedBootstrap extends Bootstrap {
             }
         }
         Note answer = Note.ofTexts(Note.Kind.GATHERED, Note.ALL, 0, all);
-        for (AuthSocket other : connections) {
+        for (AuthSocket other : connections.values()) {
             other.notes().send(answer);
         }
         return all;
     }
 
-    private static Note accepted(Note answer) throws IOException {
-        if (answer.kind() == Note.Kind.REFUSED) {
-            throw new IOException(answer.text());
-        }
-        return answer;
-    }
-
     /** Closes the connections. Rank 0 first tells the others why. */
-    private static GatunException failure(JoinInfo info, List<AuthSocket> connections, IOException cause) {
+    private static GatunException failure(JoinInfo info, SortedMap<Integer, AuthSocket> connections, Exception cause) {
         boolean interrupted = Thread.currentThread().isInterrupted();
         String reason = interrupted ? "interrupted" : String.valueOf(cause.getMessage());
-        for (AuthSocket connection : connections) {
+        for (AuthSocket connection : connections.values()) {
             if (info.rank() == 0) {
                 connection.notes().sendIfOpen(refusal(reason));
             }
@@ -152,14 +144,11 @@ final class EmbeddedBootstrap extends Bootstrap {
     @Override
     public void reportLosses(LossListener listener) {
         running = true;
-        for (int i = 0; i < connections.size(); i++) {
-            AuthSocket connection = connections.get(i);
-            int other = rank() == 0 ? i + 1 : 0;
-            // The task runs again after a shortage, when the note may have been read.
-            AtomicBoolean hasLeft = new AtomicBoolean();
+        for (Map.Entry<Integer, AuthSocket> each : connections.entrySet()) {
+            int other = each.getKey();
+
             Daemons.keep("gatun-losses-" + other, () -> {
-                hasLeft.set(hasLeft.get() || awaitLeave(connection));
-                if (!hasLeft.get() && running) {
+                if (!awaitLeave(each.getValue()) && running) {
                     listener.suspect(other);
                 }
                 if (other == 0 && running) {
@@ -173,7 +162,7 @@ final class EmbeddedBootstrap extends Bootstrap {
     private static boolean awaitLeave(AuthSocket connection) {
         try {
             connection.waitAtMost(Long.MAX_VALUE);
-            return connection.notes().receive(0).kind() == Note.Kind.LEAVE;
+            return connection.notes().peek().kind() == Note.Kind.LEAVE;
         } catch (IOException gone) {
             return false;
         }
@@ -194,8 +183,8 @@ final class EmbeddedBootstrap extends Bootstrap {
             // An interrupt would close the sockets instead.
             Daemons.runApart(
                     "gatun-leave",
-                    () -> connections.forEach(other -> other.notes().sendIfOpen(leave)));
+                    () -> connections.values().forEach(other -> other.notes().sendIfOpen(leave)));
         }
-        connections.forEach(AuthSocket::close);
+        connections.values().forEach(AuthSocket::close);
     }
 }

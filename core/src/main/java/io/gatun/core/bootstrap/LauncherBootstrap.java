@@ -7,6 +7,7 @@ import io.gatun.core.control.JobIdentity;
 import io.gatun.core.control.JoinInfo;
 import io.gatun.core.control.LocalSocket;
 import io.gatun.core.control.Note;
+import io.gatun.core.control.NoteStream;
 import io.gatun.core.support.Daemons;
 import io.gatun.core.watch.LossListener;
 import io.gatun.core.watch.RankView;
@@ -23,7 +24,7 @@ public final class LauncherBootstrap extends Bootstrap {
 
     private final JoinInfo info;
     private final LocalSocket socket;
-    private @Nullable Server server;
+    private @Nullable Thread server;
     private boolean stallIsKnown;
     private boolean closed;
 
@@ -107,7 +108,7 @@ public final class LauncherBootstrap extends Bootstrap {
         } catch (IOException e) {
             throw unreachable(rank(), e);
         }
-        server = new Server(rank, losses);
+        server = Daemons.keep("gatun-watch-" + rank(), new Server(this, rank, losses), rank);
     }
 
     /** Has the launcher look for a deadlock, which it does only when all ranks have said this. Any thread. */
@@ -124,44 +125,20 @@ public final class LauncherBootstrap extends Bootstrap {
     }
 
     /** Reads the connection while the job runs. After a shortage it goes on where it stopped. */
-    private final class Server implements Runnable {
-        private final Watched rank;
-        private final LossListener losses;
-        private final Thread thread;
-        private @Nullable Note pending;
-
-        Server(Watched rank, LossListener losses) {
-            this.rank = rank;
-            this.losses = losses;
-            thread = Daemons.keep("gatun-watch-" + rank(), this, rank);
-        }
-
+    private record Server(LauncherBootstrap bootstrap, Watched rank, LossListener losses) implements Runnable {
         @Override
         public void run() {
+            NoteStream notes = bootstrap.socket.notes();
             try {
-                for (Note note = next(); note.kind() != Note.Kind.DONE; pending = null, note = next()) {
+                for (Note note = notes.peek(); note.kind() != Note.Kind.DONE; notes.drop(), note = notes.peek()) {
                     if (note.kind() == Note.Kind.DIED) {
                         losses.suspect(note.rank());
                     } else {
-                        answer(note, rank.view(RemoteSurvey.wantsDetails(note)));
+                        bootstrap.answer(note, rank.view(RemoteSurvey.wantsDetails(note)));
                     }
                 }
             } catch (IOException launcherGone) {
                 // Its watchdog ends this process.
-            }
-        }
-
-        Note next() throws IOException {
-            pending = pending != null ? pending : socket.notes().receive();
-            return pending;
-        }
-
-        /** The answer to LEAVE ends the thread, unless a failure has done so before. */
-        void awaitAnswer() throws IOException {
-            thread.interrupt();
-            Daemons.awaitEnd(thread);
-            while (next().kind() != Note.Kind.DONE) {
-                pending = null;
             }
         }
     }
@@ -179,13 +156,15 @@ public final class LauncherBootstrap extends Bootstrap {
     public void close() {
         if (!closed) {
             closed = true;
-            Note leave = new Note(Note.Kind.LEAVE, rank());
             try (socket) {
-                if (server == null) {
-                    ask(socket, leave);
-                } else {
-                    socket.notes().send(leave);
-                    server.awaitAnswer();
+                socket.notes().send(new Note(Note.Kind.LEAVE, rank()));
+                if (server != null) {
+                    // The answer ends the thread, unless a failure has done so before.
+                    server.interrupt();
+                    Daemons.awaitEnd(server);
+                }
+                while (socket.notes().peek().kind() != Note.Kind.DONE) {
+                    socket.notes().drop();
                 }
             } catch (IOException e) {
                 throw unreachable(rank(), e);

@@ -49,7 +49,7 @@ final class PmiManager implements ProcessManager {
             Descriptors.setCloseOnExec(descriptor);
             LocalSocket socket = new LocalSocket(descriptor);
             try {
-                return new PmiManager(socket.input(), socket.output(), socket::close, environment);
+                return new PmiManager(socket.input(), socket.output(), socket, environment);
             } catch (IOException e) {
                 socket.close();
                 throw e;

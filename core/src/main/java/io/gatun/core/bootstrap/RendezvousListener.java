@@ -7,49 +7,36 @@ import io.gatun.core.network.AuthSocket;
 import io.gatun.core.support.Secrets;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
-import java.util.List;
 import java.util.SortedMap;
 import java.util.StringJoiner;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.agrona.CloseHelper;
 
-/** Where rank 0 of an embedded job waits for the others. It listens only until all have come. */
-final class RendezvousListener {
+/**
+ * Where rank 0 of an embedded job waits for the others. It listens only until all have come.
+ *
+ * @param ranks gets the connections of those that came, even if the others do not
+ */
+record RendezvousListener(JoinInfo info, SortedMap<Integer, AuthSocket> ranks) {
 
     /** How long a caller that has proved the secret may take to say who it is. A slow rank calls again. */
     private static final long JOIN_MILLIS = 2000;
 
     private static final int RANKS_NAMED = 32;
 
-    private final JoinInfo info;
-    private final SortedMap<Integer, AuthSocket> ranks = new TreeMap<>();
-    private long deadline;
-
-    private RendezvousListener(JoinInfo info, long deadline) {
-        this.info = info;
-        this.deadline = deadline;
-    }
-
-    /** Gives the job's id. Even if it fails, it adds the connections to those that came, in order of rank. */
-    static long admitAll(JoinInfo info, HostAndPort endpoint, long deadline, List<AuthSocket> connections)
-            throws IOException {
-        RendezvousListener rendezvous = new RendezvousListener(info, deadline);
-        try {
-            if (info.size() > 1) {
-                rendezvous.awaitRanks(endpoint);
-            }
-        } finally {
-            connections.addAll(rendezvous.ranks.values());
+    /** Gives the job's id. */
+    long admitAll(HostAndPort endpoint, long deadline) throws IOException {
+        if (info.size() > 1) {
+            awaitRanks(endpoint, deadline);
         }
         long jobId = Secrets.newJobId();
-        for (AuthSocket rank : connections) {
+        for (AuthSocket rank : ranks.values()) {
             rank.notes().send(new Note(Note.Kind.DONE, 0, 0, Long.toString(jobId)));
         }
         return jobId;
     }
 
-    private void awaitRanks(HostAndPort endpoint) throws IOException {
+    private void awaitRanks(HostAndPort endpoint, long deadline) throws IOException {
         try (AuthListener listener = new AuthListener(info.secret(), info.size())) {
             listener.listen(endpoint.forListening());
             while (ranks.size() < info.size() - 1) {
@@ -58,7 +45,9 @@ final class RendezvousListener {
                     throw new IOException(missing() + listener.lastRefusal());
                 }
                 try {
-                    admit(caller);
+                    // The first to run out of patience must hear who is missing.
+                    long theirs = admit(caller);
+                    deadline += Math.min(0, theirs - deadline);
                 } catch (IOException e) {
                     String reason = String.valueOf(e.getMessage());
                     listener.noteRefusal(caller, reason);
@@ -68,7 +57,8 @@ final class RendezvousListener {
         }
     }
 
-    private void admit(AuthSocket caller) throws IOException {
+    /** Gives the caller's deadline. */
+    private long admit(AuthSocket caller) throws IOException {
         caller.waitAtMost(JOIN_MILLIS);
         Note join = caller.notes().receive();
         int rank = join.rank();
@@ -83,9 +73,7 @@ final class RendezvousListener {
             throw refuse(caller, "another process has already joined as rank " + rank);
         }
         CloseHelper.close(ranks.put(rank, caller));
-        // The first to run out of patience must hear who is missing.
-        long theirs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(Long.parseLong(join.text()));
-        deadline += Math.min(0, theirs - deadline);
+        return System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(Long.parseLong(join.text()));
     }
 
     private static IOException refuse(AuthSocket caller, String reason) {

@@ -9,13 +9,16 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import java.nio.channels.Channels;
 import java.util.concurrent.locks.LockSupport;
 
 /**
  * A blocking socket of a kind that the JDK cannot open: one with an abstract name, or an inherited one. The thread that
  * reads or accepts closes it. Any thread may write or {@link #shutdown()}.
  */
-public final class LocalSocket implements AutoCloseable {
+public final class LocalSocket implements ByteChannel {
     /** A socket that keeps message boundaries drops what a read has no room for, so no write is longer than a read. */
     private static final int PACKET_BYTES = 1 << 15;
 
@@ -24,8 +27,8 @@ public final class LocalSocket implements AutoCloseable {
 
     private int descriptor;
     private final Object writing = new Object();
-    private final InputStream in = new BufferedInputStream(new Packets(), PACKET_BYTES);
-    private final OutputStream out = new Writes();
+    private final InputStream in = new BufferedInputStream(Channels.newInputStream(this), PACKET_BYTES);
+    private final OutputStream out = Channels.newOutputStream(this);
     private final NoteStream notes = new NoteStream(in, out);
     private volatile boolean shutDown;
     private volatile boolean closed;
@@ -121,51 +124,37 @@ public final class LocalSocket implements AutoCloseable {
         }
     }
 
-    /** Its buffered reader always offers room for a whole packet. */
-    private final class Packets extends InputStream {
-        @Override
-        public int read() throws IOException {
-            byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+    /** For {@link #input()}, whose buffer always has room for a whole packet. */
+    @Override
+    public int read(ByteBuffer room) throws IOException {
+        try {
+            int count = closed ? -1 : Math.max(-1, Descriptors.read(descriptor, MemorySegment.ofBuffer(room)));
+            room.position(room.position() + Math.max(0, count));
+            return count;
+        } catch (ErrnoException e) {
+            throw new IOException(e.getMessage(), e);
         }
+    }
 
-        @Override
-        public int read(byte[] bytes, int offset, int length) throws IOException {
+    @Override
+    public int write(ByteBuffer bytes) throws IOException {
+        MemorySegment packet = MemorySegment.ofBuffer(bytes).asSlice(0, Math.min(bytes.remaining(), PACKET_BYTES));
+        synchronized (writing) {
             try {
-                MemorySegment room = MemorySegment.ofArray(bytes).asSlice(offset, length);
-                return closed ? -1 : Math.max(-1, Descriptors.read(descriptor, room));
+                int count = closed ? Descriptors.END_OF_STREAM : UnixSockets.send(descriptor, packet);
+                if (count < 0) {
+                    throw new IOException("the other end closed the connection");
+                }
+                bytes.position(bytes.position() + count);
+                return count;
             } catch (ErrnoException e) {
                 throw new IOException(e.getMessage(), e);
             }
         }
     }
 
-    private final class Writes extends OutputStream {
-        @Override
-        public void write(int value) throws IOException {
-            write(new byte[] {(byte) value}, 0, 1);
-        }
-
-        @Override
-        public void write(byte[] bytes, int offset, int length) throws IOException {
-            synchronized (writing) {
-                for (int done = 0; done < length; ) {
-                    done += writeSome(MemorySegment.ofArray(bytes)
-                            .asSlice((long) offset + done, Math.min(length - done, PACKET_BYTES)));
-                }
-            }
-        }
-
-        private int writeSome(MemorySegment packet) throws IOException {
-            try {
-                int count = closed ? Descriptors.END_OF_STREAM : UnixSockets.send(descriptor, packet);
-                if (count < 0) {
-                    throw new IOException("the other end closed the connection");
-                }
-                return count;
-            } catch (ErrnoException e) {
-                throw new IOException(e.getMessage(), e);
-            }
-        }
+    @Override
+    public boolean isOpen() {
+        return !closed;
     }
 }

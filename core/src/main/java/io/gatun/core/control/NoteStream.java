@@ -23,6 +23,7 @@ public final class NoteStream {
     private static final short MARK = 0x4704;
     private static final int HEADER_BYTES = 16;
     private static final int LIMIT = 1 << 30;
+
     private static final Note.Kind[] KINDS = Note.Kind.values();
 
     private final InputStream in;
@@ -67,6 +68,17 @@ public final class NoteStream {
 
     /** Waits for the next note, and refuses one with more than so many bytes of data. */
     public Note receive(int limit) throws IOException {
+        Note note = peek(limit);
+        drop();
+        return note;
+    }
+
+    /** Waits for the next note, which stays until {@link #drop()}, so that a task that a shortage stops finds it again. */
+    public Note peek() throws IOException {
+        return peek(LIMIT);
+    }
+
+    private Note peek(int limit) throws IOException {
         fill(HEADER_BYTES);
         ByteBuffer header = ByteBuffer.wrap(partial);
         short mark = header.getShort();
@@ -78,10 +90,12 @@ public final class NoteStream {
             throw new IOException("the other end is not this version of Gatun");
         }
         fill(HEADER_BYTES + length);
-        Note note = new Note(KINDS[kind], rank, number, Arrays.copyOfRange(partial, HEADER_BYTES, filled));
+        return new Note(KINDS[kind], rank, number, Arrays.copyOfRange(partial, HEADER_BYTES, filled));
+    }
+
+    public void drop() {
         partial = headerRoom;
         filled = 0;
-        return note;
     }
 
     /** Sends a request and gives its answer. A refusal becomes a {@link GatunException}. */

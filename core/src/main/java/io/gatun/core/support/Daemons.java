@@ -29,40 +29,29 @@ public final class Daemons {
     private static final class Kept implements Runnable {
         private final Runnable task;
         private final @Nullable Consumer<Throwable> failed;
-        private final Runnable attempt;
         private @Nullable Throwable failure;
 
         Kept(Runnable task, @Nullable Consumer<Throwable> failed) {
             this.task = task;
             this.failed = failed;
-            attempt = new Runnable() {
-                @Override
-                public void run() {
-                    attempt();
-                }
-            };
             // Loads the class in the thread that starts this one, which can still be told if that fails.
             boolean _ = Shortages.is(new Error());
         }
 
         @Override
         public void run() {
-            Shortages.outlast(attempt);
-        }
-
-        private void attempt() {
-            if (failure == null) {
-                try {
-                    task.run();
-                } catch (Throwable thrown) {
-                    if (failed == null || Shortages.is(thrown)) {
-                        throw thrown;
-                    }
-                    failure = thrown;
-                }
-            }
             if (failure != null && failed != null) {
                 failed.accept(failure);
+                return;
+            }
+            try {
+                Shortages.outlast(task);
+            } catch (Throwable thrown) {
+                if (failed == null) {
+                    throw thrown;
+                }
+                failure = thrown;
+                Shortages.outlast(this); // There may be no memory for another object.
             }
         }
     }
