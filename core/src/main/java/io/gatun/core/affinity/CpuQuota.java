@@ -20,7 +20,9 @@ public record CpuQuota(double cpus, String group) {
         CpuQuota tightest = NONE;
         for (String line : KernelFiles.read(root.resolve("proc/self/cgroup")).split("\n", -1)) {
             String[] fields = line.split(":", 3);
-            if (fields.length < 3 || !(fields[1].isEmpty() || isCpuController(fields[1]))) {
+            if (fields.length < 3
+                    || !(fields[1].isEmpty()
+                            || List.of(fields[1].split(",", -1)).contains("cpu"))) {
                 continue;
             }
             // A container may see only its own group, at the top, under the name that the host gives it.
@@ -34,10 +36,6 @@ public record CpuQuota(double cpus, String group) {
             }
         }
         return tightest;
-    }
-
-    private static boolean isCpuController(String controllers) {
-        return List.of(controllers.split(",", -1)).contains("cpu");
     }
 
     private static double limit(Path group) {

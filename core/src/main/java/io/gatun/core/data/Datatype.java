@@ -7,7 +7,6 @@ import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Native memory and a {@code byte[]} may hold any type. Any other array holds only values of its own kind, or {@link
  * #BYTE}s, and is cut at whole elements.
  */
+@SuppressWarnings("EnumOrdinal") // An EnumMap would use reflection at start-up.
 public final class Datatype {
+    private static final Datatype[] PREDEFINED = new Datatype[Basic.values().length];
+
     public static final Datatype BYTE = scalar(Basic.BYTE, 1, TypedArrays.ALL);
     public static final Datatype UNSIGNED_BYTE = scalar(Basic.UNSIGNED_BYTE, 1, TypedArrays.NONE);
     public static final Datatype BOOLEAN = scalar(Basic.BOOLEAN, 1, TypedArrays.NONE);
@@ -59,7 +61,7 @@ public final class Datatype {
     private final String name;
     final Bounds bounds;
     final Layout layout;
-    private final @Nullable Parts parts;
+    final @Nullable Parts parts;
     final long values;
 
     /** The {@link TypedArrays} that may hold it. */
@@ -92,13 +94,17 @@ public final class Datatype {
 
     private static Datatype scalar(Basic basic, int width, int arrays) {
         Bounds bounds = Bounds.of(basic.size(), width);
-        return new Datatype(basic.name(), basic, bounds, Run.plain(basic.size()), null, arrays, false);
+        PREDEFINED[basic.ordinal()] =
+                new Datatype(basic.name(), basic, bounds, Run.plain(basic.size()), null, arrays, false);
+        return of(basic);
     }
 
     private static Datatype pair(Basic basic, Datatype value) {
         long[] offsets = {0, Math.max(value.size, INT.size)};
         Parts parts = new Parts(offsets, new long[] {1}, new Datatype[] {value, INT}, 1, 0);
-        return new Datatype(basic.name(), basic, parts.bounds(), parts.layout(), parts, parts.arrays(), false);
+        PREDEFINED[basic.ordinal()] =
+                new Datatype(basic.name(), basic, parts.bounds(), parts.layout(), parts, parts.arrays(), false);
+        return of(basic);
     }
 
     private static Datatype derive(String name, Parts parts) {
@@ -115,24 +121,7 @@ public final class Datatype {
 
     /** The predefined type of one kind of value. */
     public static Datatype of(Basic basic) {
-        return switch (basic) {
-            case BYTE -> BYTE;
-            case UNSIGNED_BYTE -> UNSIGNED_BYTE;
-            case BOOLEAN -> BOOLEAN;
-            case CHAR -> CHAR;
-            case SHORT -> SHORT;
-            case INT -> INT;
-            case LONG -> LONG;
-            case FLOAT -> FLOAT;
-            case DOUBLE -> DOUBLE;
-            case FLOAT_COMPLEX -> FLOAT_COMPLEX;
-            case DOUBLE_COMPLEX -> DOUBLE_COMPLEX;
-            case SHORT_INT -> SHORT_INT;
-            case INT_INT -> INT_INT;
-            case LONG_INT -> LONG_INT;
-            case FLOAT_INT -> FLOAT_INT;
-            case DOUBLE_INT -> DOUBLE_INT;
-        };
+        return PREDEFINED[basic.ordinal()];
     }
 
     /** Blocks of different types: block {@code i} is {@code counts[i]} of {@code types[i]} at {@code offsets[i]}. */
@@ -210,7 +199,7 @@ public final class Datatype {
             Datatype type = stack.element();
             int height = stack.size();
             boolean wanted = !done.test(type);
-            for (int i = 0; wanted && type.parts != null && i < type.parts.distinctBlocks(); i++) {
+            for (int i = 0; wanted && type.parts != null && i < type.parts.types().length; i++) {
                 if (!done.test(type.parts.type(i))) {
                     stack.push(type.parts.type(i));
                 }
@@ -323,8 +312,8 @@ public final class Datatype {
             if (rest == 0 || list == null) {
                 return rest == 0 ? converted : -1;
             }
-            long perList = type.measure(fromBytes) / list.repeats;
-            converted += rest / perList * (type.measure(!fromBytes) / list.repeats);
+            long perList = type.measure(fromBytes) / list.repeats();
+            converted += rest / perList * (type.measure(!fromBytes) / list.repeats());
             rest %= perList;
             int block = 0;
             for (; rest >= list.count(block) * list.type(block).measure(fromBytes); block++) {
@@ -467,11 +456,6 @@ public final class Datatype {
         } else {
             layout.visitRange(offset, extent, position, bytes, visitor);
         }
-    }
-
-    /** Only for a derived type. */
-    Parts parts() {
-        return Objects.requireNonNull(parts);
     }
 
     @Override

@@ -48,11 +48,12 @@ public final class DatatypeCodec {
             words.addLong(2L * basic.ordinal() + (type == Datatype.of(basic) ? 0 : 1));
             return;
         }
-        Parts parts = type.parts();
-        int blocks = parts.offsets.length;
-        words.addAll(List.of(DERIVED, type.lowerBound(), type.extent(), parts.repeats, parts.stride, (long) blocks));
+        Parts parts = Objects.requireNonNull(type.parts);
+        int blocks = parts.offsets().length;
+        words.addAll(
+                List.of(DERIVED, type.lowerBound(), type.extent(), parts.repeats(), parts.stride(), (long) blocks));
         for (int i = 0; i < blocks; i++) {
-            words.addLong(parts.offsets[i]);
+            words.addLong(parts.offsets()[i]);
             words.addLong(parts.count(i));
             words.addLong(Objects.requireNonNull(places.get(parts.type(i))));
         }

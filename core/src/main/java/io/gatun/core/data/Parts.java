@@ -5,17 +5,13 @@ import io.gatun.core.GatunException.Kind;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** What every derived type is: a list of blocks, repeated at a stride. It owns its arrays. */
-final class Parts {
-    final long[] offsets;
-    final long repeats;
-    final long stride;
-
-    // Each has one entry for every block, or one for them all.
-    private final long[] counts;
-    private final Datatype[] types;
-
-    Parts(long[] offsets, long[] counts, Datatype[] types, long repeats, long stride) {
+/**
+ * What every derived type is: a list of blocks, repeated at a stride. It owns its arrays. The counts and the types each
+ * have one entry for every block, or one for them all.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Nothing compares parts.
+record Parts(long[] offsets, long[] counts, Datatype[] types, long repeats, long stride) {
+    Parts {
         if (repeats < 0) {
             throw new GatunException(Kind.COUNT, "the number of blocks, " + repeats + ", is negative");
         }
@@ -24,11 +20,6 @@ final class Parts {
                 throw new GatunException(Kind.COUNT, "the block length " + count + " is negative");
             }
         }
-        this.offsets = offsets;
-        this.counts = counts;
-        this.types = types;
-        this.repeats = repeats;
-        this.stride = stride;
     }
 
     static Parts repeating(Datatype type, long count, long repeats, long stride) {
@@ -58,11 +49,6 @@ final class Parts {
 
     Datatype type(int block) {
         return types[types.length == 1 ? 0 : block];
-    }
-
-    /** How many blocks, from the first on, show all the types. */
-    int distinctBlocks() {
-        return types.length;
     }
 
     private boolean hasData(int block) {

@@ -37,15 +37,6 @@ final class Sequence extends Layout {
     /** The block that is itself a deep sequence, and has more than half of the bytes. */
     private final int trunk;
 
-    private Sequence(Layout[] blocks, long[] offsets, long @Nullable [] starts, long size, long cuts, int depth) {
-        super(0, size, cuts, depth);
-        this.blocks = blocks;
-        this.offsets = offsets;
-        this.starts = starts;
-        words = listWords();
-        trunk = findTrunk();
-    }
-
     private Sequence(Sequence other, long delta) {
         super(other.offset + delta, other.size, other.cuts, other.depth);
         blocks = other.blocks;
@@ -56,7 +47,7 @@ final class Sequence extends Layout {
     }
 
     /** Takes two blocks or more, none of them empty, and runs only at offset 0. */
-    static Sequence of(Layout[] blocks, long[] offsets) {
+    Sequence(Layout[] blocks, long[] offsets) {
         long[] starts = blocks.length == 1 ? null : new long[blocks.length + 1];
         long size = 0;
         long cuts = 0;
@@ -70,7 +61,12 @@ final class Sequence extends Layout {
                 starts[i + 1] = size;
             }
         }
-        return new Sequence(blocks, offsets, starts, size, cuts, depth + 1);
+        super(0, size, cuts, depth + 1);
+        this.blocks = blocks;
+        this.offsets = offsets;
+        this.starts = starts;
+        words = listWords();
+        trunk = findTrunk();
     }
 
     private long @Nullable [] listWords() {

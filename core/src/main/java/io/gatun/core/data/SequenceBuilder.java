@@ -71,7 +71,7 @@ final class SequenceBuilder {
         for (int i = 1; i < count && kept == 1; i++) {
             kept = blocks[i].equals(blocks[0]) ? 1 : count;
         }
-        return Sequence.of(
+        return new Sequence(
                 kept == blocks.length ? blocks : Arrays.copyOf(blocks, kept),
                 count == offsets.length ? offsets : Arrays.copyOf(offsets, count));
     }

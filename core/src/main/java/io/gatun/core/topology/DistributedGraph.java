@@ -5,7 +5,8 @@ import io.gatun.core.GatunException.Kind;
 import java.util.List;
 
 /** The edges of a directed graph that start or end at one rank, which is all that this rank knows. Immutable. */
-public final class DistributedGraph implements Topology {
+public record DistributedGraph(int owner, List<Edge> incoming, List<Edge> outgoing, boolean isWeighted)
+        implements Topology {
     /** An edge from one rank to another. The weight is a hint, and 1 in a graph without weights. Immutable. */
     public record Edge(int from, int to, int weight) {
         /** Returns this edge if it can be part of a graph of {@code size} ranks. */
@@ -19,28 +20,9 @@ public final class DistributedGraph implements Topology {
         }
     }
 
-    private final int owner;
-    private final List<Edge> incoming;
-    private final List<Edge> outgoing;
-    private final boolean weighted;
-
-    public DistributedGraph(int owner, List<Edge> incoming, List<Edge> outgoing, boolean weighted) {
-        this.owner = owner;
-        this.incoming = List.copyOf(incoming);
-        this.outgoing = List.copyOf(outgoing);
-        this.weighted = weighted;
-    }
-
-    public List<Edge> incoming() {
-        return incoming;
-    }
-
-    public List<Edge> outgoing() {
-        return outgoing;
-    }
-
-    public boolean isWeighted() {
-        return weighted;
+    public DistributedGraph {
+        incoming = List.copyOf(incoming);
+        outgoing = List.copyOf(outgoing);
     }
 
     @Override

@@ -10,6 +10,7 @@ import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
 import jdk.jfr.Timespan;
+import org.jspecify.annotations.Nullable;
 
 /** Gives a rank's events to the JDK's flight recorder. Loading it is slow, so wait until that runs. Any thread may call. */
 public final class FlightEvents implements Recorder {
@@ -79,9 +80,12 @@ public final class FlightEvents implements Recorder {
             EventType.getEventType(Collective.class),
             EventType.getEventType(Stall.class));
     private final int rank;
+    private final @Nullable Recorder next;
 
-    public FlightEvents(int rank) {
+    /** Passes each event on to {@code next}, too. */
+    FlightEvents(int rank, @Nullable Recorder next) {
         this.rank = rank;
+        this.next = next;
     }
 
     /** Whether a running recording takes any of the events. */
@@ -97,6 +101,9 @@ public final class FlightEvents implements Recorder {
         event.tag = tag;
         event.bytes = bytes;
         event.commit();
+        if (next != null) {
+            next.message(activity, peer, tag, bytes);
+        }
     }
 
     @Override
@@ -105,7 +112,14 @@ public final class FlightEvents implements Recorder {
         event.rank = rank;
         event.operation = name;
         event.begin();
-        return event::commit;
+        if (next == null) {
+            return event::commit;
+        }
+        Span inner = next.begin(activity, name, bytes);
+        return () -> {
+            inner.end();
+            event.commit();
+        };
     }
 
     private static Collective collective(Activity activity, long bytes) {
@@ -122,5 +136,8 @@ public final class FlightEvents implements Recorder {
         event.operation = name;
         event.waited = waitedNanos;
         event.commit();
+        if (next != null) {
+            next.stall(name, waitedNanos);
+        }
     }
 }

@@ -29,7 +29,7 @@ public final class Tracing implements AutoCloseable {
     }
 
     private void load() {
-        flight = new FlightEvents(rank);
+        flight = new FlightEvents(rank, stream);
     }
 
     /** Call it about ten times a second. */
@@ -54,10 +54,7 @@ public final class Tracing implements AutoCloseable {
     /** Where events should go now, if anywhere. */
     public @Nullable Recorder recorder() {
         FlightEvents events = flight;
-        if (events == null || !events.areWanted()) {
-            return stream;
-        }
-        return stream == null ? events : stream.and(events);
+        return events != null && events.areWanted() ? events : stream;
     }
 
     @Override

@@ -10,17 +10,13 @@ import java.util.Map;
 
 /** Sums up the frames that a rank's links have carried, for {@link io.gatun.core.watch.RankView.Counts}. Owner only. */
 final class FrameCounts {
-    private static final class Tally {
-        long sent;
-        long received;
-    }
-
-    private static final Tally NOTHING = new Tally();
 
     private final Messaging messaging;
 
-    /** The frames of the surveys themselves. */
-    private final Map<ProcessId, Tally> ignored = new HashMap<>();
+    /** What the frames of the surveys themselves add to each peer's balance. */
+    private final Map<ProcessId, Long> ignoredBalance = new HashMap<>();
+
+    private long ignoredFrames;
 
     FrameCounts(Messaging messaging) {
         this.messaging = messaging;
@@ -28,17 +24,15 @@ final class FrameCounts {
 
     void ignore(ProcessId peer, int sent, int received) {
         assert messaging.progress.isOwner();
-        Tally tally = ignored.computeIfAbsent(peer, _ -> new Tally());
-        tally.sent += sent;
-        tally.received += received;
+        ignoredFrames += sent + received;
+        ignoredBalance.merge(peer, balance(peer, sent, received), Long::sum);
     }
 
     long activity() {
         assert messaging.progress.isOwner();
-        long sum = messaging.progress.moves;
+        long sum = messaging.progress.moves - ignoredFrames;
         for (Peer peer : messaging.peers.all()) {
-            Tally own = ignored.getOrDefault(peer.id, NOTHING);
-            sum += peer.frames() - own.sent - own.received;
+            sum += peer.frames();
         }
         return sum;
     }
@@ -48,21 +42,22 @@ final class FrameCounts {
      * link count whose other end has gone unnoticed.
      */
     long balance() {
-        int self = messaging.self.rank();
+
         long sum = 0;
         for (Peer peer : messaging.peers.all()) {
             if (peer.isLinked() && peer.id.job() == messaging.self.job()) {
-                Tally own = ignored.getOrDefault(peer.id, NOTHING);
-                long sent = 1 - own.sent;
-                long received = 1 - own.received;
+                sum += balance(peer.id, 1, 1) - ignoredBalance.getOrDefault(peer.id, 0L);
                 for (Connection each : peer.links) {
-                    sent += each.link.framesSent();
-                    received += each.link.framesReceived();
+                    sum += balance(peer.id, each.link.framesSent(), each.link.framesReceived());
                 }
-                sum += sent * weight(self, peer.id.rank()) - received * weight(peer.id.rank(), self);
             }
         }
         return sum;
+    }
+
+    private long balance(ProcessId peer, long sent, long received) {
+        int self = messaging.self.rank();
+        return sent * weight(self, peer.rank()) - received * weight(peer.rank(), self);
     }
 
     private static long weight(int from, int to) {

@@ -35,11 +35,12 @@ public final class Inspector {
     private final Messaging messaging;
     private final Progress progress;
     private final AtomicInteger errands = new AtomicInteger();
-    private @Nullable FrameCounts traffic;
+    private final FrameCounts traffic;
 
     public Inspector(Messaging messaging) {
         this.messaging = messaging;
         progress = messaging.progress;
+        traffic = new FrameCounts(messaging);
     }
 
     /** Has the service thread run an action about ten times a second, outside the engine. */
@@ -83,7 +84,7 @@ public final class Inspector {
 
     /** Leaves so many frames of a survey out of the counts. */
     public void ignoreFrames(ProcessId peer, int sent, int received) {
-        progress.runOwned(() -> traffic().ignore(peer, sent, received));
+        progress.runOwned(() -> traffic.ignore(peer, sent, received));
     }
 
     /** Makes all that waits on this rank throw, and every later call too. */
@@ -97,13 +98,6 @@ public final class Inspector {
             });
             progress.noteEvent();
         });
-    }
-
-    private FrameCounts traffic() {
-        if (traffic == null) {
-            traffic = new FrameCounts(messaging);
-        }
-        return traffic;
     }
 
     /** Whether a thread has been waiting for a while. Otherwise {@link #view} is sure to be {@link State#ACTIVE}. */
@@ -151,8 +145,7 @@ public final class Inspector {
         }
         long looks = waits.stream().mapToLong(stall -> stall.looks).min().orElseThrow();
         long waited = waits.stream().mapToLong(stall -> stall.waitedNanos).min().orElseThrow();
-        Counts counts =
-                new Counts(traffic().activity(), traffic().balance(), looks, TimeUnit.NANOSECONDS.toMillis(waited));
+        Counts counts = new Counts(traffic.activity(), traffic.balance(), looks, TimeUnit.NANOSECONDS.toMillis(waited));
         List<String> doubts = new ArrayList<>(outerDoubts);
         addDoubts(waits, doubts);
         return view(State.BLOCKED, counts, doubts, lines);
