@@ -5,6 +5,7 @@ import io.gatun.core.affinity.CpuTopology;
 import io.gatun.core.affinity.Level;
 import io.gatun.core.control.JobIdentity;
 import io.gatun.launcher.JobRequest.Program;
+import io.gatun.launcher.input.BadInput;
 import io.gatun.launcher.mapping.Placement;
 import io.gatun.launcher.rank.Installation;
 import io.gatun.launcher.rank.RankPlan;
@@ -21,6 +22,10 @@ import java.util.Optional;
 
 /** Turns placements into plans: compiles each source file once, and works out each rank's environment. */
 final class Planner {
+    /** What a JVM says when a class or member of those packages is not as the program was compiled. */
+    private static final String LINK_FAILURE = "(?s).*java\\.lang\\.(NoSuchMethod|NoSuchField|NoClassDefFound"
+            + "|IncompatibleClassChange|AbstractMethod|IllegalAccess|Verify)Error.*\\b(mpi|mpjbuf|mpjdev)[./][A-Z].*";
+
     private final List<Program> programs;
     private final String api;
     private final List<String> classesOfProgram = new ArrayList<>();
@@ -34,7 +39,7 @@ final class Planner {
             Optional<JavaCommand> java = sourceCommand(program);
             Path source = java.isEmpty() ? null : java.get().sourceFile().orElse(null);
             if (source != null && !compiled.containsKey(source)) {
-                compiled.put(source, Dialects.compile(source, java.get(), api, classPath));
+                compiled.put(source, compile(source, java.get(), classPath));
             }
             classesOfProgram.add(compiled.getOrDefault(source, ""));
         }
@@ -51,9 +56,32 @@ final class Planner {
         return JavaCommand.parse(program.command(), program.environment(), directory);
     }
 
-    /** Adds to a rank's failure what the command line could have caused. */
+    /** Adds a hint to the failure of a rank that was started with the wrong one of the two packages called {@code mpi}. */
     String explain(String failure) {
-        return Dialects.explain(failure, api);
+        return failure.matches(LINK_FAILURE) ? failure + "; if it was compiled for " + adviceForOtherApi() : failure;
+    }
+
+    /** As {@link SourceCompiler#compile}, but one line replaces the errors of a program for the other facade. */
+    private String compile(Path source, JavaCommand java, String classPath) throws IOException {
+        try {
+            return SourceCompiler.compile(source, java, classPath);
+        } catch (BadInput errors) {
+            try {
+                SourceCompiler.compile(source, java, Installation.classPath(otherApi()));
+            } catch (BadInput alsoThere) {
+                throw errors;
+            }
+            throw new BadInput(source + " does not compile as it is; since it is written for " + adviceForOtherApi());
+        }
+    }
+
+    private String otherApi() {
+        return api.equals(Installation.MPJ) ? Installation.DEFAULT_API : Installation.MPJ;
+    }
+
+    private String adviceForOtherApi() {
+        String name = api.equals(Installation.MPJ) ? "Open MPI's bindings" : "MPJ Express or mpiJava";
+        return name + ", start it with gatun run --api " + otherApi();
     }
 
     /** The plans for all ranks of one host. */

@@ -4,80 +4,42 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Splits an {@code @file} by the rules of {@code java}, which the JDK has only in its native launcher. */
 final class ArgumentFile {
-    private static final String SPACES = " \t\f\r\n";
+    /** A backslash escapes a character, or joins the next line without its indentation. */
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(?:(?<escaped>[^\r\n])|[ \t\f\r\n]*)");
+    /** The end of the line closes a quote too. */
+    private static final Pattern QUOTED =
+            Pattern.compile("(?<quote>['\"])(?<text>(?:" + ESCAPE + "|(?!\\k<quote>)[^\r\n])*+)\\k<quote>?");
 
-    private final String text;
-    private int at;
+    private static final Pattern WORD = Pattern.compile("#[^\r\n]*|(?:" + QUOTED + "|[^ \t\f\r\n#])++");
 
-    private ArgumentFile(String text) {
-        this.text = text;
-    }
+    private ArgumentFile() {}
 
     static List<String> read(Path file) throws IOException {
         String text = new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
-        return new ArgumentFile(text.startsWith("\uFEFF") ? text.substring(1) : text).words();
+        return WORD.matcher(text.startsWith("\uFEFF") ? text.substring(1) : text)
+                .results()
+                .map(MatchResult::group)
+                .filter(word -> !word.startsWith("#"))
+                .map(word ->
+                        replace(QUOTED, word, quoted -> replace(ESCAPE, quoted.group("text"), ArgumentFile::unescape)))
+                .toList();
     }
 
-    private List<String> words() {
-        List<String> words = new ArrayList<>();
-        for (skipSpaces(); at < text.length(); skipSpaces()) {
-            if (isAt("#")) {
-                while (isBefore("\r\n")) {
-                    at++;
-                }
-            } else {
-                words.add(word());
-            }
-        }
-        return words;
+    private static String unescape(MatchResult escape) {
+        String escaped = Objects.toString(escape.group("escaped"), "");
+        return escaped.matches("[nrtf]") ? escape.group().translateEscapes() : escaped;
     }
 
-    private String word() {
-        StringBuilder word = new StringBuilder();
-        while (isBefore(SPACES + "#")) {
-            char next = text.charAt(at++);
-            if (next == '"' || next == '\'') {
-                readQuoted(String.valueOf(next), word);
-            } else {
-                word.append(next);
-            }
-        }
-        return word.toString();
-    }
-
-    /** The end of the line closes a quote too, unless a backslash continues it. */
-    private void readQuoted(String quote, StringBuilder word) {
-        while (isBefore(quote + "\r\n")) {
-            char next = text.charAt(at++);
-            if (next != '\\') {
-                word.append(next);
-            } else if (isBefore("\r\n")) {
-                char escaped = text.charAt(at++);
-                int control = "nrtf".indexOf(escaped);
-                word.append(control < 0 ? escaped : "\n\r\t\f".charAt(control));
-            } else {
-                skipSpaces();
-            }
-        }
-        at += isAt(quote) ? 1 : 0;
-    }
-
-    private void skipSpaces() {
-        while (isAt(SPACES)) {
-            at++;
-        }
-    }
-
-    private boolean isAt(String characters) {
-        return at < text.length() && characters.indexOf(text.charAt(at)) >= 0;
-    }
-
-    private boolean isBefore(String ends) {
-        return at < text.length() && !isAt(ends);
+    private static String replace(Pattern pattern, String text, Function<MatchResult, String> replacement) {
+        return pattern.matcher(text).replaceAll(replacement.andThen(Matcher::quoteReplacement));
     }
 }

@@ -4,8 +4,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.charset.StandardCharsets;
-import java.util.LinkedHashSet;
-import java.util.Set;
 import org.agrona.CloseHelper;
 
 /**
@@ -15,20 +13,22 @@ import org.agrona.CloseHelper;
  */
 final class Watchdog {
     private static final String SCRIPT = """
+            watched=
             signal_all() {
               for leader in $watched; do kill -s "$1" -- "-$leader" || kill -s "$1" "$leader"; done
             }
-            while read -r order targets; do
+            while read -r order target; do
               case $order in
-                WATCH) watched=$targets ;;
-                CLEAR) kill -s KILL -- "-$targets" ;;
+                WATCH) watched="$watched $target" ;;
+                CLEAR) before=$watched watched=
+                       for leader in $before; do [ "$leader" = "$target" ] || watched="$watched $leader"; done
+                       kill -s KILL -- "-$target" ;;
                 *) signal_all "$order" ;;
               esac
             done
             signal_all KILL""";
 
     private final Process shell;
-    private final Set<Long> leaders = new LinkedHashSet<>();
 
     Watchdog() throws IOException {
         shell = new ProcessBuilder("setsid", "/bin/sh", "-c", SCRIPT, "gatun-watchdog")
@@ -37,31 +37,20 @@ final class Watchdog {
                 .start();
     }
 
-    synchronized void watch(Process rank) {
-        leaders.add(rank.pid());
-        tellLeaders();
+    void watch(Process rank) {
+        tell("WATCH " + rank.pid());
     }
 
     /** Kills what a rank that has ended left running, and forgets its number, which the system may now reuse. */
-    synchronized void release(Process rank) {
-        leaders.remove(rank.pid());
-        tellLeaders();
+    void release(Process rank) {
         tell("CLEAR " + rank.pid());
     }
 
-    synchronized void signalAll(String signal) {
+    void signalAll(String signal) {
         tell(signal);
     }
 
-    private void tellLeaders() {
-        StringBuilder line = new StringBuilder("WATCH");
-        for (long leader : leaders) {
-            line.append(' ').append(leader);
-        }
-        tell(line.toString());
-    }
-
-    private void tell(String line) {
+    private synchronized void tell(String line) {
         try {
             OutputStream pipe = shell.getOutputStream();
             pipe.write((line + "\n").getBytes(StandardCharsets.US_ASCII));

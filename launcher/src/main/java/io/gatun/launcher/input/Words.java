@@ -2,36 +2,25 @@ package io.gatun.launcher.input;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Splits a line of an app file, or the value of --ssh, into words. Quotes group, {@code #} starts a comment, nothing expands. */
 public final class Words {
+    private static final Pattern QUOTED = Pattern.compile("'([^']*)'|\"([^\"]*)\"");
+    private static final Pattern WORD =
+            Pattern.compile("(?s)(?:" + QUOTED + "|(?<unclosed>['\"].*)|\\P{javaWhitespace})++");
+
     private Words() {}
 
     public static List<String> split(String line) {
         List<String> words = new ArrayList<>();
-        int at = 0;
-        while (true) {
-            while (at < line.length() && Character.isWhitespace(line.charAt(at))) {
-                at++;
+        for (Matcher word = WORD.matcher(line); word.find() && !word.group().startsWith("#"); ) {
+            if (word.group("unclosed") != null) {
+                throw new BadInput("the quote in " + word.group("unclosed") + " is never closed");
             }
-            if (at == line.length() || line.charAt(at) == '#') {
-                return words;
-            }
-            StringBuilder word = new StringBuilder();
-            for (; at < line.length() && !Character.isWhitespace(line.charAt(at)); at++) {
-                char next = line.charAt(at);
-                if (next == '"' || next == '\'') {
-                    int end = line.indexOf(next, at + 1);
-                    if (end < 0) {
-                        throw new BadInput("the quote in " + line.substring(at) + " is never closed");
-                    }
-                    word.append(line, at + 1, end);
-                    at = end;
-                } else {
-                    word.append(next);
-                }
-            }
-            words.add(word.toString());
+            words.add(QUOTED.matcher(word.group()).replaceAll("$1$2"));
         }
+        return words;
     }
 }

@@ -9,19 +9,9 @@ import java.util.Collections;
 import java.util.List;
 
 /** Gives CPUs to the ranks of one host. */
-final class Binder {
+record Binder(Host host, CpuTopology topology, Policy policy) {
     /** A place for a rank: a unit of the mapping, and how many ranks that unit got before this one. */
     private record Seat(CpuSet unit, int turn) {}
-
-    private final Host host;
-    private final CpuTopology topology;
-    private final Policy policy;
-
-    Binder(Host host, CpuTopology topology, Policy policy) {
-        this.host = host;
-        this.topology = topology;
-        this.policy = policy;
-    }
 
     /** How many ranks the host takes before it is oversubscribed. */
     int capacity(Slots slots) {

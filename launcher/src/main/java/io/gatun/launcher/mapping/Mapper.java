@@ -14,14 +14,7 @@ import java.util.Objects;
 import java.util.function.Function;
 
 /** Decides on which host and CPUs each rank runs. It starts nothing. */
-public final class Mapper {
-    private final Policy policy;
-    private final Function<Host, CpuTopology> topologies;
-
-    public Mapper(Policy policy, Function<Host, CpuTopology> topologies) {
-        this.policy = policy;
-        this.topologies = topologies;
-    }
+public record Mapper(Policy policy, Function<Host, CpuTopology> topologies) {
 
     /** Places the programs' ranks by the policy. */
     public List<Placement> map(List<Demand> programs) {

@@ -14,6 +14,7 @@ import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
@@ -159,12 +160,8 @@ public final class RemoteNode implements Node {
     /** Keeps what ssh or the helper said last, which is the cause if the connection ends. */
     private void readErrors() {
         try (BufferedReader lines = shell.errorReader(StandardCharsets.UTF_8)) {
-            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (!line.isBlank()) {
-                    lastError = line.strip();
-                }
-            }
-        } catch (IOException closed) {
+            lines.lines().filter(line -> !line.isBlank()).forEach(line -> lastError = line.strip());
+        } catch (IOException | UncheckedIOException closed) {
             // The same as its end.
         }
     }
