@@ -5,7 +5,6 @@ import io.gatun.core.Request;
 import io.gatun.core.Task;
 import io.gatun.core.data.Datatype;
 import io.gatun.core.reduce.Op;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -21,8 +20,8 @@ public non-sealed class BlockingCollectives extends Collectives<@Nullable Void> 
     private final Sequencer sequencer;
     private final Execution execution;
     private final Task task;
-    private final MemorySegment scalarMemory = Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES);
-    private final ByteBuffer scalars = scalarMemory.asByteBuffer().order(ByteOrder.nativeOrder());
+    private final ByteBuffer scalars = ByteBuffer.allocateDirect(2 * Long.BYTES).order(ByteOrder.nativeOrder());
+    private final MemorySegment scalarMemory = MemorySegment.ofBuffer(scalars);
     private @Nullable DirectCalls direct;
 
     /** Sends nothing. Make one for a channel; it has a tag space of its own, and the channel stays the caller's. */

@@ -26,6 +26,11 @@ public interface NodeRegion extends AutoCloseable {
 
     MemorySegment memory();
 
+    /** Reads an aligned long of the memory, at a fraction of what the segment costs in a fresh JVM. */
+    long getLong(long offset);
+
+    void putLong(long offset, long value);
+
     /**
      * Lets this thread use the flags and the memory as the steps of a task would, until it calls {@link #exit()}. That saves
      * running the task where no long wait comes. The task, from {@link Channel#newTask}, must not be running. Returns false

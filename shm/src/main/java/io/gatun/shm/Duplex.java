@@ -7,8 +7,6 @@ import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.transport.Link;
 import java.lang.invoke.VarHandle;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /**
  * One side's view of ordered frames in both directions, with no lock and no atomic update. One thread at a time.
@@ -59,8 +57,6 @@ public final class Duplex {
     /** Of so many frames one avoids the mailbox, and another the header's line too. */
     private static final int VARIETY = 256;
 
-    private final long start;
-    private final ByteBuffer memory;
     private final int headerBytes;
     private final int lapScale;
     private final int bodyBytes;
@@ -100,11 +96,7 @@ public final class Duplex {
     /** Takes zeroed memory of {@link #bytesFor}, aligned to a cache line. */
     public Duplex(long address, int ringBytes, int side) {
         PairLayout layout = new PairLayout(address, ringBytes);
-        start = address;
-        memory = RawMemory.ALL
-                .asSlice(address, bytesFor(ringBytes))
-                .asByteBuffer()
-                .order(ByteOrder.nativeOrder());
+
         headerBytes = layout.headerBytes();
         lapScale = LAP / headerBytes;
         bodyBytes = ringBytes;
@@ -260,15 +252,15 @@ public final class Duplex {
         return true;
     }
 
-    int getAcquire(long address) {
-        int value = memory.getInt((int) (address - start));
+    static int getAcquire(long address) {
+        int value = RawMemory.getInt(address);
         VarHandle.acquireFence();
         return value;
     }
 
-    void setRelease(long address, int value) {
+    static void setRelease(long address, int value) {
         VarHandle.releaseFence();
-        memory.putInt((int) (address - start), value);
+        RawMemory.putInt(address, value);
     }
 
     private int stamp(int position) {

@@ -101,7 +101,7 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     void announce(int state) {
-        frames.setRelease(ownState, state);
+        Duplex.setRelease(ownState, state);
     }
 
     @Override
@@ -122,7 +122,7 @@ final class ShmLink implements Link, SharedMemory {
     }
 
     void knockIfWanted() {
-        if (frames.getAcquire(peerState) != POLLING) {
+        if (Duplex.getAcquire(peerState) != POLLING) {
             knock();
         }
     }
@@ -147,7 +147,7 @@ final class ShmLink implements Link, SharedMemory {
 
     @Override
     public void wakePeer() {
-        if (frames.getAcquire(peerState) == ASLEEP) {
+        if (Duplex.getAcquire(peerState) == ASLEEP) {
             knock();
         }
     }

@@ -18,8 +18,6 @@ import io.gatun.collectives.Schedule;
 import io.gatun.core.Channel;
 import io.gatun.core.NodeRegion;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /**
  * Shared memory on which the ranks of a node post what the others read. All ranks go through the same numbered steps. In
@@ -60,9 +58,6 @@ public final class Board {
     final int[] others;
 
     MemorySegment memory = MemorySegment.NULL;
-
-    /** The same memory. A buffer's accessors cost a fraction of a segment's to interpret and to compile. */
-    ByteBuffer words = ByteBuffer.allocate(0);
 
     /** Rank 0's opinion, so that all ranks choose alike. */
     boolean crowded;
@@ -121,8 +116,8 @@ public final class Board {
             return false;
         }
         memory = region.memory();
-        words = memory.asByteBuffer().order(ByteOrder.nativeOrder());
-        crowded = words.getLong(BoardLayout.CROWDING) == 2;
+
+        crowded = region.getLong(BoardLayout.CROWDING) == 2;
         // Ranks that share CPUs all take a turn for each piece.
         pieceBytes = crowded ? MOST_BYTES : PIECE_BYTES;
         return true;
@@ -188,10 +183,10 @@ public final class Board {
     /** Publishes the reserved payload, with a length for readers to check. */
     @NoInline
     void post(long length) {
-        ByteBuffer words = this.words;
+
         int slot = slot(rank, ++step);
-        words.putLong(slot + LABEL, (long) label << Integer.SIZE | place);
-        words.putLong(slot + LENGTH, length);
+        region.putLong(slot + LABEL, (long) label << Integer.SIZE | place);
+        region.putLong(slot + LENGTH, length);
         region.signal(slot, 2 * step);
         posted = true;
         taken = 0;
@@ -203,7 +198,7 @@ public final class Board {
         int line = slot(rank, step + 1) + LABEL;
         int ring = area + RING + ((int) head & (RING_BYTES - 1));
         for (int done = -LINE; done < claimed; done += LINE) {
-            words.putLong(line, 0);
+            region.putLong(line, 0);
             line = ring + done + LINE;
         }
     }
@@ -216,8 +211,8 @@ public final class Board {
         if (!region.reached(writer, slot, 2 * (step + when))) {
             return WAIT;
         }
-        long word = words.getLong(slot + LABEL);
-        if (((words.getLong(slot + LENGTH) ^ length) | ((int) (word >>> Integer.SIZE) ^ label)) != 0
+        long word = region.getLong(slot + LABEL);
+        if (((region.getLong(slot + LENGTH) ^ length) | ((int) (word >>> Integer.SIZE) ^ label)) != 0
                 && !agrees(writer, slot, length, true)) {
             return WAIT;
         }
@@ -226,8 +221,8 @@ public final class Board {
 
     /** Throws if it can tell how a post differs from this rank's call. */
     private boolean agrees(int writer, int slot, long length, boolean takesData) {
-        int theirs = (int) (words.getLong(slot + LABEL) >>> Integer.SIZE);
-        long sent = words.getLong(slot + LENGTH);
+        int theirs = (int) (region.getLong(slot + LABEL) >>> Integer.SIZE);
+        long sent = region.getLong(slot + LENGTH);
         if (sent == length && (takesData ? schedule.accept(call, writer, theirs) : schedule.hasStamp(theirs))) {
             return true;
         }
@@ -256,8 +251,8 @@ public final class Board {
     /** Shows the reserved payload, which must fit its slot, to ranks that {@link #findOffer}. A post may replace it. */
     void offer(long length) {
         int slot = slot(rank, step + 1);
-        words.putLong(slot + LABEL, (long) label << Integer.SIZE | place | OFFERS);
-        words.putLong(slot + LENGTH, length);
+        region.putLong(slot + LABEL, (long) label << Integer.SIZE | place | OFFERS);
+        region.putLong(slot + LENGTH, length);
         region.signal(slot, 2 * step + 1);
     }
 
@@ -268,7 +263,7 @@ public final class Board {
         if (!region.reached(writer, slot, 2 * step + 1) || !agrees(writer, slot, length, takesData)) {
             return WAIT;
         }
-        int word = (int) words.getLong(slot + LABEL);
+        int word = (int) region.getLong(slot + LABEL);
         return (word & OFFERS) == 0 ? 0 : word - OFFERS;
     }
 

@@ -143,7 +143,7 @@ final class Loans {
     private boolean lend(Buffer buffer, int place) {
         long handle =
                 buffer.isPacked() ? board.region.lend(buffer.data(), buffer.offset(), buffer.bytes()) : NOT_SHARED;
-        board.words.putLong(place, handle);
+        board.region.putLong(place, handle);
         return handle != NOT_SHARED;
     }
 
@@ -164,11 +164,11 @@ final class Loans {
     }
 
     private MemorySegment memoryOf(int rank, int which) {
-        return board.region.resolve(rank, board.words.getLong(offers[rank] + which));
+        return board.region.resolve(rank, board.region.getLong(offers[rank] + which));
     }
 
     private long offsetOf(int rank, int which) {
-        return board.words.getLong(offers[rank] + which) & OFFSET_MASK;
+        return board.region.getLong(offers[rank] + which) & OFFSET_MASK;
     }
 
     private void move(Call call) {

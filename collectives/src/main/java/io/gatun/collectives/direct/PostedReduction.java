@@ -7,7 +7,6 @@ import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Collective;
 import io.gatun.core.reduce.Reducer;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -27,8 +26,8 @@ public final class PostedReduction {
     /** Where each rank's operand lies: this rank's in its input, the others' on the board. */
     private final long[] places;
 
-    private final MemorySegment wordMemory = Arena.ofAuto().allocate(Long.BYTES, Long.BYTES);
-    private final ByteBuffer word = wordMemory.asByteBuffer().order(ByteOrder.nativeOrder());
+    private final ByteBuffer word = ByteBuffer.allocateDirect(Long.BYTES).order(ByteOrder.nativeOrder());
+    private final MemorySegment wordMemory = MemorySegment.ofBuffer(word);
 
     private MemorySegment send = MemorySegment.NULL;
     private long sendOffset;
@@ -175,14 +174,14 @@ public final class PostedReduction {
     private void foldWord(int length) {
         long own;
         if (blocksSent > 0 && scatters == 0) {
-            own = board.words.getLong(board.place);
+            own = board.region.getLong(board.place);
         } else {
             BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
             own = word.getLong(0);
         }
         long result = 0;
         for (int i = 0; i < operands; i++) {
-            long operand = i == board.rank ? own : board.words.getLong((int) places[i]);
+            long operand = i == board.rank ? own : board.region.getLong((int) places[i]);
             result = i == 0 ? operand : reducer.apply(result, operand);
         }
         word.putLong(0, result);

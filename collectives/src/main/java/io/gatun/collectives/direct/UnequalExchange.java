@@ -68,7 +68,7 @@ final class UnequalExchange {
             }
             long entry = amongNeighbors
                     ? search(table, call.neighbors(), turn)
-                    : board.words.getLong(table + (kind.isToRoot() ? 0 : sources - 1 - turn) * Long.BYTES);
+                    : board.region.getLong(table + (kind.isToRoot() ? 0 : sources - 1 - turn) * Long.BYTES);
             take(call, source, amongNeighbors ? turn : kind.gathers() ? source : 0, table, entry);
         }
         board.posted = false;
@@ -99,7 +99,7 @@ final class UnequalExchange {
         if (table == WAIT) {
             return false;
         }
-        board.words.putLong(table, EMPTY);
+        board.region.putLong(table, EMPTY);
         int place = ELSEWHERE;
         for (int turn = 0; turn < entries; turn++) {
             int edge = kind.isAmongNeighbors() ? call.neighbors().blockToSend(turn) : -1;
@@ -117,7 +117,7 @@ final class UnequalExchange {
             if (place == ELSEWHERE && to != Channel.NO_RANK) {
                 schedule.sendNow(call, send.block(block), to);
             }
-            board.words.putLong(
+            board.region.putLong(
                     table + turn * Long.BYTES,
                     (long) to << DESTINATION
                             | (turn == entries - 1 ? LAST : 0)
@@ -136,7 +136,7 @@ final class UnequalExchange {
             toPass += neighbors.source(earlier) == neighbors.source(edge) ? 1 : 0;
         }
         for (int at = table; ; at += Long.BYTES) {
-            long entry = board.words.getLong(at);
+            long entry = board.region.getLong(at);
             if (entry >>> DESTINATION == board.rank && toPass-- == 0) {
                 return entry;
             }

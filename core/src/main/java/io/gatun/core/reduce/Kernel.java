@@ -28,9 +28,4 @@ abstract class Kernel {
     void store(MemorySegment data, long offset, long bytes) {
         MemoryCopy.copyToOwn(result, 0, data, offset, bytes);
     }
-
-    /** Folds operands of any length into the memory at an address, where it lies, or returns false if it cannot. */
-    boolean update(long address, MemorySegment operands, long offset, long bytes) {
-        return false;
-    }
 }

@@ -2,7 +2,6 @@ package io.gatun.core.reduce;
 
 import io.gatun.bindings.linux.MappedFiles;
 import io.gatun.bindings.linux.NoInline;
-import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.data.Datatype;
 import java.lang.foreign.MemorySegment;
@@ -118,13 +117,6 @@ public final class Reducer {
     /** Gives {@code left op right} for the bits of single values. An int lies in the low half. */
     public long apply(long left, long right) {
         return scalar.apply(left, right);
-    }
-
-    /** Sets {@code memory = memory op operands}. Ends any fold. */
-    public void update(MemorySegment memory, long at, MemorySegment operands, long offset, long bytes) {
-        if (bytes <= SCALAR_BYTES || !RawMemory.isAll(memory) || !kernel.update(at, operands, offset, bytes)) {
-            apply(memory, at, operands, offset, memory, at, bytes);
-        }
     }
 
     /** Starts to fold many operands: sets the running result to the first. All have the same length. */

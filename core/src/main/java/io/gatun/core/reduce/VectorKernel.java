@@ -1,13 +1,9 @@
 package io.gatun.core.reduce;
 
-import io.gatun.bindings.linux.MemoryCopy;
 import io.gatun.bindings.linux.NoInline;
-import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.data.Basic;
 import io.gatun.core.reduce.Op.Code;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteOrder;
-import java.nio.DoubleBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -213,52 +209,13 @@ abstract class VectorKernel extends Kernel {
     }
 
     private static final class Doubles extends VectorKernel {
-        private static final int PIECE = CHUNK_BYTES / 2;
-
-        /** A buffer cannot span the address space, so it shows the stretch of this length that was last used. */
-        private static final long STRETCH = 1L << 30;
 
         private final double[] a = new double[CHUNK_BYTES / Double.BYTES];
         private final double[] b = new double[a.length];
-        private @Nullable DoubleBuffer stretch;
-        private long stretchStart;
 
         Doubles() {
             result = MemorySegment.ofArray(a);
             operand = MemorySegment.ofArray(b);
-        }
-
-        /** The commonest accumulate saves the copies out and back: C2 does make SIMD code for a buffer and an array. */
-        @Override
-        boolean update(long address, MemorySegment operands, long offset, long bytes) {
-            if (code != Code.SUM || address % Double.BYTES != 0) {
-                return false;
-            }
-            for (long done = 0; done < bytes; done += PIECE) {
-                long at = address + done;
-                int length = (int) Math.min(PIECE, bytes - done);
-                MemoryCopy.copy(operands, offset + done, operand, 0, length);
-                add(stretchAround(at), (int) (at & (STRETCH - 1)) / Double.BYTES, b, length / Double.BYTES);
-            }
-            return true;
-        }
-
-        private DoubleBuffer stretchAround(long address) {
-            if (stretch == null || stretchStart != (address & -STRETCH)) {
-                stretchStart = address & -STRETCH;
-                stretch = RawMemory.ALL
-                        .asSlice(stretchStart, STRETCH + PIECE)
-                        .asByteBuffer()
-                        .order(ByteOrder.nativeOrder())
-                        .asDoubleBuffer();
-            }
-            return stretch;
-        }
-
-        private static void add(DoubleBuffer sums, int first, double[] operands, int count) {
-            for (int i = 0; i < count; i++) {
-                sums.put(first + i, sums.get(first + i) + operands[i]);
-            }
         }
 
         @Override

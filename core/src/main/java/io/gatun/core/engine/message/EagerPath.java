@@ -10,7 +10,6 @@ import io.gatun.core.engine.util.Matcher;
 import io.gatun.core.engine.wire.Frames;
 import io.gatun.core.transport.Link;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,11 +109,9 @@ final class EagerPath {
         if (bytes < 0 || bytes > room) {
             return Link.NO_FRAME;
         }
-        ByteBuffer memory = RawMemory.windowAt(frame);
-        int at = RawMemory.indexOf(frame);
-        int sent = memory.getInt(at);
+        int sent = RawMemory.getInt(frame);
         return (tag == Channel.ANY_TAG ? sent >= 0 : sent == tag)
-                        && memory.getLong(at + Frames.CONTEXT) == on.context.id
+                        && RawMemory.getLong(frame + Frames.CONTEXT) == on.context.id
                 ? frame
                 : Link.NO_FRAME;
     }

@@ -62,13 +62,13 @@ final class Updater {
         }
         reducer.select(op, Datatype.of(basic));
         if (atType.isContiguous()) {
-            reducer.update(memory, at + position, operands, offset, bytes);
+            reducer.apply(memory, at + position, operands, offset, memory, at + position, bytes);
             return;
         }
         for (long done = 0; done < bytes; done += PIECE) {
             long length = Math.min(PIECE, bytes - done);
             atType.pack(memory, at, position + done, scratch, WORKING, length);
-            reducer.update(scratch, WORKING, operands, offset + done, length);
+            reducer.apply(scratch, WORKING, operands, offset + done, scratch, WORKING, length);
             atType.unpack(memory, at, position + done, scratch, WORKING, length);
         }
     }

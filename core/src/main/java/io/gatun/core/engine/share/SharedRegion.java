@@ -1,6 +1,7 @@
 package io.gatun.core.engine.share;
 
 import io.gatun.bindings.linux.NoInline;
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
 import io.gatun.core.GatunException.Kind;
 import io.gatun.core.NodeRegion;
@@ -21,8 +22,6 @@ import io.gatun.core.transport.SharedMemory.Answer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -35,8 +34,7 @@ import org.jspecify.annotations.Nullable;
  * sends its id to the others, hears whether each could map it, and tells them the outcome: all ranks have it, or none.
  */
 public final class SharedRegion implements NodeRegion {
-    private static final int WINDOW_BITS = 30;
-    private static final int IN_WINDOW = (1 << WINDOW_BITS) - 1;
+
     private static final int LEADER = 0;
     private static final int NO_FILE = 0;
     private static final int NOBODY = -1;
@@ -58,11 +56,10 @@ public final class SharedRegion implements NodeRegion {
     private Peer[] others = {};
     private MemorySegment memory = MemorySegment.NULL;
 
-    /** A word behind the memory that is not 0 if a rank may be asleep over a flag. */
-    private ByteBuffer sleepers = ByteBuffer.allocate(0);
+    private long address;
 
-    /** The memory, a gibibyte in each. A buffer's accessors cost a fraction of a segment's to interpret and to compile. */
-    private ByteBuffer[] windows = {};
+    /** The address of a word behind the memory that is not 0 if a rank may be asleep over a flag. */
+    private long sleepers;
 
     private Phase phase = Phase.START;
 
@@ -87,6 +84,9 @@ public final class SharedRegion implements NodeRegion {
         /** What it has taken from the budget. */
         long share;
 
+        /** The offset of the last long, or negative while nothing is mapped. */
+        long lastWord = -1;
+
         @Nullable
         Chunk file;
 
@@ -98,6 +98,7 @@ public final class SharedRegion implements NodeRegion {
         @Override
         public void close() {
             if (context.resources.remove(this)) {
+                lastWord = -1;
                 if (share != 0) {
                     budget.give(share);
                 }
@@ -300,18 +301,9 @@ public final class SharedRegion implements NodeRegion {
 
     private void use(MemorySegment file) {
         memory = file.asSlice(0, bytes);
-        sleepers =
-                file.asSlice(fileBytes() - LINE_PAIR, Long.BYTES).asByteBuffer().order(ByteOrder.nativeOrder());
-        // The JDK loads this subclass at some point, which would void all code that was compiled for buffers without
-        // it.
-        ByteBuffer _ = sleepers.asReadOnlyBuffer();
-        windows = new ByteBuffer[(int) ((bytes - 1) >>> WINDOW_BITS) + 1];
-        for (int i = 0; i < windows.length; i++) {
-            long start = (long) i << WINDOW_BITS;
-            windows[i] = memory.asSlice(start, Math.min(bytes - start, IN_WINDOW + 1))
-                    .asByteBuffer()
-                    .order(ByteOrder.nativeOrder());
-        }
+        address = file.address();
+        sleepers = address + fileBytes() - LINE_PAIR;
+        mapping.lastWord = bytes - Long.BYTES;
     }
 
     private boolean areExchangesDone() {
@@ -354,31 +346,47 @@ public final class SharedRegion implements NodeRegion {
         progress.exit();
     }
 
-    private ByteBuffer windowOf(long flag) {
-        if ((flag & (Long.BYTES - 1)) != 0) {
-            throw new IllegalArgumentException("a flag's offset must be a multiple of 8");
+    private long addressOf(long offset) {
+        if ((offset | (mapping.lastWord - offset) | -(offset & (Long.BYTES - 1))) < 0) {
+            throw badOffset(offset);
         }
-        return windows[(int) (flag >>> WINDOW_BITS)];
+        return address + offset;
+    }
+
+    private GatunException badOffset(long offset) {
+        return mapping.lastWord < 0
+                ? new GatunException(Kind.STATE, "the region is closed, or not ready")
+                : new GatunException(Kind.ARGUMENT, "a region of " + bytes + " bytes has no aligned long at " + offset);
+    }
+
+    @Override
+    public long getLong(long offset) {
+        return RawMemory.getLong(addressOf(offset));
+    }
+
+    @Override
+    public void putLong(long offset, long value) {
+        RawMemory.putLong(addressOf(offset), value);
     }
 
     @Override
     public void signal(long offset, long value) {
         VarHandle.releaseFence();
-        windowOf(offset).putLong((int) offset & IN_WINDOW, value);
+        putLong(offset, value);
         // Asking again now and then keeps the JIT from leaving out the call, and starting over when a rank first
         // sleeps.
-        if ((sleepers.getLong(0) | (((++progress.moves & 255) - 1) >>> 63)) != 0) {
+        if ((RawMemory.getLong(sleepers) | (((++progress.moves & 255) - 1) >>> 63)) != 0) {
             wakeSleepers();
         }
     }
 
     @NoInline
     private void wakeSleepers() {
-        if (sleepers.getLong(0) == 0) {
+        if (RawMemory.getLong(sleepers) == 0) {
             return;
         }
         runningTask();
-        sleepers.putLong(0, 0);
+        RawMemory.putLong(sleepers, 0);
         VarHandle.fullFence();
         for (Peer peer : others) {
             SharedMemory link = peer.sharedMemory();
@@ -391,30 +399,29 @@ public final class SharedRegion implements NodeRegion {
     @Override
     @NoInline
     public boolean reached(int writer, long offset, long value) {
-        ByteBuffer window = windowOf(offset);
-        int index = (int) offset & IN_WINDOW;
+        long at = addressOf(offset);
         // The engine learns of absence only between steps, so the flag that is read here is the writer's last word.
         for (int look = 0; ; look++) {
-            long flag = window.getLong(index);
+            long flag = RawMemory.getLong(at);
             VarHandle.acquireFence();
             if (flag >= value) {
                 return true;
             }
             if (!(progress.runningTask instanceof TaskOperation task && task.lingers && progress.waiter.linger(look))) {
-                return isReachedAfterAll(writer, window, index, value);
+                return isReachedAfterAll(writer, at, value);
             }
         }
     }
 
     @NoInline
-    private boolean isReachedAfterAll(int writer, ByteBuffer window, int index, long value) {
+    private boolean isReachedAfterAll(int writer, long at, long value) {
         if (progress.runningTask instanceof TaskOperation task) {
             task.lingers = false;
         }
         if (progress.isUnattended()) {
-            sleepers.putLong(0, 1);
+            RawMemory.putLong(sleepers, 1);
             VarHandle.fullFence();
-            long flag = window.getLong(index);
+            long flag = RawMemory.getLong(at);
             VarHandle.acquireFence();
             if (flag >= value) {
                 return true;

@@ -1,6 +1,5 @@
 package io.gatun.core.engine.wire;
 
-import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 
 /**
@@ -111,9 +110,8 @@ public final class Frames {
 
     private Frames() {}
 
-    @NoInline
     public static void putEnvelope(long frame, int tagOrKind, long context) {
-        int at = RawMemory.indexOf(frame);
-        RawMemory.windowAt(frame).putInt(at, tagOrKind).putLong(at + CONTEXT, context);
+        RawMemory.putInt(frame, tagOrKind);
+        RawMemory.putLong(frame + CONTEXT, context);
     }
 }
