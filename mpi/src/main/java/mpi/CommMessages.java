@@ -1,4 +1,5 @@
 package mpi;
+import io.gatun.bindings.linux.NoInline;
 
 import static io.gatun.core.SendMode.STANDARD;
 import static io.gatun.core.SendMode.SYNCHRONOUS;
@@ -54,7 +55,7 @@ public abstract class CommMessages extends CommHandle {
     }
 
     /** Sends and receives at once, so that ranks that all do the same cannot wait for each other for ever. */
-    public Status sendRecv(
+    @NoInline public Status sendRecv(
             @Nullable Object sendbuf,
             int sendcount,
             Datatype sendtype,

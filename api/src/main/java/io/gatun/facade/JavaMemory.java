@@ -1,4 +1,5 @@
 package io.gatun.facade;
+import io.gatun.bindings.linux.NoInline;
 
 import io.gatun.collectives.Collectives;
 import io.gatun.core.Channel;
@@ -173,7 +174,7 @@ public final class JavaMemory {
         return type == lastUnchanged ? type : adapt(type);
     }
 
-    private Datatype adapt(Datatype type) {
+    @NoInline private Datatype adapt(Datatype type) {
         Datatype placed = origin == 0 ? type : moved(type);
         Datatype view = (swapped ? placed.byteSwapped() : placed).untypedUnlessSuited(segment);
         // The constants live for ever, and must not keep a datatype alive.

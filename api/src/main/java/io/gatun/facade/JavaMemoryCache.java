@@ -1,4 +1,5 @@
 package io.gatun.facade;
+import io.gatun.bindings.linux.NoInline;
 
 import io.gatun.core.data.Datatype;
 import java.lang.ref.WeakReference;
@@ -53,7 +54,7 @@ public final class JavaMemoryCache {
     }
 
     /** An entry that loses its slot moves to the one beside it, so two buffers in turn do not keep evicting each other. */
-    private static JavaMemory lookUp(@Nullable Object source) {
+    @NoInline private static JavaMemory lookUp(@Nullable Object source) {
         if (source == null) {
             return JavaMemory.NONE;
         }
@@ -73,7 +74,7 @@ public final class JavaMemoryCache {
         return add(source, index);
     }
 
-    private static JavaMemory add(Object source, int index) {
+    @NoInline private static JavaMemory add(Object source, int index) {
         JavaMemory memory = JavaMemory.of(source);
         if (!memory.isCopy()) {
             WeakReference<JavaMemory> evicted = SLOTS[index];

@@ -39,7 +39,7 @@ final class SpawnedCommands {
                         : own.stream().takeWhile(entry -> installed && Objects.equals(entry.getParent(), lib)))
                 .toList();
         JavaRuntime runtime = new JavaRuntime(first.stream().map(Path::toString).toList(), List.of(), boots, cache());
-        List<String> command = new ArrayList<>(runtime.command(java.get(), CpuSet.EMPTY));
+        List<String> command = new ArrayList<>(runtime.command(java.get(), CpuSet.EMPTY, false));
         int classPath = command.indexOf("-cp") + 1;
         for (Path entry : own) {
             if (!first.contains(entry)) {

@@ -22,8 +22,9 @@ import java.util.Optional;
  * All that a host needs to start one rank. The command is still as the user typed it, since each host has its own JDK.
  *
  * @param spare CPUs near the rank's that no rank has, for its JVM's compiler and collector
+ * @param crowded whether the host has more ranks than CPUs
  */
-public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare) {
+public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare, boolean crowded) {
     /** Starts the rank on this host, or has the node report why that is not possible. */
     public Optional<Process> start(LocalNode node, Redirect input) {
         try {
@@ -41,7 +42,7 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare)
         }
         boolean widens = !spare.isEmpty() && JavaRuntime.canNarrow(java.get());
         List<String> command =
-                new ArrayList<>(Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY));
+                new ArrayList<>(Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY, crowded));
         if (api.equals(Installation.MPJ) && !java.get().main().isEmpty()) {
             command.addAll(command.size() - java.get().arguments().size(), MpjDevices.firstArguments(spec, job));
         }
@@ -60,7 +61,7 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare)
                 Integer.toString(job.size()),
                 job.secret(),
                 api,
-                spare.toString(),
+                spare.toString(), Boolean.toString(crowded),
                 spec.directory().toString(),
                 spec.cpus().toString(),
                 spec.classes(),
@@ -74,7 +75,7 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare)
         Iterator<String> texts = note.texts().iterator();
         JobIdentity job = new JobIdentity(Long.parseLong(texts.next()), Integer.parseInt(texts.next()), texts.next());
         String api = texts.next();
-        CpuSet spare = CpuSet.parse(texts.next());
+        CpuSet spare = CpuSet.parse(texts.next()); boolean crowded = Boolean.parseBoolean(texts.next());
         Path directory = Path.of(texts.next());
         CpuSet cpus = CpuSet.parse(texts.next());
         String classes = texts.next();
@@ -84,6 +85,6 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare)
         }
         List<String> command = new ArrayList<>();
         texts.forEachRemaining(command::add);
-        return new RankPlan(job, api, new RankSpec(note.rank(), command, environment, directory, cpus, classes), spare);
+        return new RankPlan(job, api, new RankSpec(note.rank(), command, environment, directory, cpus, classes), spare, crowded);
     }
 }
