@@ -1,10 +1,10 @@
 package mpi;
-import io.gatun.bindings.linux.NoInline;
 
 import static io.gatun.core.SendMode.STANDARD;
 import static io.gatun.core.SendMode.SYNCHRONOUS;
 
 import io.gatun.Communicator;
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
 import io.gatun.core.Receiver;
@@ -55,7 +55,8 @@ public abstract class CommMessages extends CommHandle {
     }
 
     /** Sends and receives at once, so that ranks that all do the same cannot wait for each other for ever. */
-    @NoInline public Status sendRecv(
+    @NoInline
+    public Status sendRecv(
             @Nullable Object sendbuf,
             int sendcount,
             Datatype sendtype,

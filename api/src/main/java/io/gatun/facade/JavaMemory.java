@@ -1,6 +1,6 @@
 package io.gatun.facade;
-import io.gatun.bindings.linux.NoInline;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.collectives.Collectives;
 import io.gatun.core.Channel;
 import io.gatun.core.GatunException;
@@ -174,7 +174,8 @@ public final class JavaMemory {
         return type == lastUnchanged ? type : adapt(type);
     }
 
-    @NoInline private Datatype adapt(Datatype type) {
+    @NoInline
+    private Datatype adapt(Datatype type) {
         Datatype placed = origin == 0 ? type : moved(type);
         Datatype view = (swapped ? placed.byteSwapped() : placed).untypedUnlessSuited(segment);
         // The constants live for ever, and must not keep a datatype alive.

@@ -1,6 +1,6 @@
 package io.gatun.facade;
-import io.gatun.bindings.linux.NoInline;
 
+import io.gatun.bindings.linux.NoInline;
 import io.gatun.core.data.Datatype;
 import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +54,8 @@ public final class JavaMemoryCache {
     }
 
     /** An entry that loses its slot moves to the one beside it, so two buffers in turn do not keep evicting each other. */
-    @NoInline private static JavaMemory lookUp(@Nullable Object source) {
+    @NoInline
+    private static JavaMemory lookUp(@Nullable Object source) {
         if (source == null) {
             return JavaMemory.NONE;
         }
@@ -74,7 +75,8 @@ public final class JavaMemoryCache {
         return add(source, index);
     }
 
-    @NoInline private static JavaMemory add(Object source, int index) {
+    @NoInline
+    private static JavaMemory add(Object source, int index) {
         JavaMemory memory = JavaMemory.of(source);
         if (!memory.isCopy()) {
             WeakReference<JavaMemory> evicted = SLOTS[index];

@@ -151,6 +151,16 @@ class ArchitectureTest {
         layers().check(core);
     }
 
+    /** The JIT has one profile for all buffers, so one with a session would slow a program's own loops. */
+    @ParameterizedTest
+    @MethodSource("modules")
+    void noSegmentBecomesABuffer(String module) {
+        noClasses()
+                .should()
+                .callMethod("java.lang.foreign.MemorySegment", "asByteBuffer")
+                .check(classesOf(module));
+    }
+
     /** Compiles a class for each package, with a field of the next one's type. */
     private static JavaClasses chain(Path folder, String... packages) throws IOException {
         List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", folder.toString()));

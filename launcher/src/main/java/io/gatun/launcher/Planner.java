@@ -102,7 +102,12 @@ final class Planner {
                     rank.cpus().equals(topology.cpus()) ? CpuSet.EMPTY : rank.cpus(),
                     classesOfProgram.get(rank.program()));
             CpuSet near = CpuSet.unionOf(topology.parts(Level.NUMA_NODE, rank.cpus()));
-            plans.add(new RankPlan(job, api, spec, unused.intersection(near), ranks.size() > topology.cpus().size()));
+            plans.add(new RankPlan(
+                    job,
+                    api,
+                    spec,
+                    unused.intersection(near),
+                    ranks.size() > topology.cpus().size()));
         }
         return plans;
     }

@@ -19,6 +19,24 @@ class ScriptTest {
     Path folder;
 
     @Test
+    void onlyRanksThatOutnumberTheCpusReplayTheCachesTraining() {
+        int cpus = Runtime.getRuntime().availableProcessors();
+        for (int ranks : List.of(1, cpus + 1)) {
+            String flags = Command.of(
+                            Launch.HOME.resolve("bin/gatun"),
+                            "run",
+                            "-n",
+                            ranks,
+                            "java",
+                            "-XX:+PrintFlagsFinal",
+                            "-version")
+                    .run()
+                    .out();
+            assertThat(flags).containsPattern("AOTReplayTraining += " + (ranks > cpus));
+        }
+    }
+
+    @Test
     void anUnpackedArchiveWorksThroughALinkFromAPathWithSpaces() throws IOException {
         Path home = folder.resolve("it's here/gatun 1.0");
         Files.createDirectories(home.getParent());

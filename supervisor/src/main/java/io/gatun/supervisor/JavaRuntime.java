@@ -26,8 +26,9 @@ public final class JavaRuntime {
     private static final List<String> CACHE_CONFLICTS = List.of(
             "-Xshare", "-XX:AOT", "SharedArchive", "SharedClassList", "DumpLoadedClassList", "ArchiveClassesAtExit");
 
-/** The cache is mapped where it was made for. */
-private static final List<String> CACHE_OPTIONS = List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0");
+    /** The cache is mapped where it was made for. */
+    private static final List<String> CACHE_OPTIONS =
+            List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0");
 
     private final List<String> gatunJars;
     private final List<String> libraryJars;
@@ -54,7 +55,8 @@ private static final List<String> CACHE_OPTIONS = List.of("-XX:+UnlockDiagnostic
      * @param narrowTo the CPUs of the program's threads if the JVM is started on more than these; otherwise empty
      * @param crowded whether ranks outnumber their host's CPUs. Every compilation then holds up all of them, so the methods
      *     that the cache lists stay in plain C1 code for their first 50,000 calls.
-     */ public List<String> command(JavaCommand java, CpuSet narrowTo, boolean crowded) {
+     */
+    public List<String> command(JavaCommand java, CpuSet narrowTo, boolean crowded) {
         boolean ownJdk = java.executable().equals("java");
         boolean ownLibraries = java.classPathEntries().stream()
                 .anyMatch(entry -> bringsLibraries.computeIfAbsent(entry, JavaRuntime::bringsLibraries));
@@ -76,7 +78,8 @@ private static final List<String> CACHE_OPTIONS = List.of("-XX:+UnlockDiagnostic
         if (cache != null && boots && !conflictsWithCache(java)) {
             // A cache that does not fit this JVM is ignored, and that needs no warning.
             command.addAll(List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off"));
-            command.addAll(CACHE_OPTIONS); command.add(crowded ? "-XX:+AOTReplayTraining" : "-XX:-AOTReplayTraining");
+            command.addAll(CACHE_OPTIONS);
+            command.add(crowded ? "-XX:+AOTReplayTraining" : "-XX:-AOTReplayTraining");
         }
         command.addAll(java.options());
 

@@ -13,10 +13,8 @@ public final class RawMemory {
     /** The whole address space, always alive, so that an offset is an address. */
     public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
-    // A buffer's accessors would be cheaper to compile. But one that is made from a segment has a session, and the JIT
-    // keeps a
-    // single profile for all buffers: the program's own loops would then check for sessions too, and take a third
-    // longer.
+    // A buffer's accessors would be cheaper to compile. But a segment's buffer has a session, and the JIT has one
+    // profile for all buffers: a program's own loops would check for sessions too, and take a third longer.
     private static final VarHandle INT = JAVA_INT_UNALIGNED.varHandle();
     private static final VarHandle LONG = JAVA_LONG_UNALIGNED.varHandle();
 

@@ -38,7 +38,8 @@ public final class Reducer {
         return this;
     }
 
-    @NoInline private void change(Op op, Datatype type) {
+    @NoInline
+    private void change(Op op, Datatype type) {
         unit = op.unit(type);
         chunkBytes = Math.max(1, Kernel.CHUNK_BYTES / unit) * unit;
         this.op = op;

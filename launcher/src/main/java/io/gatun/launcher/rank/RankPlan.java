@@ -41,8 +41,8 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare,
             return spec;
         }
         boolean widens = !spare.isEmpty() && JavaRuntime.canNarrow(java.get());
-        List<String> command =
-                new ArrayList<>(Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY, crowded));
+        List<String> command = new ArrayList<>(
+                Installation.runtime(api).command(java.get(), widens ? spec.cpus() : CpuSet.EMPTY, crowded));
         if (api.equals(Installation.MPJ) && !java.get().main().isEmpty()) {
             command.addAll(command.size() - java.get().arguments().size(), MpjDevices.firstArguments(spec, job));
         }
@@ -61,7 +61,8 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare,
                 Integer.toString(job.size()),
                 job.secret(),
                 api,
-                spare.toString(), Boolean.toString(crowded),
+                spare.toString(),
+                Boolean.toString(crowded),
                 spec.directory().toString(),
                 spec.cpus().toString(),
                 spec.classes(),
@@ -75,7 +76,8 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare,
         Iterator<String> texts = note.texts().iterator();
         JobIdentity job = new JobIdentity(Long.parseLong(texts.next()), Integer.parseInt(texts.next()), texts.next());
         String api = texts.next();
-        CpuSet spare = CpuSet.parse(texts.next()); boolean crowded = Boolean.parseBoolean(texts.next());
+        CpuSet spare = CpuSet.parse(texts.next());
+        boolean crowded = Boolean.parseBoolean(texts.next());
         Path directory = Path.of(texts.next());
         CpuSet cpus = CpuSet.parse(texts.next());
         String classes = texts.next();
@@ -85,6 +87,7 @@ public record RankPlan(JobIdentity job, String api, RankSpec spec, CpuSet spare,
         }
         List<String> command = new ArrayList<>();
         texts.forEachRemaining(command::add);
-        return new RankPlan(job, api, new RankSpec(note.rank(), command, environment, directory, cpus, classes), spare, crowded);
+        return new RankPlan(
+                job, api, new RankSpec(note.rank(), command, environment, directory, cpus, classes), spare, crowded);
     }
 }
