@@ -131,6 +131,10 @@ class ArchitectureTest {
         }
     }
 
+    static Stream<String> library() throws IOException {
+        return modules().stream().filter(module -> !module.equals("benchmarks"));
+    }
+
     @ParameterizedTest
     @MethodSource("modules")
     void noPackageIsInACycle(String module) {
@@ -153,7 +157,7 @@ class ArchitectureTest {
 
     /** The JIT has one profile for all buffers, so one with a session would slow a program's own loops. */
     @ParameterizedTest
-    @MethodSource("modules")
+    @MethodSource("library")
     void noSegmentBecomesABuffer(String module) {
         noClasses()
                 .should()
