@@ -172,13 +172,9 @@ public final class PostedReduction {
 
     /** Most reductions are of one number, for which the kernels' arrays would take as long as the exchange. */
     private void foldWord(int length) {
-        long own;
-        if (blocksSent > 0 && scatters == 0) {
-            own = board.region.getLong(board.place);
-        } else {
-            BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
-            own = word.getLong(0);
-        }
+        // Not from this rank's post, whose line a reader may have taken away.
+        BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
+        long own = word.getLong(0);
         long result = 0;
         for (int i = 0; i < operands; i++) {
             long operand = i == board.rank ? own : board.region.getLong((int) places[i]);
