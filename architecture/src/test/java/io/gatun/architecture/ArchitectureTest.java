@@ -165,6 +165,16 @@ class ArchitectureTest {
                 .check(classesOf(module));
     }
 
+    @ParameterizedTest
+    @MethodSource("modules")
+    void aModuleThatMarksMethodsNoInlineHasThemPadded(String module) throws IOException {
+        boolean marks = classesOf(module).stream()
+                .flatMap(type -> type.getMethods().stream())
+                .anyMatch(method -> method.isAnnotatedWith("io.gatun.bindings.linux.NoInline"));
+        assertThat(Files.readString(ROOT.resolve(module).resolve("pom.xml")).contains("exec-maven-plugin"))
+                .isEqualTo(marks);
+    }
+
     /** Compiles a class for each package, with a field of the next one's type. */
     private static JavaClasses chain(Path folder, String... packages) throws IOException {
         List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", folder.toString()));
