@@ -74,7 +74,7 @@ final class ShmLink implements Link, SharedMemory {
     /** Knocks and answers for which the socket or the kernel had no room. */
     private final Queue<Integer> unsent = new ArrayDeque<>();
 
-    private final MemorySegment message = MemorySegment.ofArray(new int[1]);
+    private final MemorySegment message = Arena.ofAuto().allocate(ValueLayout.JAVA_INT);
     private final int[] passed = new int[1];
     private final ShmTransport transport;
     private @Nullable LinkListener listener;
@@ -116,11 +116,15 @@ final class ShmLink implements Link, SharedMemory {
 
     @Override
     public void commit() {
-        framesSent++;
         frames.commit();
-        knockIfWanted();
+        // Asking again now and then keeps the JIT from leaving out the call, and starting over when the peer first
+        // sleeps.
+        if ((Duplex.getAcquire(peerState) | (((++framesSent & 255) - 1) >>> 63)) != POLLING) {
+            knockIfWanted();
+        }
     }
 
+    @NoInline
     void knockIfWanted() {
         if (Duplex.getAcquire(peerState) != POLLING) {
             knock();

@@ -30,6 +30,9 @@ public final class JavaRuntime {
     private static final List<String> CACHE_OPTIONS =
             List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0");
 
+    /** The factor multiplies the 200 calls after which a method is profiled, and holds only for those in the cache. */
+    private static final List<String> STAGED = List.of("-XX:+AOTReplayTraining", "-XX:Tier2ProfileDelayFactor=2500");
+
     private final List<String> gatunJars;
     private final List<String> libraryJars;
     private final boolean isComplete;
@@ -54,7 +57,7 @@ public final class JavaRuntime {
      *
      * @param narrowTo the CPUs of the program's threads if the JVM is started on more than these; otherwise empty
      * @param crowded whether ranks outnumber their host's CPUs. Every compilation then holds up all of them, so the methods
-     *     that the cache lists stay in plain C1 code for their first 50,000 calls.
+     *     that the cache lists stay in plain C1 code for their first 500,000 calls.
      */
     public List<String> command(JavaCommand java, CpuSet narrowTo, boolean crowded) {
         boolean ownJdk = java.executable().equals("java");
@@ -79,7 +82,7 @@ public final class JavaRuntime {
             // A cache that does not fit this JVM is ignored, and that needs no warning.
             command.addAll(List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off"));
             command.addAll(CACHE_OPTIONS);
-            command.add(crowded ? "-XX:+AOTReplayTraining" : "-XX:-AOTReplayTraining");
+            command.addAll(crowded ? STAGED : List.of("-XX:-AOTReplayTraining"));
         }
         command.addAll(java.options());
 

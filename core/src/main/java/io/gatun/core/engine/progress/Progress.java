@@ -151,6 +151,7 @@ public final class Progress {
     }
 
     /** Becomes the owner if nobody is. What other threads handed over is started first, to keep each thread's order. */
+    @NoInline
     public boolean tryEnter() {
         if (!lock.tryEnter()) {
             return false;

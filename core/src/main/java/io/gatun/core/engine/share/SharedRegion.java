@@ -1,5 +1,7 @@
 package io.gatun.core.engine.share;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
 import io.gatun.bindings.linux.NoInline;
 import io.gatun.bindings.linux.RawMemory;
 import io.gatun.core.GatunException;
@@ -23,7 +25,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.agrona.BitUtil;
@@ -36,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedRegion implements NodeRegion {
 
     private static final int LEADER = 0;
+    private static final int FILE = -1;
     private static final int NO_FILE = 0;
     private static final int NOBODY = -1;
     private static final long LINE_PAIR = 2L * BitUtil.CACHE_LINE_LENGTH;
@@ -47,10 +49,12 @@ public final class SharedRegion implements NodeRegion {
     private final Endpoint setUp;
     private final long bytes;
     private final Mapping mapping;
-    private final int[] chunkId = {NO_FILE};
 
-    /** For each rank, its own number if it has no memory. The leader's entry is the outcome: any such rank. */
-    private final int[] refusers;
+    /**
+     * The ints of the set-up: the file's id, then for each rank its own number if it has no memory. The leader's entry is
+     * the outcome: any such rank. An array would make the JIT start over with code that has seen only native memory.
+     */
+    private final MemorySegment words;
 
     private final List<Request> exchanges = new ArrayList<>();
     private Peer[] others = {};
@@ -125,8 +129,8 @@ public final class SharedRegion implements NodeRegion {
         progress = channel.progress;
         setUp = channel.duplicate();
         mapping = new Mapping(channel.context, messaging.heap.regions());
-        refusers = new int[channel.size()];
-        Arrays.fill(refusers, NOBODY);
+        words = Arena.ofAuto().allocate(JAVA_INT, channel.size() + 1L).fill((byte) NOBODY);
+        setWord(FILE, NO_FILE);
         progress.runOwned(() -> channel.context.resources.add(mapping));
     }
 
@@ -146,14 +150,14 @@ public final class SharedRegion implements NodeRegion {
                     Kind.RESOURCE,
                     shortage != null
                             ? "cannot have a region of " + bytes + " bytes: " + shortage
-                            : "rank " + refusers[LEADER] + " cannot have a region of " + bytes + " bytes");
+                            : "rank " + word(LEADER) + " cannot have a region of " + bytes + " bytes");
         }
         return true;
     }
 
     @Override
     public boolean isRefused() {
-        return phase == Phase.DECIDED && refusers[LEADER] != NOBODY;
+        return phase == Phase.DECIDED && word(LEADER) != NOBODY;
     }
 
     private TaskOperation runningTask() {
@@ -196,18 +200,18 @@ public final class SharedRegion implements NodeRegion {
                 return false;
             }
             for (int rank = LEADER + 1; rank < channel.size(); rank++) {
-                send(chunkId, 0, rank);
-                receive(refusers, rank, rank);
+                send(FILE, rank);
+                receive(rank, rank);
             }
             phase = Phase.OFFERED;
         }
         if (phase == Phase.OFFERED && areExchangesDone()) {
             stopSharing();
-            for (int rank = LEADER + 1; rank < channel.size() && refusers[LEADER] == NOBODY; rank++) {
-                refusers[LEADER] = refusers[rank];
+            for (int rank = LEADER + 1; rank < channel.size() && word(LEADER) == NOBODY; rank++) {
+                setWord(LEADER, word(rank));
             }
             for (int rank = LEADER + 1; rank < channel.size(); rank++) {
-                send(refusers, LEADER, rank);
+                send(LEADER, rank);
             }
             phase = Phase.ANSWERED;
         }
@@ -216,28 +220,38 @@ public final class SharedRegion implements NodeRegion {
 
     private boolean follow() {
         if (phase == Phase.START) {
-            receive(chunkId, 0, LEADER);
+            receive(FILE, LEADER);
             phase = Phase.OFFERED;
         }
         if (phase == Phase.OFFERED && areExchangesDone()) {
-            if (chunkId[0] != NO_FILE) {
+            if (word(FILE) != NO_FILE) {
                 adopt();
             }
-            send(refusers, channel.rank(), LEADER);
-            receive(refusers, LEADER, LEADER);
+            send(channel.rank(), LEADER);
+            receive(LEADER, LEADER);
             phase = Phase.ANSWERED;
         }
         return phase == Phase.ANSWERED && areExchangesDone();
     }
 
-    private void send(int[] words, int index, int to) {
-        long offset = (long) index * Integer.BYTES;
-        exchanges.add(setUp.startSend(MemorySegment.ofArray(words), offset, 1, Datatype.INT, to, 0, SendMode.STANDARD));
+    private static long offsetOf(int index) {
+        return (index + 1L) * Integer.BYTES;
     }
 
-    private void receive(int[] words, int index, int from) {
-        long offset = (long) index * Integer.BYTES;
-        exchanges.add(setUp.startReceive(MemorySegment.ofArray(words), offset, 1, Datatype.INT, from, 0));
+    private int word(int index) {
+        return words.get(JAVA_INT, offsetOf(index));
+    }
+
+    private void setWord(int index, int value) {
+        words.set(JAVA_INT, offsetOf(index), value);
+    }
+
+    private void send(int index, int to) {
+        exchanges.add(setUp.startSend(words, offsetOf(index), 1, Datatype.INT, to, 0, SendMode.STANDARD));
+    }
+
+    private void receive(int index, int from) {
+        exchanges.add(setUp.startReceive(words, offsetOf(index), 1, Datatype.INT, from, 0));
     }
 
     private boolean admit() {
@@ -258,14 +272,14 @@ public final class SharedRegion implements NodeRegion {
 
     private void refuse(String reason) {
         shortage = reason;
-        refusers[channel.rank()] = channel.rank();
+        setWord(channel.rank(), channel.rank());
     }
 
     private void create() {
         try {
             Chunk file = messaging.heap.newFile(fileBytes());
             mapping.file = file;
-            chunkId[0] = file.id();
+            setWord(FILE, file.id());
             use(file.memory());
         } catch (GatunException e) {
             refuse(String.valueOf(e.getMessage()));
@@ -274,7 +288,7 @@ public final class SharedRegion implements NodeRegion {
 
     private void adopt() {
         SharedMemory leader = others[LEADER].sharedMemory();
-        MemorySegment file = leader == null ? null : leader.adopt(chunkId[0], mapping.arena);
+        MemorySegment file = leader == null ? null : leader.adopt(word(FILE), mapping.arena);
         if (file == null || file.byteSize() < fileBytes()) {
             refuse("this rank is out of descriptors, address space or mappings");
         } else if (admit()) {
