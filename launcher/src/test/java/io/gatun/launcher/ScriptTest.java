@@ -70,7 +70,8 @@ class ScriptTest {
                     .contains(
                             "io.gatun.supervisor.RankMain source: shared objects file",
                             "mpi.Intracomm source: shared objects file",
-                            "io.gatun.core.engine.progress.Stall source: shared objects file");
+                            "io.gatun.core.engine.progress.Stall source: shared objects file")
+                    .doesNotContainPattern("LambdaForm\\$DMH/\\S+ source: __JVM");
         }
 
         // A jar that has changed without looking newer makes the caches stale behind the script's back.

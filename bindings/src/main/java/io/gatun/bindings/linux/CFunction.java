@@ -26,6 +26,12 @@ public final class CFunction {
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
                     Errno.CAPTURE);
 
+    static {
+        if (Boolean.getBoolean("gatun.training")) {
+            var _ = new LinkerShapes().link(0, 0, 0, 0);
+        }
+    }
+
     /** Lets a test fail calls. */
     public interface Faults {
         /** The error with which a call is to fail, by its name and its second argument, or 0 to make it. */

@@ -27,6 +27,10 @@ public final class Waiter {
     private static final int SPINS_PER_CHECK = 64;
     private static final int YIELDS_PER_CHECK = 8;
 
+    /** So many first waits and pauses sleep. They are for links and regions, and spinning would get that code compiled. */
+    private static final int YOUNG_WAITS = 100;
+
+    private static final long NAP_NANOS = 100_000;
     private static final long HOUSEKEEPING_NANOS = 50_000;
     private static final long YIELD_NANOS = 10_000_000;
     private static final long CROWDED_YIELD_NANOS = 2_000_000;
@@ -48,6 +52,7 @@ public final class Waiter {
     // Hints that waiters update without ordering; a lost update costs a little time at most.
     private long lastThread;
     private int sharedWaits;
+    private int young = YOUNG_WAITS;
     private boolean everShared;
     private long lastHousekeeping;
 
@@ -69,7 +74,8 @@ public final class Waiter {
         }
         int spins = sharedWaits > 0 ? SHARED_SPINS : SPINS;
         sharedWaits = Math.max(0, sharedWaits - 1);
-        return progress.isCrowded() || idle != null ? 1 : spins;
+        young = Math.max(0, young - 1);
+        return progress.isCrowded() || idle != null || young > 0 ? 1 : spins;
     }
 
     /** Whether more than one thread has ever waited. */
@@ -260,7 +266,10 @@ public final class Waiter {
             lastHousekeeping = now;
             progress.requestHousekeeping();
         }
-        if (!keepCpu) {
+        if (young > 0) {
+            young--;
+            LockSupport.parkNanos(NAP_NANOS);
+        } else if (!keepCpu) {
             Thread.yield();
         }
     }
