@@ -33,6 +33,15 @@ public final class JavaRuntime {
     /** The factor multiplies the 200 calls after which a method is profiled, and holds only for those in the cache. */
     private static final List<String> STAGED = List.of("-XX:+AOTReplayTraining", "-XX:Tier2ProfileDelayFactor=2500");
 
+    /**
+     * Has Gatun's few accessors of segments compiled before the dozens of JDK methods that they inline get warm, which then
+     * need no compiling of their own.
+     */
+    private static final List<String> EARLY_ACCESSORS = List.of(
+            "-XX:CompileCommand=quiet",
+            "-XX:CompileCommand=CompileThresholdScaling,io.gatun.bindings.linux.RawMemory::*,0.3",
+            "-XX:CompileCommand=CompileThresholdScaling,io.gatun.bindings.linux.MemoryCopy::move*,0.3");
+
     private final List<String> gatunJars;
     private final List<String> libraryJars;
     private final boolean isComplete;
@@ -68,6 +77,7 @@ public final class JavaRuntime {
         command.add("--enable-native-access=" + (java.isModule() ? "io.gatun.bindings" : "ALL-UNNAMED"));
         // Otherwise each JVM keeps a file in /tmp, which SIGKILL leaves behind.
         command.add("-XX:+PerfDisableSharedMem");
+        command.addAll(EARLY_ACCESSORS);
         command.add("-Dslf4j.internal.verbosity=ERROR");
 
         if (!narrowTo.isEmpty()) {

@@ -72,12 +72,7 @@ public final class MemoryCopy {
                 && bytes <= 2 * Long.BYTES
                 && from.getClass() == NATIVE
                 && to.getClass() == NATIVE) {
-            Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
-            long last = bytes - Long.BYTES;
-            long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
-            long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
-            to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
-            to.set(JAVA_LONG_UNALIGNED, toOffset, head);
+            copyWords(from, fromOffset, to, toOffset, bytes);
         } else if (specialised && bytes >= leastForLibc && to.getClass() == NATIVE && !to.isReadOnly()) {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
@@ -93,6 +88,16 @@ public final class MemoryCopy {
         specialised = true;
     }
 
+    /** Apart, since C1 compiles even a branch that never runs, and these accesses take it milliseconds. */
+    private static void copyWords(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        Objects.checkFromIndexSize(toOffset, bytes, to.byteSize());
+        long last = bytes - Long.BYTES;
+        long head = from.get(JAVA_LONG_UNALIGNED, fromOffset);
+        long tail = from.get(JAVA_LONG_UNALIGNED, fromOffset + last);
+        to.set(JAVA_LONG_UNALIGNED, toOffset + last, tail);
+        to.set(JAVA_LONG_UNALIGNED, toOffset, head);
+    }
+
     private static void copyMapped(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         try {
             MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
@@ -104,42 +109,51 @@ public final class MemoryCopy {
 
     /**
      * Casts tell the compiler the classes. Otherwise it guesses them from its profile, and compiles the copy again for each
-     * wrong guess, about five times for each new kind. So the two commonest kinds are kept apart from the others.
+     * wrong guess, about five times for each new kind. Each way has a method, so that only those in use are compiled.
+     * A launcher knows these by the start of their names.
      */
     private static void copyInJvm(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
-        MemorySegment array = NATIVE.isInstance(from) ? to : from;
-        if (NATIVE.isInstance(array)) {
-            copyNative(from, fromOffset, to, toOffset, bytes);
-        } else if (DOUBLES.isInstance(array) && (NATIVE.isInstance(to) || DOUBLES.isInstance(to))) {
-            copyDoubles(from, fromOffset, to, toOffset, bytes);
+        if (NATIVE.isInstance(from)) {
+            if (NATIVE.isInstance(to)) {
+                moveNative(from, fromOffset, to, toOffset, bytes);
+            } else if (DOUBLES.isInstance(to)) {
+                moveToDoubles(from, fromOffset, to, toOffset, bytes);
+            } else {
+                moveToArray(from, fromOffset, to, toOffset, bytes);
+            }
+        } else if (DOUBLES.isInstance(from) && NATIVE.isInstance(to)) {
+            moveFromDoubles(from, fromOffset, to, toOffset, bytes);
         } else {
-            copyOthers(from, fromOffset, to, toOffset, bytes);
+            moveFromArray(from, fromOffset, to, toOffset, bytes);
         }
     }
 
     @NoInline
-    private static void copyNative(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+    private static void moveNative(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
         MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, NATIVE.cast(to), JAVA_BYTE, toOffset, bytes);
     }
 
     @NoInline
-    private static void copyDoubles(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
-        if (NATIVE.isInstance(from)) {
-            MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, DOUBLES.cast(to), JAVA_BYTE, toOffset, bytes);
-        } else if (NATIVE.isInstance(to)) {
-            MemorySegment.copy(DOUBLES.cast(from), JAVA_BYTE, fromOffset, NATIVE.cast(to), JAVA_BYTE, toOffset, bytes);
-        } else {
-            MemorySegment.copy(DOUBLES.cast(from), JAVA_BYTE, fromOffset, DOUBLES.cast(to), JAVA_BYTE, toOffset, bytes);
-        }
+    private static void moveToDoubles(
+            MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, DOUBLES.cast(to), JAVA_BYTE, toOffset, bytes);
     }
 
     @NoInline
-    private static void copyOthers(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
-        if (NATIVE.isInstance(from)) {
-            MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
-        } else {
-            MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
-        }
+    private static void moveToArray(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        MemorySegment.copy(NATIVE.cast(from), JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
+    }
+
+    @NoInline
+    private static void moveFromDoubles(
+            MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        MemorySegment.copy(DOUBLES.cast(from), JAVA_BYTE, fromOffset, NATIVE.cast(to), JAVA_BYTE, toOffset, bytes);
+    }
+
+    @NoInline
+    private static void moveFromArray(
+            MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        MemorySegment.copy(from, JAVA_BYTE, fromOffset, to, JAVA_BYTE, toOffset, bytes);
     }
 
     /** Linked on first use. It makes no slice, since the compiler cannot be relied on to remove one. */

@@ -4,12 +4,12 @@ import static io.gatun.collectives.direct.Board.WAIT;
 import static io.gatun.core.data.Datatype.BYTE;
 
 import io.gatun.bindings.linux.NoInline;
+import io.gatun.bindings.linux.RawMemory;
 import io.gatun.collectives.Buffer;
 import io.gatun.collectives.Collective;
 import io.gatun.core.reduce.Reducer;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +26,8 @@ public final class PostedReduction {
     /** Where each rank's operand lies: this rank's in its input, the others' on the board. */
     private final long[] places;
 
-    private final ByteBuffer word = ByteBuffer.allocateDirect(Long.BYTES).order(ByteOrder.nativeOrder());
-    private final MemorySegment wordMemory = MemorySegment.ofBuffer(word);
+    private final MemorySegment word = Arena.ofAuto().allocate(Long.BYTES, Long.BYTES);
+    private final long wordAddress = word.address();
 
     private MemorySegment send = MemorySegment.NULL;
     private long sendOffset;
@@ -173,15 +173,15 @@ public final class PostedReduction {
     /** Most reductions are of one number, for which the kernels' arrays would take as long as the exchange. */
     private void foldWord(int length) {
         // Not from this rank's post, whose line a reader may have taken away.
-        BYTE.pack(send, offsetOf(board.rank), position, wordMemory, 0, length);
-        long own = word.getLong(0);
+        BYTE.pack(send, offsetOf(board.rank), position, word, 0, length);
+        long own = RawMemory.getLong(wordAddress);
         long result = 0;
         for (int i = 0; i < operands; i++) {
             long operand = i == board.rank ? own : board.region.getLong((int) places[i]);
             result = i == 0 ? operand : reducer.apply(result, operand);
         }
-        word.putLong(0, result);
-        BYTE.unpack(receive, receiveOffset, position, wordMemory, 0, length);
+        RawMemory.putLong(wordAddress, result);
+        BYTE.unpack(receive, receiveOffset, position, word, 0, length);
     }
 
     private long endPiece(int length) {
