@@ -29,7 +29,7 @@ record PairLayout(long address, int ringBytes) {
     static final int HEADER = Integer.BYTES;
 
     private static final VarHandle INT = ValueLayout.JAVA_INT.varHandle();
-    private static final int LARGEST_FRAME = 32 * 1024 + LINE;
+    private static final int LARGEST_FRAME = 64 * 1024 + LINE;
     private static final long RINGS = 4096;
 
     static boolean isRingSize(long bytes) {
@@ -52,7 +52,7 @@ record PairLayout(long address, int ringBytes) {
     }
 
     int maxFrameBytes() {
-        return Math.min(ringBytes / 4, LARGEST_FRAME);
+        return Math.min(ringBytes / 4 + LINE, LARGEST_FRAME);
     }
 
     Direction writtenBy(int side) {

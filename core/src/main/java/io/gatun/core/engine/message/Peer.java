@@ -31,10 +31,7 @@ public final class Peer {
     /** What a message costs in credit besides its payload: about what its receiver needs to keep it. */
     static final int ENVELOPE_COST = 512;
 
-    /** On a node, longer messages gain more from copying at both ends at once than they lose by a round trip. */
-    private static final int MOST_EAGER_ON_NODE = 20 * 1024;
-
-    /** The same for library memory, which needs only one copy. */
+    /** On a node, longer messages of library memory gain more from needing one copy than they lose by a round trip. */
     private static final int MOST_EAGER_OF_LIBRARY = 15 * 1024;
 
     /** How far the two have come in ending their dealings. A death goes straight to the last. */
@@ -182,10 +179,8 @@ public final class Peer {
         links.add(opened);
         if (connection == null) {
             connection = opened;
-            int mostInFrame = link.maxFrameBytes() - Frames.PAYLOAD;
-            boolean onNode = link.sharedMemory() != null;
-            mostEager = onNode ? Math.min(mostInFrame, MOST_EAGER_ON_NODE) : mostInFrame;
-            mostEagerOfLibrary = onNode ? MOST_EAGER_OF_LIBRARY : mostEager;
+            mostEager = link.maxFrameBytes() - Frames.PAYLOAD;
+            mostEagerOfLibrary = link.sharedMemory() != null ? MOST_EAGER_OF_LIBRARY : mostEager;
             if (!Outbox.writeControl(link, Frames.CREDIT, 0, 0, messaging.unexpected.window(), 0)) {
                 link.sever("the new link has no room for a frame");
             }

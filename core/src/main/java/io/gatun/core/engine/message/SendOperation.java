@@ -34,6 +34,7 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
     private static final long BULK_PIECE = 1024 * 1024;
 
     private static final long SMALLEST_FRAGMENT = 4 * 1024;
+    private static final long LARGEST_FRAGMENT = 32 * 1024;
     private static final long FRAGMENTS_WANTED = 8;
 
     /** An eager message ends in the first. Any other goes through the rendezvous, and then as its receiver has asked. */
@@ -315,7 +316,8 @@ public final class SendOperation extends Transfer implements Sender, Outgoing {
             return most;
         }
         // The receiver copies one fragment out while the next one is copied in.
-        long share = Math.max(SMALLEST_FRAGMENT, messageBytes / FRAGMENTS_WANTED + BitUtil.CACHE_LINE_LENGTH - 1);
+        long share = Math.clamp(
+                messageBytes / FRAGMENTS_WANTED + BitUtil.CACHE_LINE_LENGTH - 1, SMALLEST_FRAGMENT, LARGEST_FRAGMENT);
         return Math.min(most, share) & -BitUtil.CACHE_LINE_LENGTH;
     }
 
