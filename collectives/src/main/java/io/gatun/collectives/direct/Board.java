@@ -86,6 +86,9 @@ public final class Board {
     private final long[] headAfter = new long[SLOTS];
     private int reserved;
 
+    /** All bits if this rank has read a post since its own last, else none. */
+    private int hasRead;
+
     /** Of the payload that was last reserved. */
     int place;
 
@@ -194,7 +197,9 @@ public final class Board {
         headAfter[(int) step & (SLOTS - 1)] = head;
 
         // Readers still hold the next post's lines from the last lap, and taking them back now costs nobody a wait.
-        int claimed = reserved & ((reserved - MOST_CLAIMED_BYTES - 1) >> 31);
+        // Unless this rank only writes: its readers are then on its heels, and would take the first line again.
+        int claimed = (reserved & ((reserved - MOST_CLAIMED_BYTES - 1) >> 31) & hasRead) - (LINE & ~hasRead);
+        hasRead = 0;
         int line = slot(rank, step + 1) + LABEL;
         int ring = area + RING + ((int) head & (RING_BYTES - 1));
         for (int done = -LINE; done < claimed; done += LINE) {
@@ -211,6 +216,7 @@ public final class Board {
         if (!region.reached(writer, slot, 2 * (step + when))) {
             return WAIT;
         }
+        hasRead = -1;
         long word = region.getLong(slot + LABEL);
         if (((region.getLong(slot + LENGTH) ^ length) | ((int) (word >>> Integer.SIZE) ^ label)) != 0
                 && !agrees(writer, slot, length, true)) {
