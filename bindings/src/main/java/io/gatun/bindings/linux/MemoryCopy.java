@@ -31,11 +31,17 @@ public final class MemoryCopy {
 
     private static final long LEAST_OWN_FOR_LIBC = 8192;
 
+    /** What {@link #specialise()} saves on each short copy, in bytes of a long one. */
+    private static final long WORK_PER_COPY = 256;
+
+    private static final long WORK_TO_SPECIALISE = 1L << 30;
     private static final long RELAY_BYTES = 16 * 1024;
     private static final ThreadLocal<@Nullable MemorySegment> RELAY = new ThreadLocal<>();
 
     /** Races are harmless. */
     private static boolean specialised;
+
+    private static long work;
 
     private MemoryCopy() {}
 
@@ -77,14 +83,23 @@ public final class MemoryCopy {
             Memmove.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             copyInJvm(from, fromOffset, to, toOffset, bytes);
+            if (!specialised) {
+                work += bytes + WORK_PER_COPY;
+            }
         }
     }
 
     /**
-     * Turns on the quicker ways to copy words and long runs. Linking and compiling them takes about 0.1 s, so call it once
-     * the process has been copying for seconds.
+     * Turns on the quicker ways to copy words and long runs, if the process has copied enough. Linking and compiling them
+     * takes about 0.1 s, so call it only once the process has been copying for seconds.
      */
-    public static void specialise() {
+    public static void specialiseIfEarned() {
+        if (work >= WORK_TO_SPECIALISE) {
+            specialise();
+        }
+    }
+
+    static void specialise() {
         specialised = true;
     }
 

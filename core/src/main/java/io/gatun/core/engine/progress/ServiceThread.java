@@ -154,8 +154,8 @@ final class ServiceThread implements Runnable {
         if (progress.entries != entriesAtActivity && now - lastActivity >= ACTIVITY_NANOS) {
             entriesAtActivity = progress.entries;
             lastActivity = now;
-            if (++activeTicks == TICKS_TO_SPECIALISE) {
-                MemoryCopy.specialise();
+            if (++activeTicks >= TICKS_TO_SPECIALISE) {
+                MemoryCopy.specialiseIfEarned();
             }
         }
     }
