@@ -145,8 +145,8 @@ class ShortageTest {
         CFunction.inject((name, bytes) -> name.equals(function) && bytes > 20_000 ? Errno.ENOMEM : 0);
         caller.call(listener);
         assertLinked();
-        assertThat(caller.links.get(1).maxFrameBytes()).isEqualTo(1024);
-        assertThat(listener.links.get(0).maxFrameBytes()).isEqualTo(1024);
+        assertThat(caller.links.get(1).maxFrameBytes()).isEqualTo(1024 + PairLayout.LINE);
+        assertThat(listener.links.get(0).maxFrameBytes()).isEqualTo(1024 + PairLayout.LINE);
     }
 
     @Test
