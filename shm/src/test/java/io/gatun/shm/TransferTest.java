@@ -97,9 +97,9 @@ class TransferTest {
             ranks.each(world -> {
                 for (Memory memory : Memory.values()) {
                     try (Arena arena = Arena.ofConfined()) {
-                        MemorySegment data = Memory.fill(memory.allocate(world, arena, 65536), world.rank());
-                        world.send(data, 0, 65536, BYTE, 1 - world.rank(), 0);
-                        world.receive(data, 0, 65536, BYTE, 1 - world.rank(), 0, null);
+                        MemorySegment data = Memory.fill(memory.allocate(world, arena, 100_000), world.rank());
+                        world.send(data, 0, 100_000, BYTE, 1 - world.rank(), 0);
+                        world.receive(data, 0, 100_000, BYTE, 1 - world.rank(), 0, null);
                         assertThat(Memory.holds(data, 1L - world.rank())).isTrue();
                     }
                 }
