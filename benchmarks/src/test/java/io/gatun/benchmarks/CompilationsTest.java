@@ -13,14 +13,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Guards the speed of a fresh JVM. {@code bin/gatun bench jit} prints the same counts. */
 class CompilationsTest {
-    private static final long MAX_COMPILED_BYTES = 170_000;
-    private static final long MAX_DEOPTIMISATIONS = 80;
+    private static final long MAX_DEOPTIMISATIONS = 70;
 
     @Tag("cluster")
     @Timeout(300)
     @ParameterizedTest
-    @CsvSource({"sweep_latency, HEAP", "sweep_allreduce, NATIVE", "sweep_alltoall, LIBRARY", "sweep_bcast, HEAP"})
-    void aSweepGivesTheJitLittleWork(String name, Memory memory) throws Exception {
+    @CsvSource({
+        "sweep_latency, HEAP, 100000",
+        "sweep_allreduce, NATIVE, 100000",
+        "sweep_alltoall, LIBRARY, 150000",
+        "sweep_bcast, HEAP, 80000"
+    })
+    void aSweepGivesTheJitLittleWork(String name, Memory memory, long mostBytes) throws Exception {
         System.setProperty("gatun.home", System.getProperty("project.root"));
         Compilations command = new Compilations();
         command.selection.patterns = List.of(name);
@@ -28,7 +32,7 @@ class CompilationsTest {
 
         Counts counts = command.count().getFirst();
 
-        assertThat(counts.bytes()).as("%s", counts).isBetween(1L, MAX_COMPILED_BYTES);
+        assertThat(counts.bytes()).as("%s", counts).isBetween(1L, mostBytes);
         assertThat(counts.deoptimisations()).as("%s", counts).isBetween(1L, MAX_DEOPTIMISATIONS);
     }
 
