@@ -38,8 +38,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Holds jextract's output against the C compiler, and the hand-written calls against jextract's output. */
 class GeneratedBindingsTest {
     private static final Path ROOT = Path.of(System.getProperty("project.root"));
-    private static final Pattern DECLARATION =
-            Pattern.compile("CFunction\\.returning(Int|Long)\\((?:\\w+, )?\"(\\w+)\"");
+    private static final Pattern DECLARATION = Pattern.compile(
+            "(?:CFunction\\.returning|library\\.)(Int|Long|status|event|pointer|invoke)\\((?:\\w+, )?\"(\\w+)\"");
     /** What AArch64 lays out or numbers in its own way. The hand-written code does not use these there. */
     private static final Pattern X86_ONLY = Pattern.compile(
             ".*(epoll_event|pthread|SYS_|sizeof\\(struct ibv_(context|qp)\\)|abi_compat|mutex|cond\\b|events_completed).*");
@@ -133,9 +133,13 @@ class GeneratedBindingsTest {
                         .allMatch(argument -> argument.byteSize() <= Long.BYTES
                                 && !(argument instanceof ValueLayout value
                                         && Set.of(float.class, double.class).contains(value.carrier())));
-                assertThat(descriptor.returnLayout().map(MemoryLayout::byteSize).orElse(4L))
+                // A plain invoke is for functions with no result, or with a pointer that may be null.
+                String way = declaration.group(1);
+                long result = Set.of("Int", "status", "event").contains(way) ? 4 : 8;
+                long none = way.equals("invoke") ? 8 : 4;
+                assertThat(descriptor.returnLayout().map(MemoryLayout::byteSize).orElse(none))
                         .as("the size of the result of %s", name)
-                        .isEqualTo(declaration.group(1).equals("Int") ? 4 : 8);
+                        .isEqualTo(result);
                 checked++;
             }
         }
