@@ -12,7 +12,7 @@ import java.util.function.ToLongFunction;
  * for lambdas, so the run that trains it links a lambda of each shape. {@code
  * -Djava.lang.invoke.MethodHandle.TRACE_RESOLVE=true} shows the shapes that are still spun.
  */
-@SuppressWarnings("UnusedVariable") // Only the parameters' types matter.
+@SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // Only the signatures matter.
 final class LinkerShapes {
     private interface Slices {
         Object of(long a, long b);

@@ -30,9 +30,11 @@ final class Library {
                     : ((Number) arguments[i]).longValue();
         }
         CFunction function = functions.computeIfAbsent(name, _ -> CFunction.returningLong(symbols, name));
-        long result = function.invoke(all[0], all[1], all[2], all[3], all[4], all[5]);
-        Reference.reachabilityFence(arguments);
-        return result;
+        try {
+            return function.invoke(all[0], all[1], all[2], all[3], all[4], all[5]);
+        } finally {
+            Reference.reachabilityFence(arguments);
+        }
     }
 
     /** For a function that fails with NULL and {@code errno}. */

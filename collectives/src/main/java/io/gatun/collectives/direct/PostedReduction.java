@@ -177,7 +177,7 @@ public final class PostedReduction {
         long own = RawMemory.getLong(wordAddress);
         long result = 0;
         for (int i = 0; i < operands; i++) {
-            long operand = i == board.rank ? own : board.region.getLong((int) places[i]);
+            long operand = i == board.rank ? own : board.region.getLong(places[i]);
             result = i == 0 ? operand : reducer.apply(result, operand);
         }
         RawMemory.putLong(wordAddress, result);
